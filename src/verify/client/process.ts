@@ -1,0 +1,62 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+
+export interface Launch {
+  args: string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  timeLimitMs: number;
+  /** Ends the process early. That is no error. */
+  stop: AbortSignal[];
+}
+
+export interface Exit {
+  /** The end of stdout and stderr together. */
+  output: string;
+  timedOut: boolean;
+}
+
+const OUTPUT_LIMIT = 16_384;
+const HAS_PROCESS_GROUPS = process.platform !== 'win32';
+
+/** Runs a program until it exits, is stopped or runs out of time, and leaves none of its children behind. */
+export async function runProcess(path: string, { args, cwd, env, timeLimitMs, stop }: Launch): Promise<Exit> {
+  const [program, allArgs] = /\.[cm]?js$/.test(path) ? [process.execPath, [path, ...args]] : [path, args];
+  const child = spawn(program, allArgs, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'], detached: HAS_PROCESS_GROUPS });
+  const exit: Exit = { output: '', timedOut: false };
+  for (const pipe of [child.stdout, child.stderr]) {
+    pipe.setEncoding('utf8').on('data', (text) => {
+      exit.output = (exit.output + text).slice(-OUTPUT_LIMIT);
+    });
+  }
+
+  const kill = (): void => {
+    killGroup(child);
+    // A grandchild in a group of its own would hold the pipes open.
+    child.stdout.destroy();
+    child.stderr.destroy();
+  };
+  const timer = setTimeout(() => {
+    exit.timedOut = true;
+    kill();
+  }, timeLimitMs);
+  for (const signal of stop) signal.addEventListener('abort', kill);
+  if (stop.some((signal) => signal.aborted)) kill();
+  child.once('exit', () => killGroup(child));
+  try {
+    await once(child, 'close');
+    return exit;
+  } finally {
+    clearTimeout(timer);
+    for (const signal of stop) signal.removeEventListener('abort', kill);
+  }
+}
+
+function killGroup({ pid }: ChildProcess): void {
+  if (pid === undefined) return;
+  try {
+    process.kill(HAS_PROCESS_GROUPS ? -pid : pid, 'SIGKILL');
+  } catch {
+    // Nothing of it is left.
+  }
+}
