@@ -1,0 +1,45 @@
+import path from 'node:path';
+import { quote, refuse } from './refusal.ts';
+
+type Fields = Record<string, unknown>;
+
+/** One use of a tool, as Claude Code describes it to a PreToolUse hook. */
+export interface Call {
+  tool: string;
+  input: Fields;
+  cwd: string;
+}
+
+export function parseHookInput(json: string): Fields {
+  const input: unknown = JSON.parse(json);
+  return isObject(input) ? input : refuse('the input is not a JSON object');
+}
+
+/** The name of the calling agent without its plugin, or nothing for the main conversation. */
+export function agentOf(input: Fields, argument: string | undefined): string | undefined {
+  const qualified = argument ?? optionalText(input, 'agent_type');
+  if (qualified === undefined) return undefined;
+  const name = qualified.slice(qualified.lastIndexOf(':') + 1);
+  // The name becomes part of a path.
+  return /^\w[\w.-]*$/.test(name) ? name : refuse(`${quote(qualified)} is not the name of an agent`);
+}
+
+export function parseCall(input: Fields): Call {
+  const cwd = requiredText(input, 'cwd');
+  if (!path.isAbsolute(cwd)) refuse('`cwd` is not an absolute path');
+  if (!isObject(input.tool_input)) refuse('`tool_input` is not an object');
+  return { tool: requiredText(input, 'tool_name'), input: input.tool_input, cwd };
+}
+
+export function requiredText(fields: Fields, key: string): string {
+  return optionalText(fields, key) || refuse(`\`${key}\` is missing`);
+}
+
+export function optionalText(fields: Fields, key: string): string | undefined {
+  const value = fields[key] ?? undefined;
+  return value === undefined || typeof value === 'string' ? value : refuse(`\`${key}\` is not text`);
+}
+
+function isObject(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

@@ -1,0 +1,32 @@
+import { homedir } from 'node:os';
+import path from 'node:path';
+
+export type Environment = Record<string, string | undefined>;
+
+/** The surroundings that give a rule its meaning. All paths are absolute. */
+export interface Places {
+  guard: string;
+  /** The agent's file, which holds the policy. */
+  agent: string;
+  /** The folder that holds `agents` and `hooks`: a project's `.claude`, the Claude home or a plugin's root. */
+  base: string;
+  project: string;
+  home: string;
+  claudeHome: string;
+  /** What the hook inherits from Claude Code, as the shell of the Bash tool does. */
+  environment: Environment;
+}
+
+export function findPlaces(guard: string, agentName: string, cwd: string, environment: Environment): Places {
+  const base = path.resolve(guard, '..', '..');
+  const home = environment.HOME && process.platform !== 'win32' ? environment.HOME : homedir();
+  return {
+    guard: path.resolve(guard),
+    agent: path.join(base, 'agents', `${agentName}.md`),
+    base,
+    project: path.resolve(environment.CLAUDE_PROJECT_DIR || cwd),
+    home,
+    claudeHome: path.resolve(environment.CLAUDE_CONFIG_DIR || path.join(home, '.claude')),
+    environment,
+  };
+}

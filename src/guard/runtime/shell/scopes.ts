@@ -1,0 +1,58 @@
+import path from 'node:path';
+import { commandMatches } from '../command-rule.ts';
+import { realPath } from '../files/resolve.ts';
+import { FOLDER_VARIABLE, folderOf, type Sandbox } from '../sandbox.ts';
+import { type Argument, UNKNOWN } from './argument.ts';
+
+/** The scope of a command rule, as written and in the form that commands are brought into for comparing. */
+export interface CommandScope {
+  written: string;
+  pattern: string;
+}
+
+/** Stands for a space inside a word, so that the program `"git diff"` is not taken for `git` with `diff`. */
+const INNER_SPACE = '\u0001';
+
+export function prepareScopes(scopes: string[], sandbox: Sandbox): CommandScope[] {
+  const slashed = (folder: string) => folder.replaceAll(path.sep, '/');
+  // A folder behind a link has two names, and the skill's text may hold either.
+  const spellings = [slashed, (folder: string) => slashed(realPath(folder))];
+
+  return scopes.flatMap((written) => {
+    const patterns = spellings.map((spell) => {
+      const inWord = (folder?: string) => (folder ? glue(spell(folder)) : INNER_SPACE);
+      const expanded = unquote(written)
+        .replace(FOLDER_VARIABLE, (_, variable) => inWord(folderOf(sandbox, variable)))
+        .replace(/(?<=^| )~(?=\/)|\$HOME\b|\$\{HOME\}/g, () => inWord(sandbox.places.home));
+      return expanded.split(/\s+/).map(collapseDots).join(' ');
+    });
+    return [...new Set(patterns)].map((pattern) => ({ written, pattern }));
+  });
+}
+
+/** Whether the scope covers the command, whatever its unknown parts turn out to be. */
+export function covers({ pattern, written }: CommandScope, words: Argument[]): boolean {
+  // Only the command's own text can show that it uses the same variable as the rule.
+  if (/[$`]/.test(pattern) && commandMatches(written, words.map(({ source }) => source).join(' '))) return true;
+  return words[0]?.kind === 'literal' && commandMatches(pattern, words.map(comparable).join(' '));
+}
+
+function comparable({ text }: Argument): string {
+  // An unknown part of a path may be `../..`, which cancels all that stands before it.
+  const slash = text.indexOf('/');
+  const last = text.lastIndexOf(UNKNOWN);
+  return collapseDots(glue(slash !== -1 && slash < last ? text.slice(last) : text));
+}
+
+/** Keeps `scripts/*` from covering `scripts/../../bin/sh`. */
+function collapseDots(word: string): string {
+  return /\/\.\.(\/|$)/.test(word) ? path.posix.normalize(word) : word;
+}
+
+function unquote(scope: string): string {
+  return scope.replace(/"([^"]*)"|'([^']*)'|\\(.)/g, (_, double, single, escaped) => glue(double ?? single ?? escaped));
+}
+
+function glue(word: string): string {
+  return word.replaceAll(' ', INNER_SPACE);
+}
