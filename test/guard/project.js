@@ -1,0 +1,54 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import * as assert from 'uvu/assert';
+import { decide } from '../../src/guard/runtime/decide.ts';
+import { findPlaces } from '../../src/guard/runtime/places.ts';
+
+export function temporaryFolder() {
+  const folder = realpathSync.native(mkdtempSync(path.join(tmpdir(), 'guard-')));
+  process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+  return folder.replaceAll(path.sep, '/');
+}
+
+export function write(file, text = '', mode = 0o644) {
+  mkdirSync(path.dirname(file), { recursive: true });
+  writeFileSync(file, text, { mode });
+}
+
+/** A project with a space in its path and links that lead out of `docs`, beside a home and a folder of secrets. */
+export function createProject() {
+  const root = temporaryFolder();
+  const [project, home, outside] = [`${root}/my project`, `${root}/home`, `${root}/outside`];
+  for (const file of ['docs/a.md', 'docs/deep/b.md', 'src/a.ts', '.claude/skills/review/SKILL.md']) {
+    write(`${project}/${file}`);
+  }
+  write(`${outside}/inner/secret`);
+  write(`${home}/dotfiles/settings.json`);
+  mkdirSync(`${home}/.claude`);
+
+  symlinkSync(`${outside}/inner`, `${project}/docs/out`);
+  symlinkSync(`${outside}/missing`, `${project}/docs/dangling`);
+  symlinkSync('loop', `${project}/docs/loop`);
+  symlinkSync('../.claude', `${project}/docs/config`);
+  symlinkSync('../docs/deep', `${project}/src/deep`);
+  symlinkSync(project, `${root}/alias`);
+  symlinkSync(`${home}/dotfiles/settings.json`, `${home}/.claude/settings.json`);
+
+  function judge(allow, tool, input, { base = `${project}/.claude`, cwd = project, env } = {}) {
+    const environment = { HOME: home, CLAUDE_PROJECT_DIR: project, EXPORTED: '1', ...env };
+    const places = { ...findPlaces(`${base}/hooks/skill-migrate-guard.cjs`, 'review', cwd, environment), home };
+    return decide({ tool, input, cwd }, { format: 1, allow, skillDir: 'skills/review' }, places);
+  }
+  return { root, project, home, outside, judge };
+}
+
+/** Reports every row that is decided wrongly, not only the first. */
+export function assertTable(judgeRow, { passes = [], refuses = [] }) {
+  const wronglyRefused = passes.flatMap((row) => {
+    const verdict = judgeRow(row);
+    return verdict.pass ? [] : [[row, verdict.reason]];
+  });
+  const wronglyPassed = refuses.filter((row) => judgeRow(row).pass);
+  assert.equal({ wronglyRefused, wronglyPassed }, { wronglyRefused: [], wronglyPassed: [] });
+}
