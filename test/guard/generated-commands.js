@@ -26,7 +26,14 @@ const TRICKS = [
   ...['echo $((x))', 'echo ${x@P}', 'echo ${!x}', 'echo ${y[x]}', 'echo ${x:x}', '[[ $x -eq 1 ]]', '[[ -v $x ]]'],
   ...['test -v "$x"', 'printf -v "$x" a', 'read "$x" <<< a', 'RANDOM=$x', 'y[x]=1', 'y=([x]=1)', 'echo {$,}{x@P}'],
   ...['PATH=.; git diff', 'PATH=. git diff', 'git() { evil; }; git diff', 'echo > stolen', 'cd out; cd; echo > a'],
-  ...['echo push | xargs git', 'echo "$\\\n(evil)"', 'echo "${y:-\'$(evil)\'}"', 'echo {Z..a}evil{Z..a}'],
+  ...[
+    'echo push | xargs git',
+    'git "diff x"',
+    'git diff$x',
+    'echo "$\\\n(evil)"',
+    'echo "${y:-\'$(evil)\'}"',
+    'echo {Z..a}evil{Z..a}',
+  ],
 ];
 const CONTEXTS = [
   ...['@ && @', '@ || @', '@; @', '@\n@', '@ | @', '@ & @', '( @\n)', '{ @\n}', '! @', 'time @', 'timeout 5 @'],

@@ -18,7 +18,18 @@ table('a command must match a rule', GIT, {
     'git diff \\\n  -p',
     'git diff $X *.ts @{u}',
   ],
-  refuses: ['git push', 'git difftool', 'git status -s', '"git diff"', './git diff', 'git -C x diff', 'rm x', ''],
+  refuses: [
+    'git push',
+    'git difftool',
+    'git status -s',
+    '"git diff"',
+    './git diff',
+    'x/../git diff',
+    'git x/../diff',
+    'git -C x diff',
+    'rm x',
+    '',
+  ],
 });
 
 table('an unknown word matches only a wildcard', GIT, {
@@ -107,7 +118,7 @@ table('harmless commands need no rule', GIT, {
   passes: [
     ...['cd src && pwd', 'echo hi', 'set -euo pipefail', 'date +%F', 'command -v git', 'sleep 1', 'true'],
     ...['git diff | head -20 | tail -n 5 | wc -l', 'git diff | grep -iA3 x | cut -d: -f1 | sort -rn | uniq -c'],
-    ...["git diff | tr a b | sed -n '1,5p' | jq -r .name"],
+    ...["git diff | tr a b | sed -n '1,5p' | jq -r .name | base64 -d"],
   ],
   refuses: [
     'cat src/a.ts',
@@ -129,7 +140,17 @@ table('reading passes with Read, without the flags that write or run', [...GIT, 
   ],
   refuses: [
     ...['sort -o x', 'sort -ro x', 'sort --out=x', 'sort --compress-program=rm', 'sort *', 'sort "$x"', 'uniq a b'],
-    ...['uniq -- $x', 'rg --pre rm x', 'rg -z x', 'sed -i 1d a', "sed -n '1e rm' a", "sed 'w x' a", 'awk 1 a'],
+    ...[
+      'uniq -- $x',
+      'base64 -o x',
+      'base64 a b',
+      'rg --pre rm x',
+      'rg -z x',
+      'sed -i 1d a',
+      "sed -n '1e rm' a",
+      "sed 'w x' a",
+      'awk 1 a',
+    ],
     ...['find . -delete', 'find . -exec rm {} +', 'find . -fprint x', 'find "$x"', 'cat < /dev/tcp/localhost/1'],
   ],
 });

@@ -21,7 +21,7 @@ export function agentOf(input: Fields, argument: string | undefined): string | u
   if (qualified === undefined) return undefined;
   const name = qualified.slice(qualified.lastIndexOf(':') + 1);
   // The name becomes part of a path.
-  return /^\w[\w.-]*$/.test(name) ? name : refuse(`${quote(qualified)} is not the name of an agent`);
+  return /^[^./\\][^/\\]*$/.test(name) ? name : refuse(`${quote(qualified)} is not the name of an agent`);
 }
 
 export function parseCall(input: Fields): Call {

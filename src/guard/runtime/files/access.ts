@@ -2,7 +2,7 @@ import path from 'node:path';
 import { quote, refuse } from '../refusal.ts';
 import { grantsWhole, type Sandbox, scopesOf } from '../sandbox.ts';
 import { pathMatches } from './path-rule.ts';
-import { isProtected } from './protected.ts';
+import { includesProtected } from './protected.ts';
 import { destinations } from './resolve.ts';
 
 export interface Access {
@@ -30,7 +30,7 @@ export function checkAccess(access: Access, name: string, folder: string, sandbo
 
 export function checkUnprotected(name: string, folder: string, sandbox: Sandbox): void {
   const files = [path.resolve(folder, name), ...destinations(name, folder)];
-  if (files.some((file) => isProtected(file, sandbox))) {
+  if (includesProtected(files, sandbox)) {
     refuse(`${quote(name)} is part of the sandbox itself, which no rule lets a skill change`);
   }
 }

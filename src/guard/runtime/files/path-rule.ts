@@ -18,7 +18,10 @@ export function pathMatches(scope: string, real: string, sandbox: Sandbox): bool
   return anchor(scope, sandbox).some(({ root, pattern }) => {
     const relative = pathWithin(root, subject);
     if (relative === undefined) return false;
-    if (pattern === '/') return true;
+    // The usual pattern names one folder, and compiling it would take longer than all the rest of the check.
+    const folder = /^\/((?:[\w.-]+\/)*)(?:\*\*)?$/.exec(pattern)?.[1];
+    if (folder !== undefined && relative.startsWith(folder)) return true;
+
     const matcher = ignore({ ignorecase: process.platform === 'win32', allowRelativePaths: true });
     return relative !== '' && matcher.add([pattern]).ignores(relative);
   });

@@ -4,6 +4,8 @@ import { quote, refuse } from '../refusal.ts';
 
 const MAX_LINKS = 40;
 const IS_WINDOWS = process.platform === 'win32';
+/** On macOS and Windows a file answers to other letter cases, and on Windows to a short name as well. */
+const HAS_ALIASES = process.platform !== 'linux';
 const SEPARATOR = IS_WINDOWS ? /[\\/]/ : '/';
 
 /**
@@ -13,25 +15,30 @@ const SEPARATOR = IS_WINDOWS ? /[\\/]/ : '/';
 export function destinations(name: string, folder: string): string[] {
   const native = IS_WINDOWS ? fromWindowsName(name) : name;
   const asWritten = path.isAbsolute(native) ? native : `${folder}${path.sep}${native}`;
-  return [...new Set([realPath(asWritten), realPath(path.resolve(folder, native))])];
+  const tidied = realPath(path.resolve(folder, native));
+  return asWritten.includes('..') ? [realPath(asWritten), tidied] : [tidied];
 }
 
-/** Like `realpath`, but the file need not exist, and a dangling link leads to where a write would land. */
-export function realPath(absolute: string): string {
-  let [current, pending] = splitRoot(absolute);
+/**
+ * Like `realpath`, but the file need not exist, and a dangling link leads to where a write would land.
+ * A relative name starts from `realFolder`, which is not resolved again.
+ */
+export function realPath(name: string, realFolder = ''): string {
+  const [start, names] = splitRoot(name);
+  let current = start ? path.resolve(start) : realFolder;
+  let pending = names;
   let links = 0;
   for (let segment = pending.shift(); segment !== undefined; segment = pending.shift()) {
     const next = path.join(current, segment);
     // What lies there depends on the process that asks, and bash opens sockets for `/dev/tcp`.
-    if (/^\/(proc|dev)\//.test(next)) refuse(`${quote(absolute)} is not an ordinary file`);
+    if (/^\/(proc\/|dev\/(?!shm(\/|$)))/.test(next)) refuse(`${quote(name)} is not an ordinary file`);
 
     const stats = inspect(next);
     if (!stats?.isSymbolicLink()) {
-      // The native call restores letter case, and long names on Windows.
-      current = stats ? realpathSync.native(next) : next;
+      current = stats && HAS_ALIASES ? realpathSync.native(next) : next;
       continue;
     }
-    if (++links > MAX_LINKS) refuse(`${quote(absolute)} is a loop of links`);
+    if (++links > MAX_LINKS) refuse(`${quote(name)} is a loop of links`);
     const [root, segments] = splitRoot(readlinkSync(next));
     current = path.resolve(current, root);
     pending = [...segments, ...pending];
@@ -43,10 +50,11 @@ export function isFolder(real: string): boolean {
   return inspect(real)?.isDirectory() ?? false;
 }
 
-/** The way from a folder down to a file, with forward slashes; nothing if the file lies outside it. */
+/** The way from a real folder down to a real file, with forward slashes; nothing if the file lies outside it. */
 export function pathWithin(folder: string, file: string): string | undefined {
-  const relative = path.relative(folder, file).replaceAll(path.sep, '/');
-  return /^\.\.(\/|$)/.test(relative) || path.isAbsolute(relative) ? undefined : relative;
+  if (file === folder) return '';
+  const prefix = folder.endsWith(path.sep) ? folder : folder + path.sep;
+  return file.startsWith(prefix) ? file.slice(prefix.length).replaceAll(path.sep, '/') : undefined;
 }
 
 /** Reads Git Bash's `/c/…`, and refuses the spellings under which Windows opens some other file. */

@@ -29,7 +29,7 @@ export function checkFileChange({ tool, input, cwd }: Call, sandbox: Sandbox): v
   checkToolPath({ verb: 'write', tools: [tool === 'MultiEdit' ? 'Edit' : tool] }, name, cwd, sandbox);
 }
 
-/** Claude Code trims a path and expands `~`; both readings must be within the rules. */
+/** Claude Code may trim a path before it opens it, so both readings must be within the rules. */
 function checkToolPath(access: Access, name: string, cwd: string, sandbox: Sandbox): void {
   for (const reading of new Set([name, name.trim()])) {
     const expanded = reading.replace(/^~(?=[/\\]|$)/, () => sandbox.places.home);

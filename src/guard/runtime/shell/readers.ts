@@ -24,6 +24,7 @@ const ENDS: Reader = { access: READ, inert: true, flags: '-# -c= -n= -q -v --byt
 
 export const READERS = new Map<string, Reader>(
   Object.entries({
+    base64: { access: READ, flags: '-d -D --decode', maxFiles: 1 },
     cat: { access: READ, inert: true, flags: '-A -b -e -n -s -t -v' },
     cut: { access: READ, inert: true, flags: '-b= -c= -d= -f= -s' },
     diff: { access: READ, flags: '-b -B -i -N -q -r -u -U= -w -y --brief --color' },

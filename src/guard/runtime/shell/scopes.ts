@@ -12,6 +12,8 @@ export interface CommandScope {
 
 /** Stands for a space inside a word, so that the program `"git diff"` is not taken for `git` with `diff`. */
 const INNER_SPACE = '\u0001';
+/** Stands for a variable that has no value, and is found in no command. */
+const NO_FOLDER = '\u0002';
 
 export function prepareScopes(scopes: string[], sandbox: Sandbox): CommandScope[] {
   const slashed = (folder: string) => folder.replaceAll(path.sep, '/');
@@ -20,11 +22,11 @@ export function prepareScopes(scopes: string[], sandbox: Sandbox): CommandScope[
 
   return scopes.flatMap((written) => {
     const patterns = spellings.map((spell) => {
-      const inWord = (folder?: string) => (folder ? glue(spell(folder)) : INNER_SPACE);
+      const inWord = (folder?: string) => (folder ? glue(spell(folder)) : NO_FOLDER);
       const expanded = unquote(written)
         .replace(FOLDER_VARIABLE, (_, variable) => inWord(folderOf(sandbox, variable)))
         .replace(/(?<=^| )~(?=\/)|\$HOME\b|\$\{HOME\}/g, () => inWord(sandbox.places.home));
-      return expanded.split(/\s+/).map(collapseDots).join(' ');
+      return expanded.replace(/\s+/g, ' ');
     });
     return [...new Set(patterns)].map((pattern) => ({ written, pattern }));
   });
@@ -34,19 +36,23 @@ export function prepareScopes(scopes: string[], sandbox: Sandbox): CommandScope[
 export function covers({ pattern, written }: CommandScope, words: Argument[]): boolean {
   // Only the command's own text can show that it uses the same variable as the rule.
   if (/[$`]/.test(pattern) && commandMatches(written, words.map(({ source }) => source).join(' '))) return true;
-  return words[0]?.kind === 'literal' && commandMatches(pattern, words.map(comparable).join(' '));
+  if (words[0]?.kind !== 'literal') return false;
+
+  const command = words.map(comparable).join(' ');
+  return commandMatches(pattern, command) && commandMatches(collapseDots(pattern), collapseDots(command));
 }
 
 function comparable({ text }: Argument): string {
   // An unknown part of a path may be `../..`, which cancels all that stands before it.
   const slash = text.indexOf('/');
   const last = text.lastIndexOf(UNKNOWN);
-  return collapseDots(glue(slash !== -1 && slash < last ? text.slice(last) : text));
+  return glue(slash !== -1 && slash < last ? text.slice(last) : text);
 }
 
 /** Keeps `scripts/*` from covering `scripts/../../bin/sh`. */
-function collapseDots(word: string): string {
-  return /\/\.\.(\/|$)/.test(word) ? path.posix.normalize(word) : word;
+function collapseDots(line: string): string {
+  const collapse = (word: string) => (word.includes('/..') ? path.posix.normalize(word) : word);
+  return line.split(' ').map(collapse).join(' ');
 }
 
 function unquote(scope: string): string {
