@@ -1,0 +1,60 @@
+import path from 'node:path';
+import { relativePath } from '../text/paths.ts';
+import type { Values } from '../text/yaml.ts';
+import { areAgentHooksLoadable } from './hooks.ts';
+import type { Agent } from './model.ts';
+import { clientEntries, clientToolName } from './permissions.ts';
+import { toolsBeyond } from './tools.ts';
+import type { Client } from './versions.ts';
+
+/** A project agent of one of these names would shadow Claude Code's own. None of them is a sandbox. */
+export const BUILT_IN_AGENTS = [
+  'Bash',
+  'claude',
+  'claude-code-guide',
+  'Explore',
+  'fork',
+  'general-purpose',
+  'Plan',
+  'statusline-setup',
+];
+
+/** What a fork runs in when it names no agent. */
+export const DEFAULT_AGENT = 'general-purpose';
+
+const TOOLS_FROM_MEMORY = ['Read', 'Write', 'Edit'];
+
+/** Why the client passes over an agent's file, as a clause. A plugin's agent loads regardless. */
+export function whyNotLoaded(agent: Agent, client: Client): string | undefined {
+  if (agent.plugin) {
+    const listed = agent.plugin.agentList?.paths.includes(agent.loadedAt) ?? true;
+    return listed ? undefined : 'the plugin\'s "agents" list leaves it out';
+  }
+  const values = agent.header.read[client];
+  if (!values) return agent.header.faults[client]?.cause ?? 'it has no header';
+  if (!isText(values.name)) return values.name === undefined ? 'it has no "name"' : 'its "name" is not text';
+  if (values.name.includes(':')) return 'its "name" holds a colon';
+  if (!isText(values.description)) return 'it has no "description"';
+  return client === 'newest' && !areAgentHooksLoadable(values.hooks) ? 'its "hooks" are malformed' : undefined;
+}
+
+/** What a skill's `agent` must say to reach this agent, given the `name` in its header. */
+export function qualifiedName(agent: Agent, name: unknown): string {
+  const own = isText(name) ? name : path.basename(agent.loadedAt, '.md');
+  if (!agent.plugin) return own;
+  const folders = agent.plugin.agentList ? [] : relativePath(agent.plugin.root, agent.loadedAt).split('/').slice(1, -1);
+  return [agent.plugin.name, ...folders, own].join(':');
+}
+
+/** The tools that an agent with these header values is given. Scopes are thrown away. */
+export function grantedTools(values: Values | undefined): string[] | 'all' {
+  if (values?.tools === undefined) return 'all';
+  const listed = clientEntries(values.tools).map(clientToolName);
+  if (listed.includes('*')) return 'all';
+  const denied = clientEntries(values.disallowedTools).map(clientToolName);
+  return toolsBeyond(denied, [...new Set(values.memory ? [...listed, ...TOOLS_FROM_MEMORY] : listed)]);
+}
+
+function isText(value: unknown): value is string {
+  return typeof value === 'string' && value !== '';
+}

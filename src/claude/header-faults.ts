@@ -1,0 +1,93 @@
+import { bomLength } from '../text/bytes.ts';
+import { lineAt } from '../text/lines.ts';
+import { type ParsedYaml, parseYaml } from '../text/yaml.ts';
+import { type ClientValues, clientRange, readRepaired } from './client-header.ts';
+import type { Field } from './header-fields.ts';
+import type { HeaderRange } from './header-range.ts';
+import { clientEntries, listEntries } from './permissions.ts';
+import type { Client } from './versions.ts';
+
+/** Why a client does not read a header as it was meant. */
+export interface HeaderFault {
+  kind: 'limit' | 'not-first' | 'bom' | 'unclosed' | 'cut' | 'syntax' | 'duplicate' | 'misread';
+  line: number;
+  /** A clause, with no capital and no full stop. */
+  cause: string;
+  /** The field at fault, if it is one field. */
+  key?: string;
+}
+
+interface Reading {
+  text: string;
+  range: HeaderRange;
+  strict: ParsedYaml;
+  fields: Field[];
+  read: ClientValues;
+}
+
+/** The keys that decide where a skill runs and with which tools. */
+const BOUNDARY_KEYS = ['name', 'context', 'agent', 'tools', 'disallowed-tools', 'disallowedTools'];
+
+export function findFault(client: Client, reading: Reading): HeaderFault | undefined {
+  const { text, range, strict, read } = reading;
+  const at = (offset: number, kind: HeaderFault['kind'], cause: string): HeaderFault => ({
+    kind,
+    line: lineAt(text, offset),
+    cause,
+  });
+  if (strict.error?.isLimit) {
+    return at(range.start + strict.error.offset, 'limit', `the header is refused: ${strict.error.message}`);
+  }
+  if (!/^\uFEFF?---\s*\n/.test(text)) return at(0, 'not-first', 'the file does not begin with a line of exactly "---"');
+  const end = clientRange(text)?.end;
+  if (end === undefined) return at(0, 'unclosed', 'the header is never closed by a line of "---"');
+  if (client === 'oldest' && bomLength(text)) return at(0, 'bom', 'the file begins with a byte order mark');
+  if (end < range.end) return at(end, 'cut', 'this "---" ends the header early, so all that follows it is lost');
+  if (read[client]) return misreadField(client, reading);
+  const loose = rejectedField(client, reading);
+  if (loose) return loose;
+  if (strict.error)
+    return at(range.start + strict.error.offset, 'syntax', `the header is not YAML (${strict.error.message})`);
+  if (strict.duplicateAt !== undefined) return at(range.start + strict.duplicateAt, 'duplicate', 'a key occurs twice');
+  const control = text.slice(0, range.end).search(/\0|\r(?!\n)/);
+  return at(Math.max(control, 0), 'syntax', 'the header holds a NUL or a lone carriage return');
+}
+
+function misreadField(client: Client, { text, strict, fields, read }: Reading): HeaderFault | undefined {
+  if (!strict.error) return undefined;
+  const field = fields.findLast(
+    ({ key, value }) =>
+      BOUNDARY_KEYS.includes(key) &&
+      fields.findLast((other) => other.key === key)?.value === value &&
+      clientEntries(read[client]?.[key]).join() !==
+        listEntries(typeof value === 'object' ? value : String(value)).join() &&
+      read[client]?.[key] !== value,
+  );
+  if (!field) return undefined;
+  const taken = JSON.stringify(read[client]?.[field.key]);
+  const cause = `another line is not strict YAML, so "${field.key}" is read as ${taken}`;
+  return { kind: 'misread', line: lineAt(text, field.start), cause, key: field.key };
+}
+
+/** The loose field that the client cannot repair, or else the one whose repair breaks another. */
+function rejectedField(client: Client, { text, fields }: Reading): HeaderFault | undefined {
+  const loose = fields.filter((field) => field.isLoose);
+  const field = loose.find(({ start, end }) => !readRepaired(client, text.slice(start, end))) ?? loose[0];
+  if (!field) return undefined;
+  const source = text.slice(field.start, field.end);
+  const unindented = source.search(/(?<=\n)[^\s#-]/);
+  const line = lineAt(text, field.start + Math.max(unindented, 0));
+  const cause =
+    unindented === -1
+      ? describeLoose(source, text.slice(field.valueStart, field.valueEnd))
+      : 'goes on in a line that is not indented';
+  return { kind: 'syntax', line, cause: `the value of "${field.key}" ${cause}`, key: field.key };
+}
+
+function describeLoose(source: string, value: string): string {
+  if (/^("[^"]*|'[^']*)$/.test(value)) return 'has a quote that is never closed';
+  if (/^[^:]*:\S/.test(source)) return 'needs a space after the colon';
+  if (/\n *\t/.test(source)) return 'is indented with a tab';
+  if (/^[^"'[{|>-].*?:(\s|$)/s.test(value)) return 'holds a colon and is not in quotes';
+  return `is not YAML and needs quotes (${parseYaml(source).error?.message ?? 'it is no plain value'})`;
+}

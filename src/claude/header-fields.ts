@@ -1,0 +1,70 @@
+import { isMap, isNode, isScalar } from 'yaml';
+import { startOfLine, startOfNextLine } from '../text/lines.ts';
+import { isValues, offsetOf, type ParsedYaml, parseYaml } from '../text/yaml.ts';
+
+/** One top-level key of a header. Offsets count from the start of the file. */
+export interface Field {
+  key: string;
+  /** The value as its author meant it. What YAML rejects is taken as text. */
+  value: unknown;
+  /** The field's whole lines, with the last line end. */
+  start: number;
+  end: number;
+  /** The value alone, without a comment after it. */
+  valueStart: number;
+  valueEnd: number;
+  /** Whether strict YAML rejects the field. */
+  isLoose: boolean;
+}
+
+/** The fields of `source`, which stands at `offset` in its file. */
+export function readFields(source: string, offset: number, parsed: ParsedYaml): Field[] {
+  if (!parsed.error) return strictFields(source, offset, parsed);
+  // Each field is read alone, so that one loose line does not hide the others.
+  const starts = [...source.matchAll(KEY_LINE)].map((match) => match.index);
+  return starts.flatMap((start, index) => {
+    const part = source.slice(start, starts[index + 1]);
+    const fields = strictFields(part, offset + start, parseYaml(part));
+    return fields.length > 0 ? fields : [looseField(part, offset + start)];
+  });
+}
+
+const KEY_LINE = /^["']?[\p{L}\p{N}_][\p{L}\p{N}_.-]*["']?[ \t]*:(?!\/\/)/gmu;
+
+function strictFields(source: string, offset: number, { document, value: values }: ParsedYaml): Field[] {
+  if (!isMap(document.contents) || !isValues(values)) return [];
+  return document.contents.items.flatMap(({ key, value }) => {
+    if (!isScalar(key)) return [];
+    const keyEnd = source.indexOf(':', key.range?.[1]) + 1;
+    const [from = keyEnd, to = keyEnd] = (isNode(value) && value.range) || [];
+    const valueEnd = from === to ? keyEnd : from + source.slice(from, to).trimEnd().length;
+    return {
+      key: String(key.value),
+      value: values[String(key.value)],
+      start: offset + startOfLine(source, offsetOf(key)),
+      end: offset + startOfNextLine(source, valueEnd),
+      valueStart: offset + Math.min(from, valueEnd),
+      valueEnd: offset + valueEnd,
+      isLoose: false,
+    };
+  });
+}
+
+function looseField(source: string, offset: number): Field {
+  const keyEnd = source.indexOf(':') + 1;
+  const rest = source.slice(keyEnd);
+  const lines = rest.split('\n');
+  while (lines.length > 1 && /^\s*(#|$)/.test(lines.at(-1) ?? '')) lines.pop();
+  const valueEnd = keyEnd + lines.join('\n').trimEnd().length;
+  const content = lines.map((line) => line.replace(/(^|\s)#.*/s, '').trim()).filter(Boolean);
+  const isBlockList = lines[0]?.trim() === '' && content.every((line) => line.startsWith('- '));
+  return {
+    key: source.slice(0, keyEnd - 1).replace(/["'\s]/g, ''),
+    value: isBlockList ? content.map((line) => line.slice(2).trim()) : content.join(' '),
+    start: offset,
+    end: offset + startOfNextLine(source, valueEnd),
+    valueStart: offset + Math.min(valueEnd, source.length - rest.trimStart().length),
+    valueEnd: offset + valueEnd,
+    isLoose: true,
+  };
+}

@@ -1,0 +1,47 @@
+import remarkFrontmatter from 'remark-frontmatter';
+import remarkParse from 'remark-parse';
+import { unified } from 'unified';
+import { LIMITS } from '../limits.ts';
+import { startOfLine, startOfNextLine } from '../text/lines.ts';
+
+/** Where a header stands, as its author sees it. */
+export interface HeaderRange {
+  /** The offset of the opening `---`. */
+  opening: number;
+  /** The YAML runs from `start` up to `end`. */
+  start: number;
+  end: number;
+  bodyStart: number;
+  isClosed: boolean;
+}
+
+const markdown = unified().use(remarkParse).use(remarkFrontmatter).freeze();
+
+// What comes before the opening line hides a header from Claude Code, but not from us.
+const OPENING = /^((?:\s|<!--(?:[^-]|-(?!->)){0,2000}-->){0,2000})-{3,}(?:ya?ml)?[ \t]*\r?\n/;
+
+export function findHeader(text: string): HeaderRange | undefined {
+  const [head, preamble] = OPENING.exec(text) ?? [];
+  if (head === undefined || preamble === undefined) return undefined;
+  const range = { opening: preamble.length, start: head.length };
+  const closing = frontmatterEnd(text, range.start) ?? search(text, /^[ \t]*---/gm, range.start);
+  if (closing !== undefined)
+    return { ...range, end: closing, bodyStart: startOfNextLine(text, closing), isClosed: true };
+  const end = search(text, /^\r?\n|---/gm, range.start) ?? text.length;
+  return { ...range, end, bodyStart: end, isClosed: false };
+}
+
+/** Only the head of the file goes to the Markdown parser: the body would take a hundred times as long. */
+function frontmatterEnd(text: string, start: number): number | undefined {
+  const fence = search(text, /^---[ \t]*\r?$/gm, start);
+  if (fence === undefined || fence - start > LIMITS.headerCharacters) return fence;
+  const opening = '---\n';
+  const [node] = markdown.parse(opening + text.slice(start, startOfNextLine(text, fence))).children;
+  const end = node?.type === 'yaml' ? node.position?.end.offset : undefined;
+  return end === undefined ? undefined : startOfLine(text, start + end - opening.length);
+}
+
+function search(text: string, pattern: RegExp, from: number): number | undefined {
+  pattern.lastIndex = from;
+  return pattern.exec(text)?.index;
+}

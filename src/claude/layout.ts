@@ -1,0 +1,55 @@
+import path from 'node:path';
+import { isWithin, relativePath } from '../text/paths.ts';
+import type { Plugin, Skill } from './model.ts';
+
+export const PROJECT_FOLDER = '.claude';
+export const SKILL_FILE = 'SKILL.md';
+/** The folders of `.claude`, or of the Claude home, that hold Markdown which Claude Code loads. */
+export const CONTENT_FOLDERS = ['skills', 'commands', 'agents'];
+
+/** What the path of a file says about it as a skill. */
+export type Position = Pick<Skill, 'kind' | 'id' | 'neverLoaded'>;
+
+export function isSkillFileName(file: string): boolean {
+  return path.basename(file).toLowerCase() === SKILL_FILE.toLowerCase();
+}
+
+/** The position of a file below a `.claude` folder or the Claude home. */
+export function positionInBase(base: string, file: string): Position | undefined {
+  const [folder, ...rest] = relativePath(base, file).split('/');
+  if (folder === 'commands') return commandPosition(path.join(base, folder), file);
+  if (folder !== 'skills') return undefined;
+  if (rest.length === 1) {
+    return { kind: 'skill', id: path.parse(file).name, neverLoaded: `a skill must be skills/<name>/${SKILL_FILE}` };
+  }
+  if (!isSkillFileName(file)) return undefined;
+  const position = skillPosition(file);
+  return rest.length === 2 ? position : { ...position, neverLoaded: 'its folder is not directly in skills/' };
+}
+
+export function positionInPlugin(plugin: Plugin, file: string): Position | undefined {
+  const folder = path.dirname(file);
+  const isSkill = folder === plugin.root || path.dirname(folder) === path.join(plugin.root, 'skills');
+  if (isSkillFileName(file) && (isSkill || declaresSkill(plugin, file))) return skillPosition(file);
+  const commands = plugin.commandPaths.find((entry) => isWithin(entry, file));
+  return commands === undefined ? undefined : commandPosition(commands === file ? folder : commands, file);
+}
+
+export function declaresSkill(plugin: Plugin, file: string): boolean {
+  const folder = path.dirname(file);
+  return plugin.skillPaths.some((entry) => entry === folder || entry === path.dirname(folder));
+}
+
+export function isPluginAgent(plugin: Plugin, file: string): boolean {
+  return isWithin(path.join(plugin.root, 'agents'), file) || (plugin.agentList?.paths.includes(file) ?? false);
+}
+
+export function skillPosition(file: string): Position {
+  const position: Position = { kind: 'skill', id: path.basename(path.dirname(file)) };
+  if (path.basename(file) === SKILL_FILE) return position;
+  return { ...position, neverLoaded: `it must be named ${SKILL_FILE}, in capitals` };
+}
+
+export function commandPosition(commandsFolder: string, file: string): Position {
+  return { kind: 'command', id: relativePath(commandsFolder, file).replace(/\.md$/i, '').replaceAll('/', ':') };
+}

@@ -1,0 +1,96 @@
+import { isValues } from '../text/yaml.ts';
+import { isMcpTool, KNOWN_TOOLS, RETIRED_TOOLS, TOOL_ALIASES } from './tools.ts';
+
+/** One permission rule, such as `Read` or `Bash(git diff:*)`. */
+export interface Rule {
+  /** Today's name for the tool. */
+  tool: string;
+  scope?: string;
+  /** The entry of the list that the rule comes from. */
+  written: string;
+}
+
+export function formatRule({ tool, scope }: Rule): string {
+  return scope === undefined ? tool : `${tool}(${scope})`;
+}
+
+/** The rules in a list of tools, read as its author meant them: one scope each, none twice. */
+export function parseRules(list: unknown): Rule[] {
+  const rules = listEntries(list).flatMap(parseEntry);
+  const whole = new Set(rules.filter((rule) => rule.scope === undefined).map((rule) => rule.tool));
+  const needed = rules.filter((rule) => rule.scope === undefined || !whole.has(rule.tool));
+  return [...new Map(needed.map((rule) => [formatRule(rule), rule])).values()];
+}
+
+export function toolsOf(rules: readonly Rule[]): string[] {
+  return [...new Set(rules.map((rule) => rule.tool))];
+}
+
+export function isKnownTool(name: string): boolean {
+  return KNOWN_TOOLS.has(name) || isMcpTool(name);
+}
+
+/** The entries of a list as written, whether it uses commas, spaces, lines or brackets. */
+export function listEntries(list: unknown): string[] {
+  // YAML cuts `[Bash(a, b)]` at the comma, and joining mends that.
+  const text = flatten(list).join(', ');
+  const entries: string[] = [];
+  let entry = '';
+  let depth = 0;
+  for (const character of `${text} `) {
+    if (depth === 0 && /[\s,[\]"']/.test(character)) {
+      if (entry) entries.push(entry);
+      entry = '';
+      continue;
+    }
+    if (character === '(' && entry === '' && /^\w+$/.test(entries.at(-1) ?? '')) entry = entries.pop() ?? '';
+    if (character === '(') depth++;
+    if (character === ')' && depth > 0) depth--;
+    entry += character;
+  }
+  return entry ? [...entries, entry.trim()] : entries;
+}
+
+function flatten(list: unknown, depth = 0): string[] {
+  if (list === undefined || list === null || depth > 2) return [];
+  if (Array.isArray(list)) return list.flatMap((item) => flatten(item, depth + 1));
+  // YAML takes the item `Bash(echo a: b)` for a map.
+  if (isValues(list))
+    return Object.entries(list).map(([key, value]) => `${key}: ${flatten(value, depth + 1).join(', ')}`);
+  return [String(list)];
+}
+
+function parseEntry(written: string): Rule[] {
+  const [, name = written, inner = ''] = /^([^(]+)\((.*)\)$/s.exec(written) ?? [];
+  const tool = TOOL_ALIASES.get(name) ?? RETIRED_TOOLS.get(name) ?? name;
+  return splitScopes(tool, inner.trim()).map((scope) =>
+    scope === '' || scope === '*' ? { tool, written } : { tool, scope, written },
+  );
+}
+
+/** `Bash(a:*, b:*)` means two rules, while the commas in `Bash(gh pr view --json a,b:*)` belong to the command. */
+function splitScopes(tool: string, inner: string): string[] {
+  const isList = tool === 'Bash' ? !/["'{]/.test(inner) && /\*\s*,|,\s.*\*$/.test(inner) : !inner.includes('{');
+  if (!isList) return [inner];
+  const scopes = inner.split(tool === 'Bash' ? /(?<=\*)\s*,\s*|,\s+/ : /\s*,\s*/).filter(Boolean);
+  return scopes.length > 0 ? scopes : [inner];
+}
+
+/** Whether Claude Code ignores the rule when it pre-approves calls, so that the user is asked. */
+export function approvesNothing({ tool, scope, written }: Rule): boolean {
+  if (scope === undefined) return false;
+  return tool === 'Write' || (tool === 'Bash' && written.replace(/\s/g, '') !== `Bash(${scope})`.replace(/\s/g, ''));
+}
+
+/** How Claude Code itself cuts a list: at commas and spaces outside parentheses, which do not nest. */
+export function clientEntries(list: unknown): string[] {
+  const items = [list].flat().filter((item) => typeof item === 'string');
+  const entries = items.flatMap((item) => item.match(/(?:\([^)]*\)?|[^, (])+/g) ?? []);
+  return entries.map((entry) => entry.trim()).filter(Boolean);
+}
+
+/** The tool that Claude Code takes an entry for. It throws the scope away. */
+export function clientToolName(entry: string): string {
+  const name = /^([^(]+)\(.*\)$/s.exec(entry)?.[1] ?? entry;
+  return TOOL_ALIASES.get(name) ?? name;
+}

@@ -1,0 +1,78 @@
+/** The tools that change something or reach out, in the order in which a backstop names them. */
+export const ACTING_TOOLS = [
+  'Agent',
+  'Artifact',
+  'Bash',
+  'CronCreate',
+  'Edit',
+  'EnterWorktree',
+  'Monitor',
+  'NotebookEdit',
+  'PowerShell',
+  'RemoteTrigger',
+  'SendMessage',
+  'WebFetch',
+  'WebSearch',
+  'Workflow',
+  'Write',
+];
+
+/** A fork never gets these, whatever its agent lists. */
+export const MAIN_CONVERSATION_TOOLS = [
+  'AskUserQuestion',
+  'EndConversation',
+  'EnterPlanMode',
+  'ExitPlanMode',
+  'ScheduleWakeup',
+  'WaitForMcpServers',
+  'Workflow',
+];
+
+export const KNOWN_TOOLS: ReadonlySet<string> = new Set([
+  ...ACTING_TOOLS,
+  ...MAIN_CONVERSATION_TOOLS,
+  ...['Glob', 'Grep', 'LSP', 'Read', 'Skill', 'ToolSearch'],
+  ...['CronDelete', 'CronList', 'ExitWorktree', 'ListAgents', 'SubagentHandback'],
+  ...['ListMcpResourcesTool', 'McpTaskCheck', 'ReadMcpResourceTool'],
+  ...['PushNotification', 'ReportFindings', 'SendFeedback', 'SendUserFile', 'ShareOnboardingGuide'],
+  ...['TaskCreate', 'TaskGet', 'TaskList', 'TaskStop', 'TaskUpdate', 'TodoWrite'],
+]);
+
+/** Old names that Claude Code still takes for today's. */
+export const TOOL_ALIASES: ReadonlyMap<string, string> = new Map([
+  ['Task', 'Agent'],
+  ['KillShell', 'TaskStop'],
+]);
+
+/** Names that Claude Code drops, each with the tool that took over its job, if one did. */
+export const RETIRED_TOOLS: ReadonlyMap<string, string | undefined> = new Map([
+  ['MultiEdit', 'Edit'],
+  ['LS', 'Glob'],
+  ['NotebookRead', 'Read'],
+  ['SlashCommand', 'Skill'],
+  ['BashOutput', undefined],
+]);
+
+export const ALL_MCP_TOOLS = 'mcp__*';
+
+export function isMcpTool(name: string): boolean {
+  return name.startsWith('mcp__');
+}
+
+/** An agent's `tools` takes one MCP tool or one whole server. Any other pattern grants nothing. */
+export function isGrantableMcpTool(name: string): boolean {
+  return /^mcp__[\w.-]+(__\*)?$/.test(name);
+}
+
+/** Whether the entry `grant` of a list of tools covers `tool`, which may itself be a whole MCP server. */
+export function coversTool(grant: string, tool: string): boolean {
+  if (grant === tool || grant === '*') return true;
+  if (!isMcpTool(grant)) return false;
+  const prefix = grant.endsWith('*') ? grant.slice(0, -1) : `${grant}__`;
+  return `${tool}__`.startsWith(prefix);
+}
+
+/** The entries of `tools` that no entry of `grants` covers. */
+export function toolsBeyond(grants: readonly string[], tools: readonly string[]): string[] {
+  return tools.filter((tool) => !grants.some((grant) => coversTool(grant, tool)));
+}

@@ -1,0 +1,19 @@
+/** The two releases of Claude Code that this folder's model is measured against. */
+export const CLIENTS = { oldest: '2.1.0', newest: '2.1.358' } as const;
+
+export type Client = keyof typeof CLIENTS;
+
+/** The first release with each feature, from Claude Code's changelog. */
+export const SINCE = {
+  fork: '2.1.0',
+  agentTypeInHooks: '2.1.69',
+  pluginFork: '2.1.101',
+  disallowedTools: '2.1.152',
+  background: '2.1.218',
+  bom: '2.1.239',
+} as const;
+
+export function compareVersions(a: string, b: string): number {
+  const others = b.split('.').map(Number);
+  return a.split('.').reduce((order, part, index) => order || Number(part) - (others[index] ?? 0), 0);
+}

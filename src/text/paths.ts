@@ -1,0 +1,18 @@
+import path from 'node:path';
+
+/** Whether `target` is `folder` or lies below it. Both are absolute and normalised. */
+export function isWithin(folder: string, target: string): boolean {
+  return target === folder || target.startsWith(folder.endsWith(path.sep) ? folder : folder + path.sep);
+}
+
+/** A relative path with forward slashes, as patches, globs and stored files have it on every system. */
+export function relativePath(from: string, to: string): string {
+  const relative = to.startsWith(from + path.sep) ? to.slice(from.length + 1) : path.relative(from, to);
+  return path.sep === '/' ? relative : relative.replaceAll(path.sep, '/');
+}
+
+/** `folder` and each of its parents, nearest first. */
+export function ancestors(folder: string): string[] {
+  const parent = path.dirname(folder);
+  return parent === folder ? [folder] : [folder, ...ancestors(parent)];
+}

@@ -1,0 +1,62 @@
+import { type Document, isCollection, isMap, isNode, isPair, isScalar, parseDocument } from 'yaml';
+import { LIMITS } from '../limits.ts';
+
+export type Values = Record<string, unknown>;
+
+export interface ParsedYaml {
+  document: Document;
+  value: unknown;
+  error?: { offset: number; message: string; isLimit: boolean };
+  /** Where a key first occurs a second time. The last value wins in `value`. */
+  duplicateAt?: number;
+}
+
+/** Parses within the stated limits, and never throws. */
+export function parseYaml(source: string): ParsedYaml {
+  // The library's own search for duplicate keys takes quadratic time.
+  const document = parseDocument(source, { uniqueKeys: false, prettyErrors: false, logLevel: 'error' });
+  const refuse = (message: string, offset: number, isLimit: boolean): ParsedYaml => ({
+    document,
+    value: undefined,
+    error: { offset, message, isLimit },
+  });
+  const { tooDeepAt, duplicateAt } = inspect(document.contents);
+  if (tooDeepAt !== undefined) return refuse(`it is nested more than ${LIMITS.yamlDepth} levels deep`, tooDeepAt, true);
+  const [error] = document.errors;
+  if (error) return refuse(error.message, error.pos[0], false);
+  try {
+    return { document, value: document.toJS({ maxAliasCount: LIMITS.yamlAliases }), duplicateAt };
+  } catch (thrown) {
+    const { message } = thrown as Error;
+    const isLimit = !message.startsWith('Unresolved alias');
+    return refuse(isLimit ? `its aliases expand more than ${LIMITS.yamlAliases} times` : message, 0, isLimit);
+  }
+}
+
+function inspect(root: unknown): { tooDeepAt?: number; duplicateAt?: number } {
+  const found: ReturnType<typeof inspect> = {};
+  const visit = (node: unknown, depth: number): void => {
+    if (!isCollection(node)) return;
+    if (depth > LIMITS.yamlDepth) {
+      found.tooDeepAt ??= offsetOf(node);
+      return;
+    }
+    const keys = new Set<unknown>();
+    for (const item of node.items) {
+      for (const child of isPair(item) ? [item.key, item.value] : [item]) visit(child, depth + 1);
+      if (!isMap(node) || !isPair(item) || !isScalar(item.key)) continue;
+      if (keys.has(item.key.value)) found.duplicateAt ??= offsetOf(item.key);
+      keys.add(item.key.value);
+    }
+  };
+  visit(root, 1);
+  return found;
+}
+
+export function offsetOf(node: unknown): number {
+  return (isNode(node) && node.range?.[0]) || 0;
+}
+
+export function isValues(value: unknown): value is Values {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

@@ -1,0 +1,160 @@
+import path from 'node:path';
+import { type MarkdownFile, meantText } from '../claude/header.ts';
+import {
+  commandPosition,
+  declaresSkill,
+  isPluginAgent,
+  isSkillFileName,
+  type Position,
+  PROJECT_FOLDER,
+  positionInBase,
+  positionInPlugin,
+  skillPosition,
+} from '../claude/layout.ts';
+import type { Agent, Place, Plugin, Skill, SupportFile } from '../claude/model.ts';
+import { definePlugins, MANIFEST_FOLDER } from '../claude/plugins.ts';
+import { isWithin } from '../text/paths.ts';
+import { isFolder, readMarkdown, readSupportFile } from './files.ts';
+import type { Places } from './places.ts';
+import type { FoundFile, Walk } from './walk.ts';
+
+export interface Tree {
+  root: string;
+  home: string;
+  walk: Walk;
+  places: Places;
+  /** Where the agents of collections go, if the user said. */
+  agentsDir?: string;
+  /** Paths that the user named. A file among them is a skill wherever it lies. */
+  wanted: readonly string[];
+}
+
+/** One way in which a file is met as a skill. */
+interface Sighting extends Position {
+  loadedAt: string;
+  /** Deferred, as making a place reads the disk and most sightings in a collection lose to another. */
+  place: () => Place;
+  rank: number;
+}
+
+// Of several sightings of one file, the lowest rank says what it is.
+const RANK = { loaded: 0, neverLoaded: 1, collection: 2 };
+
+/** Sorts the files of a walk into skills and agents, and reads them. */
+export function discover(tree: Tree): { skills: Skill[]; agents: Agent[]; plugins: Plugin[] } {
+  const plugins = readPlugins(tree);
+  for (const plugin of plugins) tree.places.plugin(repositoryOf(plugin.root, tree), plugin);
+  const agents: Agent[] = [];
+  const sightings = new Map<string, Sighting[]>();
+  const others: FoundFile[] = [];
+  for (const file of tree.walk.markdown) {
+    const owners = agentOwners(file.path, tree, plugins);
+    if (owners.length > 0 && !isSkillFileName(file.path)) {
+      const markdown = readMarkdown(file.real);
+      agents.push(...owners.map((owner) => ({ ...markdown, ...owner, loadedAt: file.path })));
+      continue;
+    }
+    const seen = sight(file.path, tree, plugins);
+    if (seen.length > 0) sightings.set(file.real, [...(sightings.get(file.real) ?? []), ...seen]);
+    else others.push(file);
+  }
+  const skills = [...sightings].flatMap(([real, seen]) => toSkill(readMarkdown(real), seen));
+  return { skills, agents: [...agents, ...collectionAgents(tree, others, agents)], plugins };
+}
+
+function readPlugins({ walk, root }: Tree): Plugin[] {
+  const read = (name: string): Map<string, SupportFile> =>
+    new Map(
+      walk.pluginFolders
+        .map((folder) => [folder, readSupportFile(path.join(folder, MANIFEST_FOLDER, name), root)] as const)
+        .filter(([, file]) => file.text !== undefined || file.problem !== undefined),
+    );
+  return definePlugins(read('plugin.json'), read('marketplace.json')).filter((plugin) => isWithin(root, plugin.root));
+}
+
+/** The nearest `.claude` folder or Claude home above a file. */
+function baseOf(file: string, { root, home }: Tree): string | undefined {
+  const at = file.lastIndexOf(path.sep + PROJECT_FOLDER + path.sep);
+  const base = at === -1 ? undefined : file.slice(0, at + 1 + PROJECT_FOLDER.length);
+  if (root === home) return home;
+  return base !== undefined && isWithin(root, base) ? base : undefined;
+}
+
+function repositoryOf(folder: string, { root, walk }: Tree): string {
+  return walk.repositories.findLast((repository) => isWithin(repository, folder)) ?? root;
+}
+
+function agentOwners(file: string, tree: Tree, plugins: Plugin[]): Pick<Agent, 'kind' | 'folder' | 'plugin'>[] {
+  const owners: ReturnType<typeof agentOwners> = plugins
+    .filter((plugin) => isPluginAgent(plugin, file))
+    .map((plugin) => ({ kind: 'plugin', folder: plugin.root, plugin }));
+  const base = baseOf(file, tree);
+  const folder = base && `${base}${path.sep}agents`;
+  return folder && isWithin(folder, file)
+    ? [{ kind: base === tree.home ? 'user' : 'project', folder }, ...owners]
+    : owners;
+}
+
+function sight(file: string, tree: Tree, plugins: Plugin[]): Sighting[] {
+  const { places, home } = tree;
+  const seen = (position: Position | undefined, place: () => Place, rank?: number): Sighting[] =>
+    position
+      ? [{ ...position, loadedAt: file, place, rank: rank ?? (position.neverLoaded ? RANK.neverLoaded : RANK.loaded) }]
+      : [];
+  const base = baseOf(file, tree);
+  const inBase =
+    base === undefined
+      ? []
+      : seen(positionInBase(base, file), () =>
+          base === home ? places.user(home) : places.project(repositoryOf(base, tree)),
+        );
+  // Entries of a marketplace may share one folder and each name their own skills.
+  const declaring = plugins.filter((plugin) => isSkillFileName(file) && declaresSkill(plugin, file));
+  const inPlugins = (declaring.length > 0 ? declaring : plugins).flatMap((plugin) =>
+    seen(positionInPlugin(plugin, file), () => places.plugin(repositoryOf(plugin.root, tree), plugin)),
+  );
+  if (inBase.length + inPlugins.length > 0) return [...inBase, ...inPlugins];
+  const loose = looseSkill(file, tree);
+  return loose ? seen(loose.position, () => collectionPlace(loose.parent, file, tree), RANK.collection) : [];
+}
+
+/** A skill or command outside any place that loads it, and the folder in which its `agents/` would be. */
+function looseSkill(file: string, { root, wanted }: Tree): { position: Position; parent: string } | undefined {
+  const above = (name: string): string | undefined => {
+    const at = file.lastIndexOf(path.sep + name + path.sep);
+    return at >= root.length ? file.slice(0, at) : undefined;
+  };
+  const folder = path.dirname(file);
+  if (isSkillFileName(file)) return { position: skillPosition(file), parent: above('skills') ?? path.dirname(folder) };
+  const parent = above('commands');
+  if (parent !== undefined) return { position: commandPosition(path.join(parent, 'commands'), file), parent };
+  return wanted.includes(file) ? { position: commandPosition(folder, file), parent: folder } : undefined;
+}
+
+function collectionPlace(parent: string, file: string, tree: Tree): Place {
+  const root = repositoryOf(file, tree);
+  const sibling = path.join(parent, 'agents');
+  const fallback = isWithin(root, sibling) && isFolder(sibling) ? sibling : path.join(root, PROJECT_FOLDER, 'agents');
+  return tree.places.collection(tree.agentsDir ? tree.root : root, tree.agentsDir ?? fallback);
+}
+
+function toSkill(file: MarkdownFile, seen: Sighting[]): Skill[] {
+  const [first, ...rest] = seen.toSorted((a, b) => a.rank - b.rank);
+  if (!first) return [];
+  const { kind, id, neverLoaded, loadedAt } = first;
+  const place = first.place();
+  const alsoLoaded = rest.filter(({ rank }) => rank === RANK.loaded).map((sighting) => sighting.place());
+  const otherPlaces = [...new Set(alsoLoaded)].filter((other) => other !== place);
+  return [{ ...file, kind, id, name: meantText(file, 'name') || id, loadedAt, place, otherPlaces, neverLoaded }];
+}
+
+/** A collection's agents are known only once its skills have said where they are. */
+function collectionAgents({ places, root }: Tree, others: FoundFile[], known: Agent[]): Agent[] {
+  const folders = places.all.filter((place) => place.kind === 'collection' && isWithin(root, place.root));
+  const ofPlugins = known.filter((agent) => agent.plugin).map((agent) => ({ path: agent.loadedAt, real: agent.path }));
+  return folders.flatMap(({ agentsDir: folder }) =>
+    [...others, ...ofPlugins]
+      .filter((file) => isWithin(folder, file.path))
+      .map((file): Agent => ({ ...readMarkdown(file.real), kind: 'collection', folder, loadedAt: file.path })),
+  );
+}

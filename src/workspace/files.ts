@@ -1,0 +1,87 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { type MarkdownFile, readHeader, refusedHeader } from '../claude/header.ts';
+import type { SupportFile } from '../claude/model.ts';
+import { causeOf, errorCode } from '../errors.ts';
+import { LIMITS } from '../limits.ts';
+import { decode } from '../text/bytes.ts';
+import { isWithin } from '../text/paths.ts';
+
+/** The text of a regular file, or nothing if there is no file. Throws for whatever else stands there. */
+export function readText(file: string): string | undefined {
+  let descriptor: number;
+  try {
+    // Without O_NONBLOCK, opening a pipe would wait for a writer.
+    descriptor = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+  try {
+    const stats = fs.fstatSync(descriptor);
+    if (!stats.isFile()) throw new Error('it is not a regular file');
+    if (stats.size > LIMITS.fileBytes) throw new Error(`it is larger than ${LIMITS.fileBytes / 2 ** 20} MiB`);
+    return decode(fs.readFileSync(descriptor));
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+function tryReadText(file: string): Omit<SupportFile, 'path'> {
+  try {
+    const text = readText(file);
+    const isUtf16 = /^(\udcff\udcfe|\udcfe\udcff|[^\0]\0[^\0]\0|\0[^\0]\0[^\0])/.test(text ?? '');
+    return isUtf16 ? { problem: 'it is saved as UTF-16, which Claude Code does not read; save it as UTF-8' } : { text };
+  } catch (error) {
+    return { problem: causeOf(error) };
+  }
+}
+
+export function readMarkdown(file: string): MarkdownFile {
+  const { text, problem = 'it is a link to nothing' } = tryReadText(file);
+  if (text === undefined) return { path: file, text: '', header: refusedHeader(`the file cannot be read: ${problem}`) };
+  return { path: file, text, header: readHeader(text) };
+}
+
+export function readSupportFile(file: string, root: string): SupportFile {
+  const real = realPath(file);
+  const { text, problem } = tryReadText(real);
+  return {
+    path: real,
+    text,
+    problem: problem ?? (isWithin(root, real) ? undefined : 'it is a link that leaves the tree'),
+  };
+}
+
+/** Resolves links, also in a path whose end does not exist yet or is a link to nothing. */
+export function realPath(file: string, linksLeft = 16): string {
+  try {
+    return fs.realpathSync.native(file);
+  } catch {
+    const parent = path.dirname(file);
+    if (parent === file) return file;
+    const folder = realPath(parent, linksLeft);
+    const target = linksLeft > 0 ? linkTarget(file) : undefined;
+    return target ? realPath(path.resolve(folder, target), linksLeft - 1) : path.join(folder, path.basename(file));
+  }
+}
+
+function linkTarget(file: string): string | undefined {
+  try {
+    return fs.readlinkSync(file);
+  } catch {
+    return undefined;
+  }
+}
+
+export function isFolder(file: string): boolean {
+  try {
+    return fs.statSync(file).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+export function folderEntries(folder: string): string[] {
+  return isFolder(folder) ? fs.readdirSync(folder) : [];
+}

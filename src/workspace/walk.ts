@@ -1,0 +1,111 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+import { CONTENT_FOLDERS, PROJECT_FOLDER } from '../claude/layout.ts';
+import { MANIFEST_FOLDER } from '../claude/plugins.ts';
+import { causeOf } from '../errors.ts';
+import { isWithin, relativePath } from '../text/paths.ts';
+import { isFolder, readSupportFile, realPath } from './files.ts';
+
+/** A file by the path that led to it, and by its real one. */
+export interface FoundFile {
+  path: string;
+  real: string;
+}
+
+export interface Walk {
+  markdown: FoundFile[];
+  /** The folders that hold a `.claude-plugin`. */
+  pluginFolders: string[];
+  /** Repositories nested in the root. */
+  repositories: string[];
+  unreadable: { path: string; cause: string }[];
+}
+
+interface Folder extends FoundFile {
+  ignores: { folder: string; rules: Ignore }[];
+  /** The real folders that links on the way here lead to. */
+  links: string[];
+  /** How much deeper to go: without a limit, a link to `/` would walk the whole disk. */
+  depthLeft: number;
+}
+
+const MAX_LINKS_IN_A_PATH = 3;
+const DEPTH_OUTSIDE_ROOT = 3;
+const LOADED_PATH = /(^|\/)\.claude(\/(skills|commands|agents)(\/.*)?)?$/;
+const MAY_HOLD_SKILLS = /(^|\/)(\.claude|skills|commands|agents|plugins)(\/|$)/;
+
+/** Lists what matters below `root`, in a stable order. `wanted` paths are read even if git ignores them. */
+export function walk(root: string, { home, wanted }: { home: string; wanted: readonly string[] }): Walk {
+  const found: Walk = { markdown: [], pluginFolders: [], repositories: [], unreadable: [] };
+
+  const isIgnored = (file: string, isDirectory: boolean, { ignores }: Folder): boolean => {
+    if (ignores.length === 0 || LOADED_PATH.test(relativePath(root, file)) || isWithin(home, file)) return false;
+    if (wanted.some((target) => isWithin(file, target))) return false;
+    const verdicts = ignores.map(({ folder, rules }) =>
+      rules.test(relativePath(folder, file) + (isDirectory ? '/' : '')),
+    );
+    return verdicts.findLast((verdict) => verdict.ignored || verdict.unignored)?.ignored ?? false;
+  };
+
+  const enter = (parent: Folder, file: FoundFile, isLink: boolean): void => {
+    // Below an ignored folder that was asked for, the rules that ignore it no longer apply.
+    const isAskedFor =
+      wanted.includes(file.path) &&
+      parent.ignores.some(({ folder, rules }) => rules.ignores(`${relativePath(folder, file.path)}/`));
+    const folder = { ...parent, ...file, depthLeft: parent.depthLeft - 1, ignores: isAskedFor ? [] : parent.ignores };
+    if (isLink) {
+      const isLoop = isWithin(file.real, parent.real) || parent.links.includes(file.real);
+      const isOnTheWay =
+        MAY_HOLD_SKILLS.test(relativePath(path.dirname(root), file.path)) ||
+        wanted.some((target) => isWithin(file.path, target));
+      if (isLoop || !isOnTheWay || parent.links.length === MAX_LINKS_IN_A_PATH) return;
+      folder.links = [...parent.links, file.real];
+      if (!isWithin(root, file.real)) folder.depthLeft = Math.min(folder.depthLeft, DEPTH_OUTSIDE_ROOT);
+    }
+    if (folder.depthLeft >= 0) visit(folder);
+  };
+
+  const visit = (current: Folder): void => {
+    const entries = list(current.path, found);
+    const folder = entries.some(({ name }) => name === '.gitignore') ? withGitignore(current) : current;
+    for (const entry of entries) {
+      const { name } = entry;
+      if (name === '.git' && folder.path !== root) found.repositories.push(folder.path);
+      if (name === MANIFEST_FOLDER && folder.path === folder.real) found.pluginFolders.push(folder.path);
+      if (isSkipped(folder, name, home)) continue;
+      const isLink = entry.isSymbolicLink();
+      const file = folder.path + path.sep + name;
+      const isDirectory = isLink ? isFolder(file) : entry.isDirectory();
+      if ((!isDirectory && !/\.md$/i.test(name)) || isIgnored(file, isDirectory, folder)) continue;
+      const real = isLink ? realPath(file) : folder.path === folder.real ? file : path.join(folder.real, name);
+      if (isDirectory) enter(folder, { path: file, real }, isLink);
+      else found.markdown.push({ path: file, real });
+    }
+  };
+
+  visit({ path: root, real: realPath(root), ignores: [], links: [], depthLeft: Number.POSITIVE_INFINITY });
+  return found;
+}
+
+function isSkipped(folder: Folder, name: string, home: string): boolean {
+  // The rest of the Claude home is history, caches and downloaded plugins.
+  if (folder.real === home) return !CONTENT_FOLDERS.includes(name);
+  if (name === 'worktrees') return path.basename(folder.path) === PROJECT_FOLDER;
+  return name === '.git' || name === 'node_modules';
+}
+
+function list(folder: string, found: Walk): fs.Dirent[] {
+  try {
+    return fs.readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+  } catch (error) {
+    found.unreadable.push({ path: folder, cause: causeOf(error) });
+    return [];
+  }
+}
+
+function withGitignore(folder: Folder): Folder {
+  const { text = '' } = readSupportFile(path.join(folder.path, '.gitignore'), folder.real);
+  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(text);
+  return { ...folder, ignores: [...folder.ignores, { folder: folder.path, rules }] };
+}

@@ -1,0 +1,110 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { PROJECT_FOLDER } from '../claude/layout.ts';
+import type { Agent, Place, Skill } from '../claude/model.ts';
+import { CONFIG_FILE, type Config, parseConfig } from '../config/config.ts';
+import { UsageError } from '../errors.ts';
+import { didYouMean } from '../text/nearest.ts';
+import { isWithin } from '../text/paths.ts';
+import { discover } from './discover.ts';
+import { folderEntries, isFolder, readMarkdown, readSupportFile, realPath } from './files.ts';
+import { Places } from './places.ts';
+import { claudeHome, rootOf } from './roots.ts';
+import { type Walk, walk } from './walk.ts';
+
+export interface WorkspaceOptions {
+  /** Repositories, folders or files. The default is `cwd`, or nothing with `user`. */
+  paths?: readonly string[];
+  /** Read the Claude home: `CLAUDE_CONFIG_DIR`, or else `~/.claude`. */
+  user?: boolean;
+  /** Where the agents of template trees and bare collections go. */
+  agentsDir?: string;
+  cwd?: string;
+}
+
+/** All that was read from disk. Paths are absolute. */
+export interface Workspace {
+  cwd: string;
+  /** What the user asked about. The rest of each root is read too, since skills share agents. */
+  targets: string[];
+  roots: string[];
+  skills: Skill[];
+  /** Personal agents are always among them, as they can answer to a project's skill. */
+  agents: Agent[];
+  /** Each root's own place, the Claude home, every plugin, and those of the skills. */
+  places: Place[];
+  /** One for each root. */
+  configs: Config[];
+  unreadable: Walk['unreadable'];
+}
+
+export function readWorkspace(options: WorkspaceOptions = {}): Workspace {
+  const cwd = realPath(path.resolve(options.cwd ?? '.'));
+  const home = claudeHome();
+  const given = options.paths?.length ? options.paths : options.user ? [] : ['.'];
+  const wanted = [...given.map((target) => resolveTarget(cwd, target, home)), ...(options.user ? [home] : [])];
+  const allRoots = [...new Set(wanted.map((target) => rootOf(target, cwd, home)))];
+  const roots = allRoots.filter((root) => !allRoots.some((other) => other !== root && isWithin(other, root)));
+  const places = new Places();
+  places.user(home);
+  const trees = roots.map((root) => {
+    const base = (root === home ? places.user(home) : places.project(root)).base;
+    const config = parseConfig(readSupportFile(path.join(base, CONFIG_FILE), root), root, cwd);
+    const agentsDir = options.agentsDir ? path.resolve(cwd, options.agentsDir) : config.agentsDir;
+    const found = isFolder(root) ? walk(root, { home, wanted }) : EMPTY_WALK;
+    const tree = { root, home, walk: found, places, wanted, agentsDir: agentsDir && checkedAgentsDir(agentsDir, root) };
+    return { config, unreadable: found.unreadable, ...discover(tree) };
+  });
+  const personal = roots.some((root) => isWithin(root, home)) ? [] : personalAgents(home);
+  return {
+    cwd,
+    targets: wanted,
+    roots,
+    skills: trees.flatMap((tree) => tree.skills),
+    agents: [...trees.flatMap((tree) => tree.agents), ...personal],
+    places: places.all,
+    configs: trees.map((tree) => tree.config),
+    unreadable: trees.flatMap((tree) => tree.unreadable),
+  };
+}
+
+/** Whether a skill or agent lies in what the user asked about. */
+export function isTargeted({ targets }: Workspace, file: { path: string; loadedAt: string }): boolean {
+  return targets.some((target) => isWithin(target, file.path) || isWithin(target, file.loadedAt));
+}
+
+export function configOf({ configs }: Workspace, file: string): Config | undefined {
+  return configs.find((config) => isWithin(config.root, file));
+}
+
+const EMPTY_WALK: Walk = { markdown: [], pluginFolders: [], repositories: [], unreadable: [] };
+
+function resolveTarget(cwd: string, target: string, home: string): string {
+  const absolute = path.resolve(cwd, target);
+  if (!fs.existsSync(absolute)) {
+    const hint = didYouMean(path.basename(absolute), folderEntries(path.dirname(absolute)));
+    throw new UsageError(`There is no file or folder "${target}".${hint}`);
+  }
+  if (!isFolder(absolute) && !/\.md$/i.test(absolute)) throw new UsageError(`"${target}" is not a Markdown file.`);
+  // A link out of a `.claude` folder is held as part of that tree, and not followed into another.
+  const real = realPath(absolute);
+  const at = absolute.lastIndexOf(path.sep + PROJECT_FOLDER + path.sep);
+  if (at === -1 || isWithin(home, real)) return real;
+  const owner = realPath(absolute.slice(0, at) || path.sep);
+  return isWithin(rootOf(owner, cwd, home), real) ? real : owner + absolute.slice(at);
+}
+
+function checkedAgentsDir(agentsDir: string, root: string): string {
+  const real = realPath(agentsDir);
+  if (!isWithin(root, real) || real === root) {
+    throw new UsageError(`The agents folder "${agentsDir}" must lie inside ${root}: nothing is written outside it.`);
+  }
+  if (fs.existsSync(real) && !isFolder(real)) throw new UsageError(`The agents folder "${agentsDir}" is a file.`);
+  return real;
+}
+
+function personalAgents(home: string): Agent[] {
+  const folder = path.join(home, 'agents');
+  const files = isFolder(folder) ? walk(folder, { home, wanted: [] }).markdown : [];
+  return files.map((file) => ({ ...readMarkdown(file.real), kind: 'user', folder, loadedAt: file.path }));
+}
