@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { relativePath } from '../text/paths.ts';
 import type { Values } from '../text/yaml.ts';
-import { areAgentHooksLoadable } from './hooks.ts';
+import { areAgentHooksLoadable, keyWithStrayHooks } from './hooks.ts';
 import type { Agent } from './model.ts';
 import { clientEntries, clientToolName } from './permissions.ts';
 import { toolsBeyond } from './tools.ts';
@@ -35,7 +35,10 @@ export function whyNotLoaded(agent: Agent, client: Client): string | undefined {
   if (!isText(values.name)) return values.name === undefined ? 'it has no "name"' : 'its "name" is not text';
   if (values.name.includes(':')) return 'its "name" holds a colon';
   if (!isText(values.description)) return 'it has no "description"';
-  return client === 'newest' && !areAgentHooksLoadable(values.hooks) ? 'its "hooks" are malformed' : undefined;
+  if (client === 'oldest') return undefined;
+  if (!areAgentHooksLoadable(values.hooks)) return 'its "hooks" are malformed';
+  const stray = keyWithStrayHooks(values);
+  return stray && `it has hooks under "${stray}", where they do not belong`;
 }
 
 /** What a skill's `agent` must say to reach this agent, given the `name` in its header. */

@@ -15,6 +15,9 @@ export function clientRange(text: string): { start: number; end: number } | unde
   return start === undefined || end === -1 ? undefined : { start, end };
 }
 
+/** A NUL, a carriage return alone, or an indented line that begins with a colon. */
+export const FATAL_ON_NEWEST = /\0|\r(?!\n)|^[ \t]+:(?:\s|$)/m;
+
 export function readAsClients(text: string, parse: Parse = parseYaml): ClientValues {
   const range = clientRange(text);
   if (!range || range.end - range.start > LIMITS.headerCharacters) return { oldest: undefined, newest: undefined };
@@ -23,7 +26,7 @@ export function readAsClients(text: string, parse: Parse = parseYaml): ClientVal
   const read = (client: Client): Values | undefined => valuesOn(client, strict) ?? readRepaired(client, source);
   return {
     oldest: bomLength(text) ? undefined : read('oldest'),
-    newest: /\0|\r(?!\n)/.test(source) ? undefined : read('newest'),
+    newest: FATAL_ON_NEWEST.test(source) ? undefined : read('newest'),
   };
 }
 
@@ -32,38 +35,36 @@ function valuesOn(client: Client, { value, error, duplicateAt }: ReturnType<Pars
   return isValues(value) ? value : {};
 }
 
-/** When YAML rejects a header, Claude Code quotes the values that look troublesome and tries once more. */
+/** When YAML rejects a header, Claude Code quotes the values that look troublesome and tries again. */
 export function readRepaired(client: Client, source: string): Values | undefined {
-  const lines = source.split('\n').map(client === 'oldest' ? repairOnOldest : repairOnNewest);
-  return valuesOn(client, parseYaml(lines.join('\n')));
+  const read = (lines: string[], needsQuotes: (value: string) => boolean): Values | undefined =>
+    valuesOn(client, parseYaml(lines.map((line) => quoteValue(line, needsQuotes)).join('\n')));
+  if (client === 'oldest') return read(source.split('\n'), (value) => TROUBLESOME.test(value));
+
+  const untabbed = source.replace(/^\t+/gm, (tabs) => '  '.repeat(tabs.length));
+  const repaired = read(untabbed.split('\n'), needsQuotesOnNewest);
+  if (repaired || !source.includes('\r')) return repaired;
+  // That repair passes over lines that end in CRLF. A last, more wary one takes them too.
+  const lines = untabbed.split(/\r?\n/);
+  const values = lines.flatMap((line) => SIMPLE_ENTRY.exec(line)?.[2] ?? []);
+  const isAmbiguous = (value: string): boolean =>
+    !QUOTED.test(value) && needsQuotesOnNewest(value) && AMBIGUOUS.test(value);
+  return values.some(isAmbiguous) ? undefined : read(lines, needsQuotesOnNewest);
 }
 
 const SIMPLE_ENTRY = /^([a-zA-Z_-]+):\s+(.+)$/;
+const QUOTED = /^(["']).*\1$/;
 const TROUBLESOME = /[{}[\]*&#!|>%@`]/;
+/** Values that could be YAML's own syntax: all but `[a] [b]` and `{{a}} b` of those that begin like it. */
+const AMBIGUOUS = /^["'|>&!#]|^\*\S|\s#|^\[(?![^[\]']*\](?:\s+\[[^[\]']*\])*\s*$)|^\{(?!\{\w+\}\} [\w ]+$)/;
 
-function repairOnOldest(line: string): string {
-  return quoteValue(line, (value) => TROUBLESOME.test(value));
-}
-
-function repairOnNewest(line: string): string {
-  const untabbed = line.replace(/^\t+/, (tabs) => '  '.repeat(tabs.length));
-  const isCrlf = untabbed.endsWith('\r');
-  const needsQuotes = (value: string): boolean =>
-    (TROUBLESOME.test(value) || /: |^,/.test(value)) && !isFlowList(value) && !(isCrlf && isBeyondCrlfRepair(value));
-  // A block scalar with tabs for indentation survives in a CRLF file, as its `|` is not quoted.
-  return quoteValue(isCrlf ? untabbed.slice(0, -1) : untabbed, needsQuotes);
-}
-
-function isFlowList(value: string): boolean {
-  return value.startsWith('[') && value.endsWith(']') && Array.isArray(parseYaml(value).value);
-}
-
-function isBeyondCrlfRepair(value: string): boolean {
-  return /^["'|>&!]|^\*\S|\s#|^[[{].*\||^\[[^\]]*$|^\{[^}]*$/.test(value);
+function needsQuotesOnNewest(value: string): boolean {
+  const isFlowList = value.startsWith('[') && value.endsWith(']') && Array.isArray(parseYaml(value).value);
+  return !isFlowList && (TROUBLESOME.test(value) || /: |^,/.test(value));
 }
 
 function quoteValue(line: string, needsQuotes: (value: string) => boolean): string {
   const [, key, value] = SIMPLE_ENTRY.exec(line) ?? [];
-  if (value === undefined || /^(["']).*\1$/.test(value) || !needsQuotes(value)) return line;
+  if (value === undefined || QUOTED.test(value) || !needsQuotes(value)) return line;
   return `${key}: "${value.replace(/["\\]/g, '\\$&')}"`;
 }

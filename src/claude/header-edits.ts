@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { eolAt, startOfNextLine } from '../text/lines.ts';
+import { eolAt, lineAround, startOfLine } from '../text/lines.ts';
 import { insertAt, type Splice } from '../text/splice.ts';
 import { clientRange } from './client-header.ts';
 import { fieldOf, type MarkdownFile } from './header.ts';
@@ -97,10 +97,10 @@ function replaceTail(
 }
 
 function replaceItems(text: string, field: Field, dropped: string[], added: string[]): Splice | undefined {
-  const indent = /[ \t]*$/.exec(text.slice(field.start, field.valueStart))?.[0] ?? '';
-  const lines = (entries: string[]): string =>
-    entries.map((entry) => `${indent}- ${entry}${eolAt(text, field.start)}`).join('');
-  const end = startOfNextLine(text, field.valueEnd);
+  const lineStart = eolAt(text, field.start) + text.slice(startOfLine(text, field.valueStart), field.valueStart);
+  const lines = (entries: string[]): string => entries.map((entry) => `${lineStart}- ${entry}`).join('');
+  // Before the last line end, so that the items stay ahead of keys that are added after it.
+  const end = startOfLine(text, field.valueEnd) + lineAround(text, field.valueEnd).length;
   const tail = lines(dropped);
   return text.slice(0, end).endsWith(tail) ? { start: end - tail.length, end, text: lines(added) } : undefined;
 }

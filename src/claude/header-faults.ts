@@ -1,7 +1,7 @@
 import { bomLength } from '../text/bytes.ts';
 import { lineAt } from '../text/lines.ts';
 import { type ParsedYaml, parseYaml } from '../text/yaml.ts';
-import { type ClientValues, clientRange, readRepaired } from './client-header.ts';
+import { type ClientValues, clientRange, FATAL_ON_NEWEST, readRepaired } from './client-header.ts';
 import type { Field } from './header-fields.ts';
 import type { HeaderRange } from './header-range.ts';
 import { clientEntries, listEntries } from './permissions.ts';
@@ -49,8 +49,8 @@ export function findFault(client: Client, reading: Reading): HeaderFault | undef
   if (strict.error)
     return at(range.start + strict.error.offset, 'syntax', `the header is not YAML (${strict.error.message})`);
   if (strict.duplicateAt !== undefined) return at(range.start + strict.duplicateAt, 'duplicate', 'a key occurs twice');
-  const control = text.slice(0, range.end).search(/\0|\r(?!\n)/);
-  return at(Math.max(control, 0), 'syntax', 'the header holds a NUL or a lone carriage return');
+  const control = text.slice(0, range.end).search(FATAL_ON_NEWEST);
+  return at(Math.max(control, 0), 'syntax', 'this line holds a NUL, a lone carriage return or a stray colon');
 }
 
 function misreadField(client: Client, { text, strict, fields, read }: Reading): HeaderFault | undefined {

@@ -8,11 +8,46 @@ export interface HookGroup {
 /** The field that each type of hook cannot do without. */
 const REQUIRED_FIELD: Values = { command: 'command', prompt: 'prompt', agent: 'prompt', http: 'url', mcp_tool: 'tool' };
 
+/** The events whose hooks can refuse a call. The newest client would rather drop an agent than lose one of them. */
+const GATING_EVENTS = ['PreToolUse', 'PermissionRequest'];
+
 /** The newest client does not load an agent whose `hooks` fail this test, and its skill then gets every tool. */
 export function areAgentHooksLoadable(hooks: unknown): boolean {
-  if (hooks === undefined || hooks === null) return true;
+  if (hooks === undefined || hooks === null || hooks === '') return true;
   if (!isValues(hooks)) return false;
-  return hooks.PreToolUse === undefined || (Array.isArray(hooks.PreToolUse) && hooks.PreToolUse.every(isHookGroup));
+  return Object.entries(hooks).every(([event, groups]) =>
+    GATING_EVENTS.includes(event)
+      ? groups === null || (Array.isArray(groups) && groups.every(isHookGroup))
+      : !holdsGatingEvent(groups),
+  );
+}
+
+/** A key, other than `hooks`, under which an agent's header has what looks like hooks. That drops the agent too. */
+export function keyWithStrayHooks(header: Values): string | undefined {
+  const looksLikeHooks = (key: string, value: unknown): boolean => {
+    if (OTHER_EVENT.test(key)) return false;
+    if ([value].flat().some(isHookGroup)) return true;
+    return (
+      isValues(value) &&
+      Object.entries(value).some(([inner, groups]) => !OTHER_EVENT.test(inner) && [groups].flat().some(isHookGroup))
+    );
+  };
+  return Object.keys(header).find(
+    (key) =>
+      key !== 'hooks' &&
+      key !== 'metadata' &&
+      (holdsGatingEvent({ [key]: header[key] }) || looksLikeHooks(key, header[key])),
+  );
+}
+
+const OTHER_EVENT =
+  /^(Stop|PostToolUse|SubagentSt(art|op)|Session(Start|End)|UserPromptSubmit|Notification|PreCompact)$/;
+
+function holdsGatingEvent(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return Object.entries(value).some(([key, inner]) =>
+    GATING_EVENTS.includes(key) ? inner !== null && [inner].flat().length > 0 : holdsGatingEvent(inner),
+  );
 }
 
 export function isHookGroup(group: unknown): group is HookGroup {

@@ -1,4 +1,4 @@
-import { type Document, isCollection, isMap, isNode, isPair, isScalar, parseDocument } from 'yaml';
+import { type Document, isAlias, isCollection, isMap, isNode, isPair, isScalar, parseDocument } from 'yaml';
 import { LIMITS } from '../limits.ts';
 
 export type Values = Record<string, unknown>;
@@ -35,8 +35,12 @@ export function parseYaml(source: string): ParsedYaml {
 
 function inspect(root: unknown): { tooDeepAt?: number; duplicateAt?: number } {
   const found: ReturnType<typeof inspect> = {};
+  const openAnchors: unknown[] = [];
   const visit = (node: unknown, depth: number): void => {
+    // An alias inside its own anchor is nested without end.
+    if (isAlias(node) && openAnchors.slice(0, depth).includes(node.source)) found.tooDeepAt ??= offsetOf(node);
     if (!isCollection(node)) return;
+    openAnchors[depth] = node.anchor;
     if (depth > LIMITS.yamlDepth) {
       found.tooDeepAt ??= offsetOf(node);
       return;

@@ -1,0 +1,71 @@
+// Builds dist/. With --package it starts afresh and adds the type declarations, as an install or a tarball needs.
+import { execSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+
+const GUARD_LIBRARIES = ['unbash', 'ignore'];
+const COMMON = { bundle: true, platform: 'node', target: 'node20.19', legalComments: 'none', metafile: true };
+
+process.chdir(import.meta.dirname);
+// For a global install from git, npm runs `prepare` without the development dependencies.
+if (!fs.existsSync('node_modules/esbuild')) {
+  execSync('npm install --include=dev --global=false --ignore-scripts --no-save --prefix .', {
+    stdio: ['ignore', 2, 2],
+  });
+}
+const { build } = await import('esbuild');
+
+const isPackage = process.argv.includes('--package');
+if (isPackage) fs.rmSync('dist', { recursive: true, force: true });
+const [program, guard] = await Promise.all([buildProgram(), buildGuard()]);
+fs.writeFileSync('dist/guard.cjs', guard);
+fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(program.metafile));
+if (isPackage) {
+  execSync(
+    'node node_modules/typescript/bin/tsc --noEmit false --declaration --emitDeclarationOnly --rootDir . --outDir dist/types',
+    { stdio: ['ignore', 2, 2] },
+  );
+}
+
+function buildProgram() {
+  return build({
+    ...COMMON,
+    entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts' },
+    outdir: 'dist',
+    format: 'esm',
+    splitting: true,
+    minifyWhitespace: true,
+    minifySyntax: true,
+    mainFields: ['module', 'main'],
+    banner: {
+      js: "import{createRequire as $requireFrom}from'node:module';const require=$requireFrom(import.meta.url);",
+    },
+  });
+}
+
+/** One file that people will find in their repository: our code first and readable, the libraries last and small. */
+async function buildGuard() {
+  const options = { ...COMMON, format: 'cjs', write: false };
+  const own = await build({ ...options, entryPoints: ['src/guard/runtime/main.ts'], external: GUARD_LIBRARIES });
+  let code = `// Holds the tool calls of sandboxed skills to their scopes. skill-migrate replaces this file unless it is edited.\n${own.outputFiles[0].text}`;
+  for (const name of GUARD_LIBRARIES) {
+    const library = await build({ ...options, entryPoints: [name], minify: true, lineLimit: 160 });
+    code = code.replaceAll(`require("${name}")`, `load_${name}()`);
+    code += `\n/*\n${notices(library.metafile)}*/\nfunction load_${name}() {\nconst module = { exports: {} };\n${library.outputFiles[0].text}return module.exports;\n}\n`;
+  }
+  return code.replace(/\r|[ \t]+$/gm, '');
+}
+
+function notices({ inputs }) {
+  const folders = Object.keys(inputs).flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []);
+  return [...new Set(folders)].sort().map(notice).join('\n');
+}
+
+function notice(folder) {
+  const { name, version, license } = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'));
+  const file = fs.readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+  const text = file
+    ? fs.readFileSync(path.join(folder, file), 'utf8').trim()
+    : `Licence: ${license ?? 'see the package'}`;
+  return `${name} ${version}\n\n${text}\n`;
+}

@@ -1,0 +1,87 @@
+import fs from 'node:fs';
+import yargs, { type Argv } from 'yargs';
+import { causeOf, errorCode, UsageError } from '../errors.ts';
+import { packageVersion } from '../package.ts';
+import { didYouMean, nearest } from '../text/nearest.ts';
+import { Cancelled } from './ask.ts';
+import { COMMANDS, type Command } from './commands.ts';
+import { EXIT } from './exit.ts';
+import { say } from './terminal.ts';
+
+const COMMAND_NAMES = [...COMMANDS.slice(1).map(({ usage }) => usage.replace(/ .*/, '')), 'completion'];
+
+/** Runs the command line and returns the exit code. Commands throw; only this turns errors into messages. */
+export async function main(args: string[]): Promise<number> {
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', onOutputError);
+  try {
+    const chosen = parse(args);
+    return chosen ? await (await chosen.command.load()).run(chosen.flags as never) : EXIT.done;
+  } catch (error) {
+    if (error instanceof Cancelled) {
+      say('Cancelled. Nothing was written.');
+      return EXIT.cancelled;
+    }
+    if (error instanceof UsageError || errorCode(error)) say(`error: ${(error as Error).message}`);
+    else console.error('skill-migrate has a bug. Please report this:\n', error);
+    return EXIT.usage;
+  }
+}
+
+/** A reader that leaves, as `head` does, is no error. A patch that is lost to a full disk is. */
+function onOutputError(error: unknown): void {
+  if (errorCode(error) === 'EPIPE') return;
+  say(`error: Cannot write the output: ${causeOf(error)}.`);
+  process.exit(EXIT.usage);
+}
+
+/** Returns nothing when yargs has done the job itself, as for `--help`. */
+function parse(args: string[]): { command: Command; flags: object } | undefined {
+  let chosen: ReturnType<typeof parse>;
+  const parser = yargs(args)
+    .scriptName('skill-migrate')
+    .locale('en')
+    .version(packageVersion())
+    .alias('help', 'h')
+    .completion('completion', 'Print a script that completes commands and flags in bash or zsh')
+    .parserConfiguration({ 'parse-positional-numbers': false, 'dot-notation': false, 'greedy-arrays': false })
+    .strict()
+    .exitProcess(false)
+    .fail((message) => {
+      throw new UsageError(explain(message));
+    });
+  for (const command of COMMANDS) {
+    parser.command(
+      command.usage,
+      command.summary,
+      (builder) => declare(builder, command),
+      (flags) => {
+        chosen = { command, flags: checked(command, flags) };
+      },
+    );
+  }
+  parser.parseSync();
+  return chosen;
+}
+
+function declare(builder: Argv, { positional, options, examples }: Command): Argv {
+  if (positional) builder.positional(positional[0], { type: 'string', describe: positional[1] });
+  return builder.options(options).example(examples);
+}
+
+function checked(command: Command, flags: Record<string, unknown> & { _: unknown[] }): object {
+  const twice = Object.entries(command.options).find(([name, { array }]) => !array && Array.isArray(flags[name]));
+  if (twice) throw new UsageError(`--${twice[0]} is given twice.`);
+  if (!Array.isArray(flags.paths)) return flags;
+  const [word] = command === COMMANDS[0] ? flags.paths : [];
+  const meant = word && !fs.existsSync(word) && nearest(word, COMMAND_NAMES);
+  if (meant) throw new UsageError(`"${word}" is neither a command nor a path. Did you mean "skill-migrate ${meant}"?`);
+  // What follows `--` is a path too.
+  return { ...flags, paths: [...flags.paths, ...flags._.slice(command === COMMANDS[0] ? 0 : 1)] };
+}
+
+function explain(message: string): string {
+  const unknown = /^Unknown arguments?: ([^,]+)/.exec(message)?.[1];
+  const names = COMMANDS.flatMap(({ options }) => Object.keys(options).map((name) => `--${name}`));
+  const hint = unknown && !names.includes(`--${unknown}`) ? didYouMean(`--${unknown}`, names) : '';
+  return `${(unknown ? `Unknown argument: ${unknown}` : message).replace(/\s*\n\s*/g, ' ')}.${hint || ' See --help.'}`;
+}

@@ -1,0 +1,83 @@
+import type { Change, Plan } from '../plan/plan.ts';
+import { displayOf, patchOf } from '../report/diff.ts';
+import { renderJson } from '../report/json.ts';
+import { styleFor } from '../report/style.ts';
+import { count } from '../text/words.ts';
+import { ask } from './ask.ts';
+import { EXIT } from './exit.ts';
+import { isInteractive, print, say, show, withStatus } from './terminal.ts';
+
+export interface WriteFlags {
+  dryRun?: boolean;
+  yes?: boolean;
+  format?: string;
+}
+
+interface Presentation {
+  /** For stderr, after the diff. */
+  summary?: string;
+  /** Replaces the yes-or-no question. Returns the plan to write, if any. */
+  review?: () => Promise<Plan | undefined>;
+  /** Replaces `applyPlan`. */
+  apply?: (plan: Plan) => void;
+  /** The caller prints its own result on stdout, so the diff goes to stderr. */
+  keepsStdout?: boolean;
+}
+
+/** `unconfirmed`: there was something to write, but no terminal and no `--yes`. */
+export type Ending = 'written' | 'nothing to write' | 'dry run' | 'declined' | 'unconfirmed';
+
+/** The one way in which every command writes: the diff, the summary, the question, the files. */
+export async function present(plan: Plan, flags: WriteFlags, presentation: Presentation = {}): Promise<Ending> {
+  const { summary, keepsStdout } = presentation;
+  const isJson = flags.format === 'json' && !keepsStdout;
+  const willAsk = isInteractive() && !flags.yes && !flags.dryRun;
+  const isOnStdout = !isJson && !keepsStdout;
+  if (isOnStdout) await print(diffOf(plan, process.stdout.isTTY ? process.stdout : undefined));
+  // Nobody is asked to approve a diff that went into a pipe.
+  const isUnseen = willAsk && !(isOnStdout && process.stdout.isTTY);
+  if (isUnseen || keepsStdout) for (const part of diffOf(plan, process.stderr)) show(part);
+  if (summary) show(plan.changes.length > 0 && (isOnStdout || isUnseen) ? `\n${summary}` : summary);
+
+  const { ending, final = plan } = await settle(plan, flags, presentation);
+  if (isJson) await print(renderJson(final, { written: ending === 'written' }));
+  return ending;
+}
+
+async function settle(
+  plan: Plan,
+  flags: WriteFlags,
+  { review, apply }: Presentation,
+): Promise<{ ending: Ending; final?: Plan }> {
+  const end = (ending: Ending, message: string, final?: Plan) => {
+    say(message);
+    return { ending, final };
+  };
+  const files = count(plan.changes.length, 'file');
+  if (plan.changes.length === 0) return end('nothing to write', 'Nothing to write.');
+  if (flags.dryRun) return end('dry run', `Dry run: ${files} would change.`);
+  if (!flags.yes && !isInteractive())
+    return end('unconfirmed', `Nothing was written: there is no terminal to ask at. Pass --yes to change ${files}.`);
+  const confirm = async (): Promise<Plan | undefined> =>
+    (await ask({ type: 'confirm', message: `Change ${files}?` })) ? plan : undefined;
+  const final = flags.yes ? plan : await (review ?? confirm)();
+  if (!final?.changes.length) return end('declined', 'Nothing was written.');
+  const write = apply ?? (await import('../apply/apply.ts')).applyPlan;
+  withStatus(`Writing ${count(final.changes.length, 'file')}`, () => write(final));
+  const next = apply ? '' : ' Restart Claude Code to load them. "skill-migrate undo" takes this back.';
+  return end('written', `Changed ${count(final.changes.length, 'file')}.${next}`, final);
+}
+
+/** For a stream that a person reads, or else as an exact patch. */
+export function* diffOf(
+  { changes, cwd }: { changes: Change[]; cwd: string },
+  stream?: NodeJS.WriteStream,
+): Generator<string> {
+  const style = stream && styleFor(stream);
+  for (const change of changes) yield style ? displayOf(change, cwd, style) : patchOf(change, cwd);
+}
+
+export function exitCode(ending: Ending, hasFailures: boolean): number {
+  if (ending === 'unconfirmed') return EXIT.usage;
+  return hasFailures ? EXIT.found : EXIT.done;
+}

@@ -1,0 +1,56 @@
+import { once } from 'node:events';
+import { printable, styleFor } from '../report/style.ts';
+import type { View } from '../report/summary.ts';
+import { wrapped } from '../report/table.ts';
+import { encode } from '../text/bytes.ts';
+
+const WIDTH_WHEN_PIPED = 120;
+const BATCH_CHARACTERS = 1 << 16;
+
+/** Whether there is a person to ask. Questions go to stderr, so stdout may be piped. */
+export function isInteractive(): boolean {
+  return Boolean(process.stdin.isTTY && process.stderr.isTTY);
+}
+
+export function viewOf(stream: NodeJS.WriteStream, verbose = false): View {
+  return { style: styleFor(stream), width: stream.columns || WIDTH_WHEN_PIPED, verbose };
+}
+
+/** Writes the result to stdout, at the pace of whatever reads it. A reader that has left is no error. */
+export async function print(parts: Iterable<string>): Promise<void> {
+  let batch = '';
+  for (const part of typeof parts === 'string' ? [parts] : parts) {
+    batch += part;
+    if (batch.length < BATCH_CHARACTERS) continue;
+    await flush(batch);
+    batch = '';
+  }
+  await flush(batch);
+}
+
+async function flush(text: string): Promise<void> {
+  const { stdout } = process;
+  if (stdout.writable && !stdout.write(encode(text)) && stdout.writable) await once(stdout, 'drain').catch(() => {});
+}
+
+/** Writes text that is laid out already to stderr. */
+export function show(text: string): void {
+  process.stderr.write(text);
+}
+
+/** Writes a sentence or two to stderr. */
+export function say(message: string): void {
+  const width = process.stderr.isTTY ? process.stderr.columns || WIDTH_WHEN_PIPED : Number.POSITIVE_INFINITY;
+  show(`${wrapped(printable(message), width).join('\n')}\n`);
+}
+
+/** Shows what is going on, at a terminal, while `work` runs. */
+export function withStatus<Result>(status: string, work: () => Result): Result {
+  const isShown = process.stderr.isTTY && process.env.TERM !== 'dumb';
+  if (isShown) show(`${status}…`);
+  try {
+    return work();
+  } finally {
+    if (isShown) show('\r\x1b[K');
+  }
+}

@@ -1,0 +1,96 @@
+import path from 'node:path';
+import type { Agent, Place, Plugin } from '../claude/model.ts';
+import { GUARDABLE_NAME } from '../guard/hooks.ts';
+import { POLICY_PREFIX } from '../guard/runtime/policy.ts';
+import { guardState, shippedGuard } from '../guard/script.ts';
+import { hookSettingsProblem, withSharedHook } from '../guard/wiring.ts';
+import { appendJson, removeJson } from '../text/json.ts';
+import { relativePath } from '../text/paths.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { type Change, changeOf } from './plan.ts';
+
+export interface Edits {
+  /** The places whose guard and hook settings are to be brought in step. */
+  places: Iterable<Place>;
+  /** May hold agents that stay as they are, so that a manifest which lacks them is completed. */
+  agents: Change[];
+  skills: Change[];
+}
+
+/** Adds what the agents need (the guard, its hook, entries in manifests) and puts all changes in a safe order. */
+export function withSupport(workspace: Workspace, { places, agents, skills }: Edits): Change[] {
+  const folders = new Set([...places].map((place) => place.agentsDir));
+  const affected = workspace.places.filter((place) => folders.has(place.agentsDir));
+  const guards = [...folders].flatMap((folder) => {
+    const sharing = affected.filter((place) => place.agentsDir === folder);
+    return guardChanges(sharing, guardedAgents(workspace.agents, agents, folder));
+  });
+  const manifests = manifestChanges(affected, agents);
+  const isRemoval = ({ before = '', after = '' }: Change): boolean => after.length < before.length;
+  const isDeletion = ({ after }: Change): boolean => after === undefined;
+  const isGuardRemoval = (change: Change): boolean =>
+    change.path.endsWith('.json') ? isRemoval(change) : isDeletion(change);
+  return [
+    ...guards.filter((change) => !isGuardRemoval(change)),
+    ...agents.filter((change) => !isDeletion(change) && change.before !== change.after),
+    ...manifests.filter((change) => !isRemoval(change)),
+    ...skills,
+    ...manifests.filter(isRemoval),
+    ...agents.filter(isDeletion),
+    ...guards.filter(isGuardRemoval).reverse(),
+  ];
+}
+
+/** The names of the agents in `folder` that have a policy, once `changes` are made. */
+export function guardedAgents(agents: readonly Agent[], changes: readonly Change[], folder: string): string[] {
+  const texts = new Map<string, string | undefined>(agents.map((agent) => [agent.path, agent.text]));
+  for (const change of changes) texts.set(change.path, change.after);
+  return [...texts]
+    .filter(([file, text]) => path.dirname(file) === folder && text?.includes(`\n${POLICY_PREFIX}`))
+    .map(([file]) => path.basename(file, '.md'))
+    .filter((name) => GUARDABLE_NAME.test(name));
+}
+
+/** `places` share one agents folder, as the plugins of a marketplace may. */
+function guardChanges(places: Place[], names: string[]): Change[] {
+  const guards = new Map(places.map(({ guard }) => [guard.path, guard]));
+  const scripts = [...guards.values()].flatMap(({ path: file, text, problem }) => {
+    const state = guardState(text);
+    if (problem || state === 'edited' || (state === 'current' && names.length > 0)) return [];
+    return changeOf(file, text, names.length > 0 ? shippedGuard() : undefined);
+  });
+  const place = places.find(({ hookSettings }) => hookSettings);
+  if (!place?.hookSettings || hookSettingsProblem(place.hookSettings)) return scripts;
+  const plugins = places.flatMap(({ plugin }) => (plugin && GUARDABLE_NAME.test(plugin.name) ? plugin.name : []));
+  const qualified = place.plugin ? plugins.flatMap((plugin) => names.map((name) => `${plugin}:${name}`)) : names;
+  const { path: file, text } = place.hookSettings;
+  return [...scripts, ...changeOf(file, text, withSharedHook(text, place, qualified))];
+}
+
+function manifestChanges(places: Place[], agents: Change[]): Change[] {
+  const changes = new Map<string, Change>();
+  for (const { plugin, agentsDir } of places) {
+    const file = plugin?.agentList?.file;
+    if (!plugin || file?.text === undefined || file.problem) continue;
+    const ofPlace = agents.filter((change) => path.dirname(change.path) === agentsDir);
+    const after = withAgentList(changes.get(file.path)?.after ?? file.text, plugin, ofPlace);
+    changes.set(file.path, { path: file.path, before: file.text, after });
+  }
+  return [...changes.values()].filter(({ before, after }) => before !== after);
+}
+
+function withAgentList(manifest: string, { root, agentList }: Plugin, agents: Change[]): string {
+  if (!agentList) return manifest;
+  const { at, paths } = agentList;
+  const listedAs = (change: Change): string => path.join(root, 'agents', path.basename(change.path));
+  const gone = agents.filter(({ after }) => after === undefined).map((change) => paths.indexOf(listedAs(change)));
+  const added = agents.filter((change) => change.after !== undefined && !paths.includes(listedAs(change)));
+  const grown = added.reduce(
+    (text, change) => appendJson(text, at, `./${relativePath(root, listedAs(change))}`),
+    manifest,
+  );
+  return gone
+    .filter((index) => index !== -1)
+    .sort((a, b) => b - a)
+    .reduce((text, index) => removeJson(text, [...at, index]), grown);
+}

@@ -1,0 +1,28 @@
+import { changeKind, type Plan } from '../plan/plan.ts';
+import { relativePath } from '../text/paths.ts';
+
+type Located = { path: string };
+
+interface Report extends Pick<Plan, 'cwd'> {
+  skills?: readonly Located[];
+  findings?: readonly Located[];
+  changes?: Plan['changes'];
+}
+
+/** The one object that `--format json` prints, with paths from the current folder. */
+export function renderJson({ cwd, skills = [], findings = [], changes = [] }: Report, extra: object = {}): string {
+  const relative = (item: Located): Located => ({ ...item, path: relativePath(cwd, item.path) });
+  return toJson({
+    version: 1,
+    ...extra,
+    skills: skills.map(relative),
+    findings: findings.map(relative),
+    changes: changes.map((change) => ({ path: relativePath(cwd, change.path), kind: changeKind(change) })),
+  });
+}
+
+/** JSON that is safe to print: `JSON.stringify` leaves some characters that a terminal acts on. */
+export function toJson(value: unknown): string {
+  const unicodeEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return `${JSON.stringify(value, undefined, 2).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, unicodeEscape)}\n`;
+}

@@ -1,0 +1,95 @@
+// Temporary trees, and the built command line to run on them.
+import { execFileSync, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const BIN = fileURLToPath(new URL('../../bin/skill-migrate.js', import.meta.url));
+
+const scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'skill-migrate-test-')));
+process.on('exit', () => fs.rmSync(scratch, { recursive: true, force: true }));
+// Also when a test file is run on its own, nothing may touch the real home.
+process.env.HOME = fs.mkdtempSync(join(scratch, 'home-'));
+delete process.env.CLAUDE_CONFIG_DIR;
+delete process.env.XDG_STATE_HOME;
+
+/** The last line of every body that `skill` makes. */
+export const MARKER = 'Report what you found.';
+
+/** The text of a skill with these header lines. */
+export const skill = (header, body = 'Summarise the file.') =>
+  `---\ndescription: Summarise a file\n${header}\n---\n${body}\n\n${MARKER}\n`;
+
+/** The text of an agent with these header lines. */
+export const agent = (name, header) =>
+  `---\nname: ${name}\ndescription: Reads files\n${header}\n---\nYou are ${name}.\n`;
+
+/** In place of a file's content: a symbolic link. */
+export const link = (target) => ({ [link.target]: target });
+link.target = Symbol('target');
+
+/** Writes `{ path: content }` below `root`. Content that is no string, buffer or link is written as JSON. */
+export function put(root, files) {
+  for (const [path, content] of Object.entries(files)) {
+    const file = join(root, path);
+    fs.mkdirSync(dirname(file), { recursive: true });
+    if (content[link.target]) fs.symlinkSync(content[link.target], file);
+    else if (typeof content === 'string' || Buffer.isBuffer(content)) fs.writeFileSync(file, content);
+    else fs.writeFileSync(file, `${JSON.stringify(content, null, 2)}\n`);
+  }
+  return root;
+}
+
+/** A new temporary folder with these files. */
+export function folder(files = {}) {
+  return put(fs.mkdtempSync(join(scratch, 'tree-')), files);
+}
+
+/** The same, as a git repository. */
+export function tree(files) {
+  const root = folder(files);
+  execFileSync('git', ['init', '--quiet', '--template=', root]);
+  return root;
+}
+
+export const read = (root, path) => fs.readFileSync(join(root, path), 'utf8');
+export const exists = (root, path) => fs.existsSync(join(root, path));
+
+/** Replaces text in a file, as its author might. */
+export function edit(root, path, from, to) {
+  const before = read(root, path);
+  const after = before.replace(from, to);
+  if (after === before) throw new Error(`${path} does not hold ${from}`);
+  fs.writeFileSync(join(root, path), after);
+}
+
+/** Every folder, link and file below `root`, with modes and bytes, for comparing trees. */
+export function snapshot(root, below = '') {
+  const entries = fs.readdirSync(join(root, below), { withFileTypes: true }).filter(({ name }) => name !== '.git');
+  return Object.assign(
+    {},
+    ...entries.map((entry) => {
+      const path = below + entry.name;
+      if (entry.isDirectory()) return { [`${path}/`]: 'folder', ...snapshot(root, `${path}/`) };
+      if (entry.isSymbolicLink()) return { [path]: `link to ${fs.readlinkSync(join(root, path))}` };
+      return {
+        [path]: `${fs.statSync(join(root, path)).mode.toString(8)} ${fs.readFileSync(join(root, path), 'latin1')}`,
+      };
+    }),
+  );
+}
+
+/** Runs the built command line in `cwd`. Runs share the test file's own home unless one is given. */
+export function cli(cwd, args, { home = process.env.HOME, env, encoding = 'utf8' } = {}) {
+  const options = { cwd, env: { PATH: process.env.PATH, HOME: home, ...env }, encoding, maxBuffer: 1 << 28 };
+  const { status, stdout, stderr } = spawnSync(process.execPath, [BIN, ...args], options);
+  return { status, stdout, stderr };
+}
+
+/** Migrates the tree, and returns the JSON report. */
+export function migrate(cwd, args = [], options = {}) {
+  const { status, stdout, stderr } = cli(cwd, ['--yes', '--format', 'json', ...args], options);
+  if (status !== 0) throw new Error(`skill-migrate exited with ${status}:\n${stdout}${stderr}`);
+  return JSON.parse(stdout);
+}

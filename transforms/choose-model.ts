@@ -1,0 +1,15 @@
+import { lineOf, meantText } from '../src/claude/header.ts';
+import { type Draft, note, withNotes } from './draft.ts';
+
+/** The chosen model, or else the one that the agent has. Without either, no `model` is written. */
+export function chooseModel(draft: Draft): Draft {
+  const { skill, agent, choice, earlier } = draft;
+  if (!agent) return draft;
+  const own = meantText(skill, 'model');
+  const model = choice.model ?? (earlier && meantText(earlier.agent, 'model'));
+  const isOverruled = own && own !== 'inherit' && choice.model && own !== choice.model;
+  return withNotes(
+    { ...draft, agent: { ...agent, model } },
+    isOverruled && note('own-model', lineOf(skill, 'model'), `Its own "model: ${own}" wins over ${choice.model}.`),
+  );
+}

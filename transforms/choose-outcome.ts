@@ -1,0 +1,140 @@
+import { DEFAULT_AGENT } from '../src/claude/agents.ts';
+import { fieldOf, lineOf, meantFlag, meantValue } from '../src/claude/header.ts';
+import { areAgentHooksLoadable, hasHooks } from '../src/claude/hooks.ts';
+import { isKnownTool, toolsOf } from '../src/claude/permissions.ts';
+import { MAIN_CONVERSATION_TOOLS } from '../src/claude/tools.ts';
+import { whyUnwritable } from '../src/migrate/obstacles.ts';
+import { asksTheUser, type Evidence, isGuide, needsTheConversation } from '../src/migrate/wording.ts';
+import { backstopFor, readDenyList } from '../src/sandbox/backstop.ts';
+import { listed } from '../src/text/words.ts';
+import { type Decision, type Draft, note, withNotes } from './draft.ts';
+
+interface Objection {
+  /** A clause that begins with "it". */
+  cause: string;
+  line: number;
+  /** Whether it decides. If not, the skill is forked with a warning. */
+  certain: boolean;
+}
+
+/** The table of outcomes: the first row that fits wins. */
+export function chooseOutcome(draft: Draft): Draft {
+  const settled = whyUnwritable(draft.skill, draft.choice) ?? byListAlone(draft);
+  if (settled) return { ...draft, decision: settled };
+
+  const { skill, choice, authored } = draft;
+  const forksAlready = authored.context === 'fork';
+  const guide = forksAlready ? undefined : guideObjection(draft);
+  const objections = [...structuralObjections(draft), ...(forksAlready ? [] : conversationObjections(draft))];
+  const objection = objections.find(({ certain }) => certain);
+
+  if (choice.strategy !== 'fork') {
+    if (guide?.certain)
+      return hold(draft, guide, 'a fork would have nothing to do, and a deny list would bind the whole conversation');
+    if (choice.strategy === 'deny') return denyList(draft, { cause: 'the strategy is "deny"', line: 1, certain: true });
+    if (objection) return denyList(draft, objection);
+  }
+  const doubt = guide?.certain ? guide : (objection ?? objections[0] ?? guide);
+  const reason = doubt?.certain ? `Forked by choice, though ${doubt.cause}.` : 'It runs in an agent of its own.';
+  const isForced = choice.strategy === 'fork' && (doubt?.certain || whyUnwritable(skill, {}) !== undefined);
+  const decision: Decision = { outcome: 'forked', reason, line: lineOf(skill, 'allowed-tools'), isForced };
+  return withNotes(
+    { ...draft, decision },
+    doubt && note('may-need-user', doubt.line, `Forked, though ${doubt.cause}.`),
+  );
+}
+
+function byListAlone({ skill, grants, choice }: Draft): Decision | undefined {
+  if (choice.confineTo) return undefined;
+  const tools = toolsOf(grants);
+  const line = lineOf(skill, 'allowed-tools');
+  const isEverything = tools.includes('*') || (backstopFor(tools).length === 0 && grants.every(({ scope }) => !scope));
+  if (isEverything)
+    return { outcome: 'unchanged', reason: 'It allows every tool, so there is nothing to take away.', line };
+  if (tools.some(isKnownTool)) return undefined;
+  const cause = tools.length === 0 ? 'Its list is empty' : `Its list has no known tool (${tools.join(', ')})`;
+  return {
+    outcome: 'held',
+    reason: `${cause}. List the tools that it needs, or choose them with "sandbox".`,
+    line,
+    isFrozen: true,
+  };
+}
+
+function denyList(draft: Draft, objection: Objection): Draft {
+  const { backstop } = readDenyList(draft.skill);
+  // Only `sandbox` writes a backstop that spares Agent, and that one stays.
+  const isDeniedRegardless = draft.choice.confineTo || (backstop.length > 0 && !backstop.includes('Agent'));
+  if (toolsOf(draft.grants).includes('Agent') && !isDeniedRegardless) {
+    return hold(draft, objection, 'it grants Agent, so a deny list would strip its workers too');
+  }
+  return {
+    ...draft,
+    decision: { outcome: 'deny-listed', reason: `Not forked: ${objection.cause}.`, line: objection.line },
+  };
+}
+
+function hold(draft: Draft, { cause, line }: Objection, consequence: string): Draft {
+  return {
+    ...draft,
+    decision: { outcome: 'held', reason: `Not forked: ${cause}. Not deny-listed: ${consequence}.`, line },
+  };
+}
+
+function guideObjection({ skill }: Draft): Objection | undefined {
+  const keyed = (key: string, cause: string): Objection => ({ cause, line: lineOf(skill, key), certain: true });
+  if (meantFlag(skill, 'user-invocable') === false) {
+    return keyed('user-invocable', 'it is background knowledge (user-invocable: false)');
+  }
+  if (meantFlag(skill, 'disable-model-invocation')) return undefined;
+  if (fieldOf(skill, 'paths')) return keyed('paths', 'it is background knowledge for certain files (paths)');
+  return worded('reads as a guide with no task', isGuide(skill))[0];
+}
+
+/** What keeps the skill from running in a generated agent, whether or not it forks already. */
+function structuralObjections({ skill, authored, choice }: Draft): Objection[] {
+  const hooks = meantValue(skill, 'hooks');
+  const [other] = skill.otherPlaces;
+  const isPlaceOpen = other && !(choice.loadsAs && (other.kind === 'plugin') !== (skill.place.kind === 'plugin'));
+  const twice =
+    other?.kind === skill.place.kind
+      ? 'it loads in two places'
+      : 'it loads both as a project skill and as a plugin skill (set "loads-as" in the config)';
+  const causes: [unknown, string, string][] = [
+    [authored.agent && authored.agent !== DEFAULT_AGENT, 'agent', `it already names the agent "${authored.agent}"`],
+    [authored.context && authored.context !== 'fork', 'context', `it sets "context: ${authored.context}"`],
+    [isPlaceOpen, 'name', twice],
+    [
+      authored.context !== 'fork' && skill.place.plugin && hasHooks(hooks),
+      'hooks',
+      "it has hooks, which a plugin's agent cannot run",
+    ],
+    [
+      authored.context !== 'fork' && !areAgentHooksLoadable(hooks),
+      'hooks',
+      'it has hooks that an agent would not load with',
+    ],
+  ];
+  return causes
+    .filter(([applies]) => applies)
+    .map(([, key, cause]) => ({ cause, line: lineOf(skill, key), certain: true }));
+}
+
+function conversationObjections({ skill, grants }: Draft): Objection[] {
+  const tools = toolsOf(grants).filter((tool) => MAIN_CONVERSATION_TOOLS.includes(tool));
+  if (tools.length > 0) {
+    return [
+      { cause: `it lists ${listed(tools)}, which no fork gets`, line: lineOf(skill, 'allowed-tools'), certain: true },
+    ];
+  }
+  return [
+    ...worded('asks the user', asksTheUser(skill)),
+    ...worded('needs the conversation', needsTheConversation(skill)),
+  ];
+}
+
+function worded(claim: string, evidence: Evidence | undefined): Objection[] {
+  if (!evidence) return [];
+  const { line, quote, certain } = evidence;
+  return [{ cause: `it ${certain ? '' : 'perhaps '}${claim} ("${quote}")`, line, certain }];
+}

@@ -1,0 +1,79 @@
+import { bodyStartOf, lineOf } from '../src/claude/header.ts';
+import type { Skill } from '../src/claude/model.ts';
+import { isKnownTool, toolsOf } from '../src/claude/permissions.ts';
+import { ACTING_TOOLS, isMcpTool, KNOWN_TOOLS, RETIRED_TOOLS, toolsBeyond } from '../src/claude/tools.ts';
+import type { Note } from '../src/migrate/notes.ts';
+import { forkTools } from '../src/sandbox/agent-file.ts';
+import { lineAt } from '../src/text/lines.ts';
+import { didYouMean } from '../src/text/nearest.ts';
+import { listed } from '../src/text/words.ts';
+import { type Draft, isRewritten, note, withNotes } from './draft.ts';
+
+// "Read", "Write" and their like are also verbs, so they count only when they are written as a tool.
+const TOOL_IN_BODY =
+  /\b(?:(Bash|Read|Write|Edit|Grep|Glob|Agent|Task|Skill)(?:`? tool\b|\()|(WebFetch|WebSearch|NotebookEdit|mcp__\w[\w-]*__\w[\w-]*))|^[ \t]*```(bash|sh|shell)\b/gm;
+const BUNDLED_FILE =
+  /(?:\]\((?:\.\/)?|\$\{CLAUDE_SKILL_DIR\}\/|[\s`](?:\.\/)?(?=(?:references?|scripts|assets|templates)\/))([\w./-]{1,200}\.(md|txt|json|ya?ml|(py|sh|[cm]?js|ts|ps1)))\b/g;
+
+/** Says what worked while the list only pre-approved, and may stop working now that it binds. */
+export function noteBreakage(draft: Draft): Draft {
+  if (!isRewritten(draft)) return draft;
+  const { skill, grants, decision } = draft;
+  const line = lineOf(skill, 'allowed-tools');
+  const tools = toolsOf(grants);
+  const isForked = decision.outcome === 'forked';
+  const unknown = tools.filter((tool) => !isKnownTool(tool));
+  const lost = isForked ? tools.filter((tool) => isKnownTool(tool) && !forkTools(grants).includes(tool)) : [];
+  const renamed = grants
+    .filter(({ tool, written }) => !written.startsWith(tool))
+    .map(({ tool, written }) => `${written} is ${tool}`);
+  return withNotes(
+    draft,
+    ...unknown.map((tool) => note('tool-unknown', line, describeUnknown(tool))),
+    lost.length > 0 && note('tool-lost', line, `No agent can be given ${listed(lost)}.`),
+    isForked && renamed.length > 0 && note('tool-renamed', line, `${listed(renamed)}.`),
+    isForked &&
+      tools.includes('Edit') &&
+      !tools.includes('Read') &&
+      note('edit-without-read', line, 'Add Read to the list.'),
+    unlistedTools(skill, tools, isForked),
+    unreachableFile(skill, tools, isForked),
+  );
+}
+
+function describeUnknown(tool: string): string {
+  if (RETIRED_TOOLS.has(tool)) return `${tool} is no longer a tool.`;
+  return `"${tool}" is no known tool.${didYouMean(tool, KNOWN_TOOLS)}`;
+}
+
+/** A deny list takes only the tools that act; a fork takes all that are not listed. */
+function unlistedTools(skill: Skill, tools: string[], isForked: boolean): Note | false {
+  const start = bodyStartOf(skill);
+  const firstUse = new Map<string, number>();
+  for (const match of skill.text.slice(start).matchAll(TOOL_IN_BODY)) {
+    const name = match[1] ?? match[2] ?? 'Bash';
+    const tool = name === 'Task' ? 'Agent' : name;
+    if (!firstUse.has(tool)) firstUse.set(tool, start + match.index);
+  }
+  const isTaken = (tool: string): boolean =>
+    isForked || ACTING_TOOLS.includes(tool) || (isMcpTool(tool) && !tools.some(isMcpTool));
+  const reachable = tools.includes('Bash') ? [...tools, 'Grep', 'Glob'] : tools;
+  const unlisted = toolsBeyond(reachable, [...firstUse.keys()]).filter(isTaken);
+  const offset = firstUse.get(unlisted[0] ?? '');
+  return (
+    offset !== undefined && note('tool-unlisted', lineAt(skill.text, offset), `The body uses ${listed(unlisted)}.`)
+  );
+}
+
+function unreachableFile(skill: Skill, tools: string[], isForked: boolean): Note | false {
+  if (tools.includes('Bash')) return false;
+  const start = bodyStartOf(skill);
+  const canRead = !isForked || tools.includes('Read');
+  for (const match of skill.text.slice(start).matchAll(BUNDLED_FILE)) {
+    const [, file, , isScript] = match;
+    if (canRead && !isScript) continue;
+    const message = `${isScript ? 'Running' : 'Reading'} ${file} takes ${isScript ? 'Bash' : 'Read'}.`;
+    return note('file-unreachable', lineAt(skill.text, start + match.index + 1), message);
+  }
+  return false;
+}

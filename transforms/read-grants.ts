@@ -1,0 +1,10 @@
+import { meantValue } from '../src/claude/header.ts';
+import { parseRules } from '../src/claude/permissions.ts';
+import type { Draft } from './draft.ts';
+
+/** What the skill may use: its `allowed-tools` and what the user added, or else what the user confined it to. */
+export function readGrants(draft: Draft): Draft {
+  const { skill, choice } = draft;
+  const grants = parseRules(choice.confineTo ?? [meantValue(skill, 'allowed-tools'), choice.addTools]);
+  return { ...draft, grants };
+}

@@ -1,0 +1,32 @@
+import { meantText } from '../src/claude/header.ts';
+import { removeField, setField, yamlText } from '../src/claude/header-edits.ts';
+import { referenceTo } from '../src/sandbox/names.ts';
+import type { Route } from '../src/sandbox/stamp.ts';
+import { type Draft, withEdits } from './draft.ts';
+
+const KEYS = ['context', 'agent', 'background'] as const;
+
+/** Points a forked skill at its agent, and gives any other the routing that its author wrote. */
+export function routeSkill(draft: Draft): Draft {
+  const { skill, decision } = draft;
+  if (decision.isFrozen) return draft;
+  const route = routeOf(draft);
+  const edits = KEYS.flatMap((key) => {
+    const value = route[key];
+    if (value === meantText(skill, key)) return [];
+    if (value === undefined) return removeField(skill, key);
+    return setField(skill, key, key === 'background' && /^\w+$/.test(value) ? value : yamlText(value));
+  });
+  return withEdits(draft, edits);
+}
+
+/** The skill's routing once the draft is applied. */
+export function routeOf({ skill, decision, agent, choice, authored }: Draft): Route {
+  if (decision.outcome !== 'forked') return authored;
+  return {
+    context: 'fork',
+    agent: agent ? referenceTo(skill.place, agent.name) : choice.useAgent,
+    // In the background a fork loses tools, and its edits escape /rewind.
+    background: meantText(skill, 'background') ?? 'false',
+  };
+}
