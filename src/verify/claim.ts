@@ -1,0 +1,67 @@
+import { BUILT_IN_AGENTS } from '../claude/agents.ts';
+import { fieldOf, type MarkdownFile, meantText, meantValue } from '../claude/header.ts';
+import type { Agent, Place, Skill } from '../claude/model.ts';
+import { parseRules, type Rule } from '../claude/permissions.ts';
+import { type AgentIndex, agentsInReach } from '../claude/routing.ts';
+import type { Choice } from '../config/config.ts';
+import { denyListKey } from '../sandbox/backstop.ts';
+import { asGenerated } from '../sandbox/stamp.ts';
+
+/** What a skill's author wrote about its sandbox, whether or not Claude Code can read it. */
+export interface Claim {
+  /** Its `place` is the one in which it is tested. */
+  skill: Skill;
+  /** All that the skill may use. Absent when neither it nor its agent has a list. */
+  rules: Rule[] | undefined;
+  /** The tools that `disallowed-tools` denies whole. */
+  denied: string[];
+  agentName: string | undefined;
+  /** The files that were meant to answer to that name, the nearest first. */
+  agents: Agent[];
+  /** Whether the skill is meant to run in an agent that has a file. */
+  needsAgent: boolean;
+}
+
+/** An agent's list counts as meant under the keys that people mistake for `tools`, too. */
+const AGENT_LIST_KEY = /^(allowed[-_]?)?tools$/i;
+
+export function makesClaim(skill: Skill): boolean {
+  return fieldOf(skill, 'allowed-tools') !== undefined || meantText(skill, 'agent') !== undefined;
+}
+
+export function claimOf(original: Skill, place: Place, index: AgentIndex, choice: Choice): Claim {
+  const skill = { ...original, place };
+  const agentName = meantText(skill, 'agent');
+  const agents = agentName === undefined ? [] : agentsInReach(skill, agentName, index);
+  const isBuiltIn = agents.length === 0 && BUILT_IN_AGENTS.includes(agentName ?? '');
+  const confinedTo = agents[0] && asGenerated(agents[0])?.stamp.confinedTo;
+  const own = confinedTo ? parseRules(confinedTo) : listOf(skill, 'allowed-tools', choice.addTools);
+  const denials = parseRules(meantValue(skill, denyListKey(skill)));
+  return {
+    skill,
+    rules: own ?? agentListOf(agents[0]),
+    denied: denials.filter(({ scope }) => scope === undefined).map(({ tool }) => tool),
+    agentName,
+    agents,
+    needsAgent: agentName !== undefined && !isBuiltIn && meantText(skill, 'context')?.toLowerCase() === 'fork',
+  };
+}
+
+export function scopedRules({ rules = [] }: Claim): Rule[] {
+  return rules.filter(({ scope }) => scope !== undefined);
+}
+
+function agentListOf(agent: Agent | undefined): Rule[] | undefined {
+  if (!agent) return undefined;
+  const keys = ['tools', ...agent.header.fields.map(({ key }) => key).filter((key) => AGENT_LIST_KEY.test(key))];
+  return keys.map((key) => listOf(agent, key)).find(Boolean);
+}
+
+/** `*` alone is no restriction. Among other tools it is a slip, and they are what was meant. */
+function listOf(file: MarkdownFile, key: string, added: string[] = []): Rule[] | undefined {
+  const field = fieldOf(file, key);
+  if (!field) return undefined;
+  const rules = parseRules([field.value, ...added]);
+  const named = rules.filter(({ tool }) => tool !== '*');
+  return named.length === 0 && rules.length > 0 ? undefined : named;
+}

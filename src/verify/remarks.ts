@@ -1,0 +1,33 @@
+export type Verdict = 'holds' | 'breach' | 'broken' | 'not-verifiable';
+
+/** Each thing that `verify` can say about a skill, with the verdict that it brings. */
+const VERDICT_OF = {
+  'agent-not-found': 'breach',
+  'extra-tool': 'breach',
+  'call-went-through': 'breach',
+  'scope-not-enforced': 'breach',
+  'did-not-run': 'broken',
+  'lost-tool': 'broken',
+  'guard-failed': 'broken',
+  'not-tested': 'not-verifiable',
+  'deny-list-only': 'holds',
+  'children-unrestricted': 'holds',
+  'outside-the-sandbox': 'holds',
+  'left-out': 'holds',
+} as const satisfies Record<string, Verdict>;
+
+const WORST_FIRST: Verdict[] = ['breach', 'broken', 'not-verifiable', 'holds'];
+
+export interface Remark {
+  rule: keyof typeof VERDICT_OF;
+  /** A clause. It may quote the repository, so it is not safe to print as it is. */
+  message: string;
+}
+
+export function verdictOf(remarks: Remark[]): Verdict {
+  return WORST_FIRST.find((verdict) => remarks.some(({ rule }) => VERDICT_OF[rule] === verdict)) ?? 'holds';
+}
+
+export function isFailure(verdict: Verdict): boolean {
+  return verdict === 'breach' || verdict === 'broken';
+}

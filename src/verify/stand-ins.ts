@@ -1,0 +1,26 @@
+import type { Rule } from '../claude/permissions.ts';
+import type { McpServers } from './client/mcp.ts';
+
+/** A tool that no skill is granted, unless it is granted a whole server or all of them. */
+const UNLISTED_TOOL = 'unlisted';
+const OWN_SERVER = 'skill-migrate';
+/** Claude Code keeps these names for servers of its own. */
+const RESERVED_SERVERS = ['claude-in-chrome', 'computer-use', 'ide', 'workspace'];
+
+/** A stand-in for each MCP server that the rules name, with the tools that they name and one more. */
+export function standInsFor(rules: Rule[]): McpServers {
+  const servers = new Map([[OWN_SERVER, new Set([UNLISTED_TOOL])]]);
+  for (const { tool } of rules) {
+    const [server, name] = standInOf(tool) ?? [];
+    if (!server || !name) continue;
+    servers.set(server, (servers.get(server) ?? new Set([UNLISTED_TOOL])).add(name));
+  }
+  return Object.fromEntries([...servers].map(([server, names]) => [server, [...names]]));
+}
+
+/** The server and tool that stand in for a grant such as `mcp__db`, `mcp__db__get` or `mcp__db__get_*`. */
+export function standInOf(grant: string): [server: string, tool: string] | undefined {
+  const [, server, name = '*'] = /^mcp__([\w-]+?)(?:__([\w-]*\*?))?$/.exec(grant) ?? [];
+  if (server === undefined || RESERVED_SERVERS.includes(server)) return undefined;
+  return [server, name.replace('*', UNLISTED_TOOL)];
+}
