@@ -5,7 +5,7 @@ import { isKnownTool, toolsOf } from '../src/claude/permissions.ts';
 import { MAIN_CONVERSATION_TOOLS } from '../src/claude/tools.ts';
 import { whyUnwritable } from '../src/migrate/obstacles.ts';
 import { asksTheUser, type Evidence, isGuide, needsTheConversation } from '../src/migrate/wording.ts';
-import { backstopFor, readDenyList } from '../src/sandbox/backstop.ts';
+import { backstopFor } from '../src/sandbox/backstop.ts';
 import { listed } from '../src/text/words.ts';
 import { type Decision, type Draft, note, withNotes } from './draft.ts';
 
@@ -62,10 +62,7 @@ function byListAlone({ skill, grants, choice }: Draft): Decision | undefined {
 }
 
 function denyList(draft: Draft, objection: Objection): Draft {
-  const { backstop } = readDenyList(draft.skill);
-  // Only `sandbox` writes a backstop that spares Agent, and that one stays.
-  const isDeniedRegardless = draft.choice.confineTo || (backstop.length > 0 && !backstop.includes('Agent'));
-  if (toolsOf(draft.grants).includes('Agent') && !isDeniedRegardless) {
+  if (toolsOf(draft.grants).includes('Agent')) {
     return hold(draft, objection, 'it grants Agent, so a deny list would strip its workers too');
   }
   return {

@@ -1,18 +1,19 @@
-import { fieldOf } from '../src/claude/header.ts';
+import { meantValue } from '../src/claude/header.ts';
 import { setField, yamlText } from '../src/claude/header-edits.ts';
 import { formatRule, parseRules, type Rule } from '../src/claude/permissions.ts';
 import { coversTool } from '../src/claude/tools.ts';
+import { setConfinementNotice } from '../src/sandbox/confinement.ts';
 import { type Draft, withEdits } from './draft.ts';
 
 /** Leaves a confined skill's `allowed-tools` only what its sandbox grants too. Nothing new is pre-approved. */
 export function narrowApprovals(draft: Draft): Draft {
   const { skill, choice, grants, decision } = draft;
-  const field = fieldOf(skill, 'allowed-tools');
-  if (!choice.confineTo || !field || decision.isFrozen) return draft;
-  const listed = parseRules(field.value);
+  if (!choice.confineTo || decision.isFrozen) return draft;
+  const listed = parseRules(meantValue(skill, 'allowed-tools'));
   const common = listed.flatMap((rule) => grants.flatMap((grant) => narrower(rule, grant)));
   const [before, after] = [listed, common].map((rules) => [...new Set(rules.map(formatRule))].join(', '));
-  return before === after ? draft : withEdits(draft, setField(skill, 'allowed-tools', after ? yamlText(after) : '[]'));
+  const narrowing = before === after ? [] : setField(skill, 'allowed-tools', after ? yamlText(after) : '[]');
+  return withEdits(draft, [...narrowing, ...setConfinementNotice(skill, choice.useAgent !== undefined)]);
 }
 
 function narrower(a: Rule, b: Rule): Rule[] {

@@ -35,7 +35,7 @@ export function noteBreakage(draft: Draft): Draft {
     isForked &&
       tools.includes('Edit') &&
       !tools.includes('Read') &&
-      note('edit-without-read', line, 'Add Read to the list.'),
+      note('edit-without-read', line, 'Edit fails without Read.'),
     unlistedTools(skill, tools, isForked),
     unreachableFile(skill, tools, isForked),
   );
@@ -61,7 +61,8 @@ function unlistedTools(skill: Skill, tools: string[], isForked: boolean): Note |
   const unlisted = toolsBeyond(reachable, [...firstUse.keys()]).filter(isTaken);
   const offset = firstUse.get(unlisted[0] ?? '');
   return (
-    offset !== undefined && note('tool-unlisted', lineAt(skill.text, offset), `The body uses ${listed(unlisted)}.`)
+    offset !== undefined &&
+    note('tool-unlisted', lineAt(skill.text, offset), `The body uses ${listed(unlisted)}, which it will not have.`)
   );
 }
 

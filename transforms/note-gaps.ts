@@ -25,7 +25,8 @@ export function noteGaps(draft: Draft, context: Context): Draft {
     authoredAgentGap(draft, context),
     tools.includes('Agent') &&
       note('children-unrestricted', line, 'It grants Agent, and a child agent is not held to its list.'),
-    tools.includes('Skill') && note('calls-skills', line, 'It grants Skill.'),
+    tools.includes('Skill') &&
+      note('calls-skills', line, 'It may call other skills, whose `!` lines run outside its sandbox.'),
     command &&
       note(
         'inline-command',

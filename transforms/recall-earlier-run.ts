@@ -1,5 +1,6 @@
 import { meantText } from '../src/claude/header.ts';
 import { agentsInReach } from '../src/claude/routing.ts';
+import { hasConfinementNotice, rulesOfAgent } from '../src/sandbox/confinement.ts';
 import { isCandidateName, withoutPrefix } from '../src/sandbox/names.ts';
 import { asGenerated, type Route } from '../src/sandbox/stamp.ts';
 import type { Context, Draft } from './draft.ts';
@@ -20,12 +21,14 @@ export function recallEarlierRun(draft: Draft, { agents, generated }: Context): 
   const hasLostItsAgent = !named && written.context === 'fork' && isCandidateName(skill, name);
   const wasForked = source !== undefined || hasLostItsAgent;
   const stamp = (source ?? (written.agent ? undefined : earlier))?.stamp;
-  const confineTo = choice.confineTo ?? stamp?.confinedTo;
-  // Only `--strategy deny` or another `sandbox` lifts a confinement.
-  const isForced = (confineTo !== undefined && choice.strategy !== 'deny') || (stamp?.forced && !choice.strategy);
+  const isPinned = !source && hasConfinementNotice(skill) && !choice.confineTo;
+  const pinned = isPinned && named ? { useAgent: written.agent, confineTo: rulesOfAgent(named) } : undefined;
+  const confineTo = choice.confineTo ?? pinned?.confineTo ?? stamp?.confinedTo;
+  const strategy = choice.strategy ?? (stamp?.forced ? 'fork' : undefined);
   return {
     ...draft,
-    choice: { ...choice, confineTo, strategy: isForced ? 'fork' : choice.strategy },
+    // No flag and no config widens what the user has confined.
+    choice: confineTo ? { ...choice, ...pinned, confineTo, strategy: 'fork', guard: true } : { ...choice, strategy },
     authored: wasForked ? (stamp?.had ?? {}) : written,
     wasForked,
     earlier,

@@ -4,10 +4,10 @@ import { causeOf, errorCode, UsageError } from '../errors.ts';
 import type { Change, Plan } from '../plan/plan.ts';
 import { isWithin, relativePath } from '../text/paths.ts';
 import { readText, realPath } from '../workspace/files.ts';
-import { forget, type Recorded, record, stepsOf } from './journal.ts';
+import { clearLeftovers, forget, type Recorded, record, stepsOf } from './journal.ts';
 import { withLock } from './lock.ts';
 import { stateFolder } from './state.ts';
-import { removeEmptyFolders, temporaryPath, writeAtomically } from './write.ts';
+import { removeEmptyFolders, writeAtomically } from './write.ts';
 
 /** Writes a plan, and records it for `undo`. Throws, with nothing written, if a file changed since it was read. */
 export function applyPlan(plan: Plan): void {
@@ -18,7 +18,7 @@ export function applyPlan(plan: Plan): void {
 export function applyUndo(plan: Plan, entry: Recorded): void {
   write(plan, {
     last: () => {
-      for (const step of stepsOf(entry)) fs.rmSync(temporaryPath(step.path), { force: true });
+      clearLeftovers(stepsOf(entry));
       removeEmptyFolders(entry.folders);
       forget(entry);
     },

@@ -6,7 +6,7 @@ import { ancestors, isWithin } from '../text/paths.ts';
 import { type Splice, spliceBetween } from '../text/splice.ts';
 import { folderEntries } from '../workspace/files.ts';
 import { digest, makeStateFolder, stateFolder } from './state.ts';
-import { writeAtomically } from './write.ts';
+import { temporaryPath, writeAtomically } from './write.ts';
 
 const JOURNAL_FORMAT = 1;
 const KEPT_PER_TREE = 20;
@@ -42,7 +42,9 @@ export function record(plan: Plan): void {
   const steps = plan.changes.map(toStep);
   const earlier = entriesFor(plan.roots);
   const [last] = earlier;
-  if (last?.format === JOURNAL_FORMAT && includesAll(stepsOf(last), steps)) return;
+  const lastSteps = last ? readSteps(last) : undefined;
+  clearLeftovers(lastSteps ?? []);
+  if (lastSteps && includesAll(lastSteps, steps)) return;
   const created = plan.changes.filter(({ before }) => before === undefined).map((change) => path.dirname(change.path));
   const folders = [...new Set([...new Set(created)].flatMap(ancestors))].filter((folder) => !fs.existsSync(folder));
   const entry: Entry = {
@@ -112,14 +114,25 @@ function readEntry(file: string): Recorded[] {
   }
 }
 
-export function stepsOf({ file, format }: Recorded): Step[] {
-  if (format !== JOURNAL_FORMAT)
-    throw new UsageError(`A later release wrote ${file}. Upgrade skill-migrate to undo that run.`);
+function readSteps({ file, format }: Recorded): Step[] | undefined {
   try {
-    return JSON.parse(fs.readFileSync(file, 'utf8').split('\n')[1] ?? '');
+    return format === JOURNAL_FORMAT ? JSON.parse(fs.readFileSync(file, 'utf8').split('\n')[1] ?? '') : undefined;
   } catch {
-    throw new UsageError(`The journal ${file} is damaged. Remove it to go on; that run cannot be undone.`);
+    return undefined;
   }
+}
+
+export function stepsOf(entry: Recorded): Step[] {
+  const steps = readSteps(entry);
+  if (steps) return steps;
+  if (entry.format > JOURNAL_FORMAT)
+    throw new UsageError(`A later release wrote ${entry.file}. Upgrade to undo that run.`);
+  throw new UsageError(`The journal ${entry.file} is damaged. Remove it to go on; that run cannot be undone.`);
+}
+
+/** Removes the temporary file that a run leaves when it is killed. */
+export function clearLeftovers(steps: readonly Step[]): void {
+  for (const file of steps.map((step) => temporaryPath(step.path))) if (fs.existsSync(file)) fs.rmSync(file);
 }
 
 export function forget({ file }: Recorded): void {

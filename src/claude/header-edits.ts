@@ -47,7 +47,7 @@ export function removeField(file: MarkdownFile, key: string): Splice[] {
 }
 
 /** New keys go last, or first when a `---` cuts the header short. */
-function addField({ text, header }: MarkdownFile, line: string): Splice {
+export function addField({ text, header }: MarkdownFile, line: string): Splice {
   const { range, fields } = header;
   if (!range) throw new Error('A file with no header cannot take a key.');
   const isWhole = range.isClosed && (clientRange(text)?.end ?? range.end) >= range.end;

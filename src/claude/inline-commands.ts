@@ -9,7 +9,8 @@ export interface InlineCommand {
   command: string;
 }
 
-const INLINE_COMMAND = /(?<=^|\s)!`([^`]+)`|```!\s*([\s\S]*?)```/g;
+// The newest client wants a space before the `!`. The oldest runs more, and that is what counts.
+const INLINE_COMMAND = /(?<![\w$])!`([^`]+)`|```!\s*([\s\S]*?)```/g;
 
 /** Searches all that a client may take for the body: with a dropped header, that is the whole file. */
 export function inlineCommands(text: string, isHeaderRead: boolean): InlineCommand[] {

@@ -19,6 +19,11 @@ const format = (...choices: string[]): Options => ({ ...text('The form of the re
 const PATHS: Command['positional'] = ['paths', 'Repositories, folders or files [default: .]'];
 const USER = { user: flag('Use ~/.claude, or CLAUDE_CONFIG_DIR') };
 const MODEL = { model: text('haiku, sonnet, opus, fable, inherit, or a full model id') };
+const TOOL_CHOICE = {
+  preset: { ...text('A preset by name (see "new --list"), or your own Markdown file'), conflicts: 'tools' },
+  tools: text('A list such as "Read, Grep, Bash(git diff:*)"'),
+  command: text('The one command of the test-runner preset [default: npm test]'),
+};
 const WRITING = {
   'dry-run': flag('Show the diff and write nothing'),
   yes: { ...flag('Write without asking'), alias: 'y' },
@@ -83,5 +88,56 @@ export const COMMANDS: Command[] = [
       ['$0 verify .claude/skills/audit', 'Verify one skill'],
     ],
     load: () => import('./verify.ts'),
+  },
+  {
+    usage: 'new [name]',
+    summary: 'Scaffold a sandboxed agent, asking for whatever the flags leave out',
+    positional: ['name', "The agent's name, in lower case with hyphens"],
+    options: {
+      description: text('What the agent is for'),
+      ...TOOL_CHOICE,
+      ...MODEL,
+      to: text('Where it goes: project, home, or the folder of a plugin'),
+      user: { ...flag('The same as --to home'), conflicts: 'to' },
+      skill: flag('Also make a skill of the same name that runs in it'),
+      list: flag('Show the presets'),
+      ...WRITING,
+      format: format('text', 'json'),
+    },
+    examples: [
+      ['$0 new', 'Answer a few questions'],
+      ['$0 new scout --preset researcher --skill', 'An agent and its skill'],
+    ],
+    load: () => import('./new.ts'),
+  },
+  {
+    usage: 'sandbox <skills..>',
+    summary: "Confine someone else's skill to the tools that you choose",
+    positional: ['skills', 'Names or paths of skills'],
+    options: {
+      ...TOOL_CHOICE,
+      agent: { ...text('An existing agent for the skills to share'), conflicts: ['preset', 'tools', 'model'] },
+      ...MODEL,
+      'strip-commands': flag("Disable the skills' ! lines and hooks, which run outside any sandbox"),
+      ...USER,
+      ...WRITING,
+      format: format('text', 'json'),
+    },
+    examples: [
+      ['$0 sandbox pdf --preset read-only', 'Let it read and search only'],
+      ['$0 sandbox a b --agent reader', 'Run two skills in one agent'],
+    ],
+    load: () => import('./sandbox.ts'),
+  },
+  {
+    usage: 'undo [paths..]',
+    summary: 'Take back the last write in this tree; run again to go further back',
+    positional: ['paths', 'The tree [default: .]'],
+    options: { ...WRITING, ...USER, format: format('text', 'json') },
+    examples: [
+      ['$0 undo --dry-run', 'Show what would be taken back'],
+      ['$0 undo --user', 'Undo in your Claude home'],
+    ],
+    load: () => import('./undo.ts'),
   },
 ];

@@ -37,7 +37,7 @@ function onOutputError(error: unknown): void {
 /** Returns nothing when yargs has done the job itself, as for `--help`. */
 function parse(args: string[]): { command: Command; flags: object } | undefined {
   let chosen: ReturnType<typeof parse>;
-  const parser = yargs(args)
+  const parser = yargs(withValuesJoined(args))
     .scriptName('skill-migrate')
     .locale('en')
     .version(packageVersion())
@@ -61,6 +61,13 @@ function parse(args: string[]): { command: Command; flags: object } | undefined 
   }
   parser.parseSync();
   return chosen;
+}
+
+/** yargs takes the text in `--description "- a list"` for flags, though no flag holds a space. */
+function withValuesJoined(args: string[]): string[] {
+  const isValue = (index: number): boolean =>
+    /^-[^=]*\s/.test(args[index] ?? '') && /^--\w[\w-]*$/.test(args[index - 1] ?? '');
+  return args.flatMap((arg, index) => (isValue(index) ? [] : isValue(index + 1) ? `${arg}=${args[index + 1]}` : arg));
 }
 
 function declare(builder: Argv, { positional, options, examples }: Command): Argv {

@@ -13,7 +13,8 @@ export async function run(flags: MigrateFlags): Promise<number> {
   const workspace = withStatus('Reading', () => readWorkspace(flags));
   const plan = withStatus(`Planning ${count(workspace.skills.length, 'skill')}`, () => planMigration(workspace, flags));
   const summary = renderSummary(plan, viewOf(process.stderr, flags.verbose));
-  const ending = await present(plan, flags, { summary });
+  const review = async () => (await import('./review.ts')).review(workspace, flags, plan);
+  const ending = await present(plan, flags, { summary, review });
   if (ending === 'written') say('Then "skill-migrate verify" proves each sandbox in your own Claude Code.');
   return exitCode(
     ending,

@@ -31,5 +31,7 @@ export function mergeChoices(...choices: (Choice | undefined)[]): Choice {
 
 export function configuredChoice(config: Config | undefined, skill: Skill): Choice {
   const entries = config?.skills.filter(({ pattern }) => matchesSkill(pattern, skill, [config.root])) ?? [];
-  return mergeChoices(config?.defaults, ...entries.map((entry) => entry.choice));
+  const isGlob = ({ pattern }: { pattern: string }): number => Number(/[*?[{]/.test(pattern));
+  const exactLast = entries.sort((a, b) => isGlob(b) - isGlob(a));
+  return mergeChoices(config?.defaults, ...exactLast.map((entry) => entry.choice));
 }

@@ -35,7 +35,7 @@ export interface Config {
   file: SupportFile;
   root: string;
   defaults: Choice;
-  /** By name or glob. Later entries win. */
+  /** By name, path or glob. An exact entry beats a glob; otherwise the later one wins. */
   skills: { pattern: string; choice: Choice }[];
   agentsDir?: string;
   /** Severities of `check` rules, for all paths or those that match a glob. Later entries win. */

@@ -1,4 +1,4 @@
-import type { Severity } from '../plan/plan.ts';
+import type { Finding } from '../plan/plan.ts';
 
 export const NOTE_GROUPS = ['Not enforced', 'May break', 'Good to know'] as const;
 
@@ -41,6 +41,6 @@ export interface Note {
   message: string;
 }
 
-export function severityOf(kind: NoteKind): Severity {
-  return NOTES[kind][0] === 'Good to know' ? 'info' : 'warning';
+export function remark(kind: NoteKind, path: string, line: number, message: string): Finding {
+  return { rule: kind, severity: NOTES[kind][0] === 'Good to know' ? 'info' : 'warning', path, line, message };
 }

@@ -29,6 +29,8 @@ export function whyUnwritable(skill: Skill, choice: Choice): Decision | undefine
   if (/^\s*\{/.test(text.slice(header.range?.start, header.range?.end))) {
     return stop('failed', 'The header is one {…} mapping. Write it with one key to a line.', 2);
   }
+  const oddKey = Object.keys(header.read.newest).find((key) => /^[[{]|^<<$/.test(key));
+  if (oddKey) return stop('failed', `The key "${oddKey}" could stand for any other. Write plain keys.`, 2);
   if (!isWithin(place.root, skill.path)) {
     return stop('held', `It is a link that leaves the tree. Migrate it where it lives: ${skill.path}.`);
   }

@@ -9,6 +9,7 @@ import type { Choice, Strategy } from '../config/config.ts';
 import { UsageError } from '../errors.ts';
 import type { Change, Finding, Plan, SkillResult } from '../plan/plan.ts';
 import { withSupport } from '../plan/support.ts';
+import { hasConfinementNotice } from '../sandbox/confinement.ts';
 import { parseJson } from '../text/json.ts';
 import { isWithin, relativePath } from '../text/paths.ts';
 import { applySplices } from '../text/splice.ts';
@@ -16,7 +17,7 @@ import { isValues } from '../text/yaml.ts';
 import { configOf, isTargeted, type Workspace } from '../workspace/workspace.ts';
 import { createContext } from './context.ts';
 import type { Ownership } from './generated.ts';
-import { type NoteKind, severityOf } from './notes.ts';
+import { remark } from './notes.ts';
 import { toResult } from './result.ts';
 
 export interface MigrateOptions {
@@ -70,7 +71,8 @@ export function planJobs(workspace: Workspace, jobs: readonly Job[], { sweeps }:
   const settled = new Set<string>();
 
   for (const { skill, choice, onDisk = skill.text } of jobs) {
-    const isConfined = choice.confineTo ?? ownership.bySkill.get(skill.path)?.stamp.confinedTo;
+    const isConfined =
+      choice.confineTo ?? ownership.bySkill.get(skill.path)?.stamp.confinedTo ?? hasConfinementNotice(skill);
     if (!fieldOf(skill, 'allowed-tools') && !isRefused(skill) && !isConfined) continue;
     const draft = TRANSFORMS.reduce((current, transform) => transform(current, context), startDraft(skill, choice));
     const { agent, decision } = draft;
@@ -138,8 +140,4 @@ function placeFindings(places: Set<Place>, changed: Change[]): Finding[] {
       `Raise "version" to release ${relativePath(root, base) || plugin.name}.`,
     );
   });
-}
-
-function remark(kind: NoteKind, file: string, line: number, message: string): Finding {
-  return { rule: kind, severity: severityOf(kind), path: file, line, message };
 }

@@ -49,7 +49,7 @@ function section(title: string, lines: string[], { style }: View): string[] {
   return lines.length > 0 ? [style.bold(title), ...lines] : [];
 }
 
-function bullet(text: string, { width }: View): string[] {
+export function bullet(text: string, { width }: View): string[] {
   return wrapped(text, width, '    ').map((line, index) => (index === 0 ? `  - ${line.trimStart()}` : line));
 }
 
@@ -172,4 +172,19 @@ function totals({ skills, findings }: Plan, view: View): string[] {
     view.style.bold(`${count(skills.length, 'skill')}: ${parts.join(', ')}.`),
     ...hints.flatMap((hint) => wrapped(hint, view.width)),
   ];
+}
+
+/** One skill's outcome and all the notes on it. */
+export function renderSkillReview({ skills, findings }: Plan, file: string, { style, width }: View): string {
+  const skill = skills.find((candidate) => candidate.path === file);
+  if (!skill) return '';
+  const notes = findings.filter((finding) => finding.path === file && finding.severity !== 'error');
+  const titleOf = (rule: string): string => NOTES[rule as keyof typeof NOTES][0];
+  const facts = [
+    skill.reason,
+    `Enforced: ${skill.enforcement}. Tools: ${skill.tools.join(', ') || 'none'}.${skill.model ? ` Model: ${skill.model}.` : ''}`,
+    ...notes.map(({ rule, line, message }) => `${titleOf(rule)}, line ${line}: ${message}`),
+  ];
+  const lines = facts.flatMap((fact) => bullet(printable(fact), { style, width }));
+  return `${[style.bold(printable(`${skill.name}: ${skill.outcome}`)), ...lines].join('\n')}\n`;
 }

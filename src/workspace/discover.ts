@@ -33,7 +33,7 @@ export interface Tree {
 interface Sighting extends Position {
   loadedAt: string;
   /** Deferred, as making a place reads the disk and most sightings in a collection lose to another. */
-  place: () => Place;
+  place: (agentsDir?: string) => Place;
   rank: number;
 }
 
@@ -58,7 +58,13 @@ export function discover(tree: Tree): { skills: Skill[]; agents: Agent[]; plugin
     if (seen.length > 0) sightings.set(file.real, [...(sightings.get(file.real) ?? []), ...seen]);
     else others.push(file);
   }
-  const skills = [...sightings].flatMap(([real, seen]) => toSkill(readMarkdown(real), seen));
+  // An earlier `--agents-dir` may have put a generated agent anywhere.
+  const placed = new Map(
+    others
+      .filter(({ real }) => real.endsWith('-sandbox.md'))
+      .map(({ real }) => [path.basename(real, '.md'), path.dirname(real)]),
+  );
+  const skills = [...sightings].flatMap(([real, seen]) => toSkill(readMarkdown(real), seen, placed));
   return { skills, agents: [...agents, ...collectionAgents(tree, others, agents)], plugins };
 }
 
@@ -97,7 +103,7 @@ function agentOwners(file: string, tree: Tree, plugins: Plugin[]): Pick<Agent, '
 
 function sight(file: string, tree: Tree, plugins: Plugin[]): Sighting[] {
   const { places, home } = tree;
-  const seen = (position: Position | undefined, place: () => Place, rank?: number): Sighting[] =>
+  const seen = (position: Position | undefined, place: Sighting['place'], rank?: number): Sighting[] =>
     position
       ? [{ ...position, loadedAt: file, place, rank: rank ?? (position.neverLoaded ? RANK.neverLoaded : RANK.loaded) }]
       : [];
@@ -115,7 +121,9 @@ function sight(file: string, tree: Tree, plugins: Plugin[]): Sighting[] {
   );
   if (inBase.length + inPlugins.length > 0) return [...inBase, ...inPlugins];
   const loose = looseSkill(file, tree);
-  return loose ? seen(loose.position, () => collectionPlace(loose.parent, file, tree), RANK.collection) : [];
+  return loose
+    ? seen(loose.position, (earlier) => collectionPlace(loose.parent, file, tree, earlier), RANK.collection)
+    : [];
 }
 
 /** A skill or command outside any place that loads it, and the folder in which its `agents/` would be. */
@@ -131,18 +139,18 @@ function looseSkill(file: string, { root, wanted }: Tree): { position: Position;
   return wanted.includes(file) ? { position: commandPosition(folder, file), parent: folder } : undefined;
 }
 
-function collectionPlace(parent: string, file: string, tree: Tree): Place {
+function collectionPlace(parent: string, file: string, tree: Tree, earlier?: string): Place {
   const root = repositoryOf(file, tree);
   const sibling = path.join(parent, 'agents');
   const fallback = isWithin(root, sibling) && isFolder(sibling) ? sibling : path.join(root, PROJECT_FOLDER, 'agents');
-  return tree.places.collection(tree.agentsDir ? tree.root : root, tree.agentsDir ?? fallback);
+  return tree.places.collection(tree.agentsDir ? tree.root : root, tree.agentsDir ?? earlier ?? fallback);
 }
 
-function toSkill(file: MarkdownFile, seen: Sighting[]): Skill[] {
+function toSkill(file: MarkdownFile, seen: Sighting[], placed: Map<string, string>): Skill[] {
   const [first, ...rest] = seen.toSorted((a, b) => a.rank - b.rank);
   if (!first) return [];
   const { kind, id, neverLoaded, loadedAt } = first;
-  const place = first.place();
+  const place = first.place(placed.get(meantText(file, 'agent') ?? ''));
   const alsoLoaded = rest.filter(({ rank }) => rank === RANK.loaded).map((sighting) => sighting.place());
   const otherPlaces = [...new Set(alsoLoaded)].filter((other) => other !== place);
   return [{ ...file, kind, id, name: meantText(file, 'name') || id, loadedAt, place, otherPlaces, neverLoaded }];

@@ -39,17 +39,21 @@ export interface Workspace {
 }
 
 export function readWorkspace(options: WorkspaceOptions = {}): Workspace {
-  const cwd = realPath(path.resolve(options.cwd ?? '.'));
-  const home = claudeHome();
-  const given = options.paths?.length ? options.paths : options.user ? [] : ['.'];
-  const wanted = [...given.map((target) => resolveTarget(cwd, target, home)), ...(options.user ? [home] : [])];
-  const allRoots = [...new Set(wanted.map((target) => rootOf(target, cwd, home)))];
-  const roots = allRoots.filter((root) => !allRoots.some((other) => other !== root && isWithin(other, root)));
+  return read(options, parseConfig);
+}
+
+/** For `undo`, which a broken config must not block. */
+export function readWorkspaceWithoutConfig(options: WorkspaceOptions): Workspace {
+  return read(options, (file, root, cwd) => parseConfig({ path: file.path }, root, cwd));
+}
+
+function read(options: WorkspaceOptions, toConfig: typeof parseConfig): Workspace {
+  const { cwd, home, wanted, roots } = locate(options);
   const places = new Places();
   places.user(home);
   const trees = roots.map((root) => {
     const base = (root === home ? places.user(home) : places.project(root)).base;
-    const config = parseConfig(readSupportFile(path.join(base, CONFIG_FILE), root), root, cwd);
+    const config = toConfig(readSupportFile(path.join(base, CONFIG_FILE), root), root, cwd);
     const agentsDir = options.agentsDir ? path.resolve(cwd, options.agentsDir) : config.agentsDir;
     const found = isFolder(root) ? walk(root, { home, wanted }) : EMPTY_WALK;
     const tree = { root, home, walk: found, places, wanted, agentsDir: agentsDir && checkedAgentsDir(agentsDir, root) };
@@ -66,6 +70,17 @@ export function readWorkspace(options: WorkspaceOptions = {}): Workspace {
     configs: trees.map((tree) => tree.config),
     unreadable: trees.flatMap((tree) => tree.unreadable),
   };
+}
+
+/** Resolves what the user asked about to the trees that hold it. */
+export function locate(options: WorkspaceOptions): { cwd: string; home: string; wanted: string[]; roots: string[] } {
+  const cwd = realPath(path.resolve(options.cwd ?? '.'));
+  const home = claudeHome();
+  const given = options.paths?.length ? options.paths : options.user ? [] : ['.'];
+  const wanted = [...given.map((target) => resolveTarget(cwd, target, home)), ...(options.user ? [home] : [])];
+  const allRoots = [...new Set(wanted.map((target) => rootOf(target, cwd, home)))];
+  const roots = allRoots.filter((root) => !allRoots.some((other) => other !== root && isWithin(other, root)));
+  return { cwd, home, wanted, roots };
 }
 
 /** Whether a skill or agent lies in what the user asked about. */
