@@ -34,14 +34,19 @@ export function chooseOutcome(draft: Draft): Draft {
     if (choice.strategy === 'deny') return denyList(draft, { cause: 'the strategy is "deny"', line: 1, certain: true });
     if (objection) return denyList(draft, objection);
   }
-  const doubt = guide?.certain ? guide : (objection ?? objections[0] ?? guide);
-  const reason = doubt?.certain ? `Forked by choice, though ${doubt.cause}.` : 'It runs in an agent of its own.';
+  return fork(draft, choice.useAgent ? undefined : guide?.certain ? guide : (objection ?? objections[0] ?? guide));
+}
+
+function fork(draft: Draft, doubt: Objection | undefined): Draft {
+  const { skill, choice } = draft;
+  const reason = doubt?.certain
+    ? `Forked by choice, though ${doubt.cause}.`
+    : 'It runs in an agent that has only its tools.';
   const isForced = choice.strategy === 'fork' && (doubt?.certain || whyUnwritable(skill, {}) !== undefined);
   const decision: Decision = { outcome: 'forked', reason, line: lineOf(skill, 'allowed-tools'), isForced };
-  return withNotes(
-    { ...draft, decision },
-    doubt && note('may-need-user', doubt.line, `Forked, though ${doubt.cause}.`),
-  );
+  const warning =
+    doubt && note(doubt.certain ? 'forced' : 'may-need-user', doubt.line, `Forked, though ${doubt.cause}.`);
+  return withNotes({ ...draft, decision }, warning);
 }
 
 function byListAlone({ skill, grants, choice }: Draft): Decision | undefined {

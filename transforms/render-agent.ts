@@ -25,6 +25,7 @@ export function renderAgent(draft: Draft, { prompt }: Context): Draft {
     skill: relativePath(path.dirname(agent.path), skill.path),
     had: Object.values(authored).some(Boolean) ? authored : undefined,
     forced: draft.decision.isForced || undefined,
+    unguarded: (choice.guard === false && draft.grants.some(({ scope }) => scope)) || undefined,
     confinedTo: choice.confineTo,
   });
   // Git may have checked the agent out with other line ends.

@@ -61,3 +61,9 @@ export function grantedTools(values: Values | undefined): string[] | 'all' {
 function isText(value: unknown): value is string {
   return typeof value === 'string' && value !== '';
 }
+
+/** Whether the agent's header approves calls or adds servers that the main conversation does not have. */
+export function hasOwnPowers(values: Values | undefined): boolean {
+  const asksAsUsual = [undefined, null, 'default', 'plan', 'dontAsk'].some((mode) => mode === values?.permissionMode);
+  return !asksAsUsual || Boolean(values?.mcpServers);
+}

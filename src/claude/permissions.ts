@@ -94,3 +94,10 @@ export function clientToolName(entry: string): string {
   const name = /^([^(]+)\(.*\)$/s.exec(entry)?.[1] ?? entry;
   return TOOL_ALIASES.get(name) ?? name;
 }
+
+/** The tools that a skill's deny list takes away whole. A scoped entry leaves the rest of its tool. */
+export function whollyDenied(list: unknown): string[] {
+  return clientEntries(list)
+    .filter((entry) => !entry.includes('(') || entry.endsWith('(*)'))
+    .map(clientToolName);
+}

@@ -1,12 +1,14 @@
-import type { PromptObject } from 'prompts';
+import type { Choice, PromptObject } from 'prompts';
 import { printable } from '../report/style.ts';
 import { say } from './terminal.ts';
+
+type Question = Omit<PromptObject, 'name'> & { optionsPerPage?: number };
 
 /** The user pressed Ctrl-C or Escape at a question. */
 export class Cancelled extends Error {}
 
 /** Asks one question on stderr. */
-export async function ask<Answer>(question: Omit<PromptObject, 'name'> & { optionsPerPage?: number }): Promise<Answer> {
+export async function ask<Answer>(question: Question): Promise<Answer> {
   const { default: prompts } = await import('prompts');
   let isCancelled = false;
   const onCancel = (): void => {
@@ -28,14 +30,14 @@ export async function askText(
     const answer = (await ask<string>({ type: 'text', message, initial })).trim();
     const found = problem(answer);
     if (found === undefined) return answer;
-    say(found);
+    say(`✖ ${found}`);
   }
 }
 
 export type Option<Value> = [value: Value, title: string, hint: string];
 
 export async function choose<Value>(message: string, options: Option<Value>[]): Promise<Value> {
-  const index = await ask<number>({ type: 'select', message, hint: '↑↓, Enter', choices: choicesOf(options) });
+  const index = await ask<number>({ type: 'select', message, hint: '↑↓, Enter', ...listOf(options, []) });
   return (options[index] as Option<Value>)[0];
 }
 
@@ -44,25 +46,35 @@ export async function chooseSeveral<Value>(
   options: Option<Value>[],
   preselected: Value[],
 ): Promise<Value[]> {
-  const choices = choicesOf(options).map((choice, index) => ({
-    ...choice,
-    selected: preselected.some((value) => value === options[index]?.[0]),
-  }));
+  const hint = '↑↓, Space to toggle, Enter';
   const indexes = await ask<number[]>({
     type: 'multiselect',
     message,
-    hint: '↑↓, Space to toggle, Enter',
+    hint,
     instructions: false,
-    optionsPerPage: 16,
-    choices,
+    ...listOf(options, preselected),
   });
   return options.filter((_, index) => indexes.includes(index)).map(([value]) => value);
 }
 
-function choicesOf<Value>(options: Option<Value>[]): { title: string; value: number }[] {
+/** The state of a list question, which the library does not declare. */
+interface ListState {
+  done: boolean;
+  choices?: Choice[];
+  value: Choice[];
+}
+
+/** Every option shows its hint while the user chooses, and only its title in the answer. */
+function listOf<Value>(options: Option<Value>[], preselected: Value[]): Omit<Question, 'type'> {
   const width = Math.max(...options.map(([, title]) => title.length));
-  return options.map(([, title, hint], value) => ({
+  const choices = options.map(([option, title, hint], value) => ({
     title: printable(`${title.padEnd(width)}  ${hint}`.trimEnd()),
     value,
+    selected: preselected.includes(option),
   }));
+  function onRender(this: ListState): void {
+    if (this.done)
+      for (const choice of this.choices ?? this.value) choice.title = printable(options[choice.value]?.[1] ?? '');
+  }
+  return { choices, optionsPerPage: choices.length, onRender };
 }

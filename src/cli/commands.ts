@@ -32,7 +32,7 @@ const WRITING = {
 export const COMMANDS: Command[] = [
   {
     usage: '$0 [paths..]',
-    summary: 'Rewrite each skill that sets allowed-tools to run in an agent that enforces it',
+    summary: 'Rewrite skills so that their allowed-tools list is enforced',
     positional: PATHS,
     options: {
       ...WRITING,

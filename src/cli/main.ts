@@ -42,7 +42,6 @@ function parse(args: string[]): { command: Command; flags: object } | undefined 
     .locale('en')
     .version(packageVersion())
     .alias('help', 'h')
-    .completion('completion', 'Print a script that completes commands and flags in bash or zsh')
     .parserConfiguration({ 'parse-positional-numbers': false, 'dot-notation': false, 'greedy-arrays': false })
     .strict()
     .exitProcess(false)
@@ -59,7 +58,7 @@ function parse(args: string[]): { command: Command; flags: object } | undefined 
       },
     );
   }
-  parser.parseSync();
+  parser.completion('completion', 'Print the completion script for bash or zsh').parseSync();
   return chosen;
 }
 
@@ -87,6 +86,10 @@ function checked(command: Command, flags: Record<string, unknown> & { _: unknown
 }
 
 function explain(message: string): string {
+  const [, flag, given, choices] = /Argument: (\S+), Given: (.*), Choices: (.*)/.exec(message) ?? [];
+  if (flag) return `--${flag} takes one of ${choices}, not ${given}.`;
+  const bare = /^Not enough arguments following: (.*)/.exec(message)?.[1];
+  if (bare) return `--${bare} needs a value.`;
   const unknown = /^Unknown arguments?: ([^,]+)/.exec(message)?.[1];
   const names = COMMANDS.flatMap(({ options }) => Object.keys(options).map((name) => `--${name}`));
   const hint = unknown && !names.includes(`--${unknown}`) ? didYouMean(`--${unknown}`, names) : '';

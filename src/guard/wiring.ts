@@ -32,6 +32,11 @@ function groupsIn(text: string): unknown[] {
 
 const isOurs = (group: unknown): group is HookGroup => isHookGroup(group) && mentionsGuard(group);
 
+/** The PreToolUse hooks in the settings that are not the guard's. */
+export function otherSharedHooks(settings: string | undefined): HookGroup[] {
+  return groupsIn(settings ?? '{}').filter((group): group is HookGroup => isHookGroup(group) && !mentionsGuard(group));
+}
+
 /** The guard's hook in the settings, if there is one. */
 export function installedSharedHook(settings: string | undefined): HookGroup | undefined {
   return groupsIn(settings ?? '{}').find(isOurs);

@@ -18,6 +18,7 @@ export const NOTES = {
   'agent-edited': ['Not enforced', 'Generated agents that were edited, and are kept'],
   'loads-twice': ['Not enforced', 'Skills that load in two places and are forked for one'],
   'older-clients': ['Not enforced', 'Headers that older Claude Code releases read differently'],
+  forced: ['May break', 'Skills that a fork does not suit, forked by choice'],
   'may-need-user': ['May break', 'Forked skills that may need the user or the conversation'],
   'tool-unknown': ['May break', 'Unknown tools, which grant nothing'],
   'tool-lost': ['May break', 'Listed tools that the fork does not get'],

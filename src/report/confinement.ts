@@ -26,7 +26,10 @@ export function renderConfinement(plan: Plan, confined: ConfinedSkill[], view: V
       ...item(
         outside.length === 0 ? 'Outside the sandbox: nothing' : isStripped ? 'Disabled:' : 'Runs outside any sandbox:',
       ),
-      ...outside.map(({ kind, line, command }) => `      ${kind} at line ${line}: ${style.cyan(printable(command))}`),
+      ...outside.map(
+        ({ kind, line, command }) =>
+          `      ${kind} at line ${line}: ${style.cyan(command.split(/\r?\n/).map(printable).join('\n        '))}`,
+      ),
       ...(isLoose
         ? item(
             '--strip-commands disables those. Left in, a `!` line that is no longer pre-approved may stop the skill.',

@@ -18,6 +18,8 @@ export interface Stamp {
   had?: Route;
   /** The fork was the user's decision, which a plain rerun respects. */
   forced?: boolean;
+  /** The user left the skill's scopes open, with `--no-guard`. */
+  unguarded?: boolean;
   /** The rules that the user chose with `sandbox`, in place of `allowed-tools`. */
   confinedTo?: string[];
 }

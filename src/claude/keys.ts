@@ -1,0 +1,71 @@
+import { nearest } from '../text/nearest.ts';
+import type { Values } from '../text/yaml.ts';
+import { fieldOf, type MarkdownFile } from './header.ts';
+import type { Field } from './header-fields.ts';
+
+export type FileKind = 'skill' | 'agent';
+
+/** The keys that a sandbox depends on, each with the other names that people give it. */
+const SANDBOX_KEYS: Record<FileKind, Record<string, string[]>> = {
+  skill: {
+    context: [],
+    agent: ['subagent', 'subagent-type', 'agent-type', 'agent-name'],
+    'allowed-tools': ['tools'],
+    'disallowed-tools': ['denied-tools'],
+  },
+  agent: {
+    name: [],
+    description: [],
+    tools: ['allowed-tools'],
+    disallowedTools: ['denied-tools'],
+  },
+};
+
+/** A key that Claude Code ignores without a word, and the one that it stands in for. */
+export interface MisspeltKey {
+  field: Field;
+  key: string;
+}
+
+export function misspeltKeys(file: MarkdownFile, kind: FileKind): MisspeltKey[] {
+  return file.header.fields.flatMap((field) => {
+    const key = resembledKey(field.key, kind);
+    if (key === undefined || fieldOf(file, key)) return [];
+    // "content" is as close to "context" as a slip is.
+    return key === 'context' && !resemblesFork(field.value) ? [] : { field, key };
+  });
+}
+
+/** Whether a `context` was meant to be `fork`, the one value that Claude Code acts on. */
+export function resemblesFork(context: unknown): boolean {
+  if (context === 'fork') return true;
+  const [word] = [context].flat();
+  return typeof word === 'string' && (/^\W*fork/i.test(word) || nearest(word.trim(), ['fork']) !== undefined);
+}
+
+/** The header's values as they would be read once its faults and misspelt keys were mended. */
+export function intendedValues(file: MarkdownFile, kind: FileKind): Values {
+  const { fields, read, faults } = file.header;
+  const values = (!faults.newest && read.newest) || Object.fromEntries(fields.map(({ key, value }) => [key, value]));
+  const mended = misspeltKeys(file, kind).map(({ field, key }) => [key, field.value]);
+  return mended.length === 0 ? values : { ...values, ...Object.fromEntries(mended) };
+}
+
+const resemblances = new Map<string, string | undefined>();
+
+function resembledKey(written: string, kind: FileKind): string | undefined {
+  // Claude Code takes this spelling on a skill too.
+  if (written === 'disallowedTools') return undefined;
+  const memo = `${kind} ${written}`;
+  if (!resemblances.has(memo)) {
+    const spellings = new Map(
+      Object.entries(SANDBOX_KEYS[kind]).flatMap(([key, others]) => [key, ...others].map((name) => [bare(name), key])),
+    );
+    resemblances.set(memo, spellings.get(nearest(bare(written), spellings.keys()) ?? ''));
+  }
+  return resemblances.get(memo);
+}
+
+function bare(key: string): string {
+  return key.replace(/[\s_-]/g, '');
+}
