@@ -4,7 +4,7 @@ import { areAgentHooksLoadable, hasHooks } from '../src/claude/hooks.ts';
 import { isKnownTool, toolsOf } from '../src/claude/permissions.ts';
 import { MAIN_CONVERSATION_TOOLS } from '../src/claude/tools.ts';
 import { whyUnwritable } from '../src/migrate/obstacles.ts';
-import { asksTheUser, type Evidence, isGuide, needsTheConversation } from '../src/migrate/wording.ts';
+import { asksTheUser, type Evidence, isGuide, needsTheConversation, onlyRoutes } from '../src/migrate/wording.ts';
 import { backstopFor } from '../src/sandbox/backstop.ts';
 import { listed } from '../src/text/words.ts';
 import { type Decision, type Draft, note, withNotes } from './draft.ts';
@@ -22,7 +22,7 @@ export function chooseOutcome(draft: Draft): Draft {
   const settled = whyUnwritable(draft.skill, draft.choice) ?? byListAlone(draft);
   if (settled) return { ...draft, decision: settled };
 
-  const { skill, choice, authored } = draft;
+  const { choice, authored } = draft;
   const forksAlready = authored.context === 'fork';
   const guide = forksAlready ? undefined : guideObjection(draft);
   const objections = [...structuralObjections(draft), ...(forksAlready ? [] : conversationObjections(draft))];
@@ -132,6 +132,7 @@ function conversationObjections({ skill, grants }: Draft): Objection[] {
   return [
     ...worded('asks the user', asksTheUser(skill)),
     ...worded('needs the conversation', needsTheConversation(skill)),
+    ...worded('only routes to other skills', toolsOf(grants).includes('Skill') ? onlyRoutes(skill) : undefined),
   ];
 }
 

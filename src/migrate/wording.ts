@@ -1,5 +1,6 @@
-import { bodyStartOf, type MarkdownFile } from '../claude/header.ts';
-import { lineAround, lineAt } from '../text/lines.ts';
+import { bodyStartOf, fieldOf, meantText } from '../claude/header.ts';
+import type { Skill } from '../claude/model.ts';
+import { lineAt, startOfLine, startOfNextLine } from '../text/lines.ts';
 import { clipped } from '../text/words.ts';
 
 /** A line of a skill that speaks against a fork. Only a `certain` one decides; another becomes a warning. */
@@ -9,12 +10,115 @@ export interface Evidence {
   certain: boolean;
 }
 
-export function evidenceAt(text: string, offset: number, certain: boolean): Evidence {
-  return { line: lineAt(text, offset), quote: clipped(lineAround(text, offset).trim(), 100), certain };
+const anyOf = (flags: string, ...patterns: RegExp[]): RegExp =>
+  new RegExp(patterns.map(({ source }) => source).join('|'), flags);
+
+const ASKS = anyOf(
+  'gi',
+  /\bAskUserQuestion\b/,
+  /\b(?:ask|prompt|interview)\*{0,2} (?:the )?(?:user|human|developer|operator|me)\b/,
+  /\bask\*{0,2}(?::| first\b| before\b| which\b| whether\b| for (?:clarif|confirm|approval|permission)| (?:\w+ ){0,2}(?:clarifying|follow-up) questions?)/,
+  /\bMay I (?:write|create|update|proceed|apply|edit|add|save)\b/,
+  /\b(?:wait|pause)\*{0,2} for (?:the |their |my |a |explicit )?(?:user|human|confirmation|approval|reply|answer|feedback|go-ahead)/,
+  /\b(?:confirm|check|clarify|agree)\b[^.\n]{0,60} with (?:the user|me)\b/,
+  /\b(?:get|obtain|request|await|only after|proceed without) (?:the )?(?:user(?:'s)? |explicit |their )*(?:approval|confirmation|sign-off|consent)\b/,
+  /\b(?:once|after|until) the user (?:approves|confirms|agrees|answers|replies|responds|chooses|picks|selects)\b/,
+  /\blet the user (?:choose|pick|decide|select)\b/,
+  /\bone (?:question|test) at a time\b|\bprompts? at each\b|\bconduct (?:an )?interactive\b/,
+);
+
+const RECALLS = anyOf(
+  'gi',
+  /\b(?:review|analy[sz]e|summari[sz]e|parse|scan|read|reflect on|look (?:back )?(?:at|over|through)|extract\b[^.\n]{0,40} from|based on) (?:the |this |our )?(?:entire |whole |current |preceding )?(?:conversation|chat history|discussion (?:above|so far))/,
+  /\b(?:review|analy[sz]e|summari[sz]e|reflect on) (?:the current|this|our) (?:session|chat)\b/,
+  /\b(?:earlier|so far|above) in (?:the|this|our) (?:conversation|session|chat)\b/,
+  /\b(?:we|you) (?:have |'ve )?just (?:discussed|wrote|made|did)\b|\bwhat (?:we|was) discussed\b/,
+  /\b(?:context|session) hand-?off\b/,
+);
+
+const ROUTES =
+  /\b(?:route|dispatch|hand off) to the (?:appropriate|right|matching|matched)\b[^.\n]{0,40}\b(?:skill|command)\b|\binvoke the (?:matched|matching|appropriate) skill\b/gi;
+
+const NEGATED = /(?:\b(?:never|not|no need to|without|instead of|rather than|avoid|no)|n['’]t)\W+(?:\w+\W+){0,2}$/i;
+const CONDITIONAL =
+  /\b(?:if|when|unless|otherwise|optional(?:ly)?|in case|or ask|no argument|unclear|ambiguous|uncertain\w*)\b/i;
+/** How much of a very long line is looked at, on each side of a match. */
+const REACH = 300;
+
+/** A fork cannot get the user's reply. A question that is asked only when something is unclear is no proof. */
+export function asksTheUser(skill: Skill): Evidence | undefined {
+  return strongestMatch(skill, ASKS);
 }
 
-export function asksTheUser(_skill: MarkdownFile): Evidence | undefined {
-  return bodyStartOf(_skill) < 0 ? undefined : undefined;
+/** A fork does not see the conversation. */
+export function needsTheConversation(skill: Skill): Evidence | undefined {
+  const { start = 0, end = 0 } = fieldOf(skill, 'description') ?? {};
+  return strongestMatch(skill, RECALLS) ?? strongestMatch(skill, RECALLS, start, end);
 }
-export const needsTheConversation = asksTheUser;
-export const isGuide = asksTheUser;
+
+/** The skills that it picks would run inside its fork, with its tools and without the user. */
+export function onlyRoutes(skill: Skill): Evidence | undefined {
+  return strongestMatch(skill, ROUTES);
+}
+
+function strongestMatch(
+  skill: Skill,
+  pattern: RegExp,
+  offset = bodyStartOf(skill),
+  end?: number,
+): Evidence | undefined {
+  const text = skill.text.slice(offset, end);
+  let doubtful: Evidence | undefined;
+  for (const { index, 0: match } of text.matchAll(pattern)) {
+    const from = Math.max(0, index - REACH);
+    const near = text.slice(from, index + REACH);
+    const start = startOfLine(near, index - from);
+    if (NEGATED.test(near.slice(start, index - from)) && !match.startsWith('proceed')) continue;
+    const line = near.slice(start, startOfNextLine(near, index - from));
+    const sentence = line.slice(line.lastIndexOf('. ', index - from - start) + 1).split(/(?<=\.) (?=[A-Z])/)[0] ?? line;
+    if (match.startsWith('May I') || !CONDITIONAL.test(sentence)) return evidence(skill, offset + index, line, true);
+    doubtful ??= evidence(skill, offset + index, line, false);
+  }
+  return doubtful;
+}
+
+const TAKES_ARGUMENTS = /\$ARGUMENTS\b|(?<![\w"'{])\$[01]\b(?![.,]\d)|(?<=^|\s)!`/;
+const STEP_HEADING = /^(?:#{1,4} |\*\*)(?:(?:step|phase|stage) \d|\d\. )/gim;
+const TASK_HEADING =
+  /^#{1,4} (?:your )?(?:task|steps|(?:\w+ )?process|procedure|instructions|execution\b.*|output(?: format)?|report)[ \t\r]*$|^<(?:process|instructions|task)>/im;
+const REFERENCE_HEADING =
+  /^#{2,3} (?:when to use|parameters|options|examples|quick (?:reference|start|examples)|commands)[ \t\r]*$/gim;
+const TASK_VERB =
+  /^\W*(?:analy[sz]e|audit|check|compare|count|create|evaluate|explain|find|fix|generate|list|report|review|run|scan|search|summari[sz]e|update|upgrade|validate|verify)s?\b/i;
+const GUIDE_WORD =
+  /\b(?:reference|guide|guidelines|guidance|conventions|best practices|patterns|cheat ?sheet|knowledge|standards|principles|how to|CLI for)\b|\buse (?:this(?: skill)? )?when(?:ever)? (?:you are )?(?:writing|working|adding|modifying|editing|building|designing)\b/i;
+const CODE_BLOCKS_OF_A_REFERENCE = 4;
+
+/**
+ * A fork gets only the skill's text, so a guide leaves it nothing to do. A guide takes no arguments and sets out no
+ * procedure, and it either calls itself one or is a run of examples.
+ */
+export function isGuide(skill: Skill): Evidence | undefined {
+  const body = skill.text.slice(bodyStartOf(skill));
+  if (skill.kind === 'command' || fieldOf(skill, 'argument-hint') || fieldOf(skill, 'arguments')) return undefined;
+  const prose = body.split(/^[ \t]*```/m).filter((_, index) => index % 2 === 0);
+  if (body.includes('$ARGUMENTS') || prose.some((part) => TAKES_ARGUMENTS.test(part))) return undefined;
+
+  const description = meantText(skill, 'description') ?? '';
+  const title = /^# .*/m.exec(prose[0] ?? '')?.[0] ?? '';
+  const opening = /^[^#\s].*/m.exec(prose[0] ?? '')?.[0] ?? '';
+  const callsItselfOne = GUIDE_WORD.test(`${description}\n${title}`) && !TASK_VERB.test(description);
+  const isExamples = prose.length > CODE_BLOCKS_OF_A_REFERENCE;
+  if (!callsItselfOne && !isExamples) return undefined;
+
+  const text = prose.join('');
+  const hasSeveral = (heading: RegExp): boolean => (text.match(heading)?.length ?? 0) >= 2;
+  const hasProcedure = hasSeveral(STEP_HEADING) || (TASK_HEADING.test(text) && !hasSeveral(REFERENCE_HEADING));
+  if (hasProcedure && !callsItselfOne) return undefined;
+  const isCertain = !hasProcedure && (isExamples || !TASK_VERB.test(opening));
+  return evidence(skill, fieldOf(skill, 'description')?.start ?? 0, description || title, isCertain);
+}
+
+function evidence({ text }: Skill, offset: number, quote: string, certain: boolean): Evidence {
+  return { line: lineAt(text, offset), quote: clipped(quote.trim().replace(/\s+/g, ' '), 80), certain };
+}
