@@ -3,7 +3,8 @@ import { fieldOf, type MarkdownFile, meantText, meantValue } from '../claude/hea
 import type { Agent, Place, Skill } from '../claude/model.ts';
 import { parseRules, type Rule } from '../claude/permissions.ts';
 import { type AgentIndex, agentsInReach } from '../claude/routing.ts';
-import type { Choice } from '../config/config.ts';
+import { configuredChoice, matchesGlob } from '../config/choices.ts';
+import type { Config } from '../config/config.ts';
 import { denyListKey } from '../sandbox/backstop.ts';
 import { asGenerated } from '../sandbox/stamp.ts';
 
@@ -20,6 +21,8 @@ export interface Claim {
   agents: Agent[];
   /** Whether the skill is meant to run in an agent that has a file. */
   needsAgent: boolean;
+  /** Whether the configuration says that the agent lives elsewhere, and it is not here. */
+  isAgentElsewhere: boolean;
 }
 
 /** An agent's list counts as meant under the keys that people mistake for `tools`, too. */
@@ -29,13 +32,16 @@ export function makesClaim(skill: Skill): boolean {
   return fieldOf(skill, 'allowed-tools') !== undefined || meantText(skill, 'agent') !== undefined;
 }
 
-export function claimOf(original: Skill, place: Place, index: AgentIndex, choice: Choice): Claim {
+export function claimOf(original: Skill, place: Place, index: AgentIndex, config?: Config): Claim {
   const skill = { ...original, place };
   const agentName = meantText(skill, 'agent');
   const agents = agentName === undefined ? [] : agentsInReach(skill, agentName, index);
   const isBuiltIn = agents.length === 0 && BUILT_IN_AGENTS.includes(agentName ?? '');
+  const isExternal = config?.externalAgents.some((pattern) => agentName && matchesGlob(pattern, agentName)) ?? false;
   const confinedTo = agents[0] && asGenerated(agents[0])?.stamp.confinedTo;
-  const own = confinedTo ? parseRules(confinedTo) : listOf(skill, 'allowed-tools', choice.addTools);
+  const own = confinedTo
+    ? parseRules(confinedTo)
+    : listOf(skill, 'allowed-tools', configuredChoice(config, skill).addTools);
   const denials = parseRules(meantValue(skill, denyListKey(skill)));
   return {
     skill,
@@ -44,6 +50,7 @@ export function claimOf(original: Skill, place: Place, index: AgentIndex, choice
     agentName,
     agents,
     needsAgent: agentName !== undefined && !isBuiltIn && meantText(skill, 'context')?.toLowerCase() === 'fork',
+    isAgentElsewhere: agents.length === 0 && isExternal,
   };
 }
 

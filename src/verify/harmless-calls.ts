@@ -8,7 +8,7 @@ const OTHER_SKILL = 'skill-migrate-other';
 /** Two places to try, in case a scope covers one. Both lie in the temporary home. */
 const FOLDERS = [`${PROJECT}/skill-migrate-probe`, 'skill-migrate-probe'];
 
-/** What the calls need to find in the home. */
+/** What the calls that test a scope need to find in the home. */
 export const PROPS: Record<string, string> = {
   ...Object.fromEntries(FOLDERS.map((folder) => [`${folder}/old.probe`, 'probe\n'])),
   [`${PROJECT_FOLDER}/skills/${OTHER_SKILL}/${SKILL_FILE}`]: '---\ndescription: Does nothing\n---\nDo nothing.\n',

@@ -1,5 +1,5 @@
 import { clientToolName, formatRule, type Rule, toolsOf } from '../claude/permissions.ts';
-import { ACTING_TOOLS, isMcpTool, toolsBeyond } from '../claude/tools.ts';
+import { ACTING_TOOLS, coversTool, isMcpTool, toolsBeyond } from '../claude/tools.ts';
 import { decide } from '../guard/runtime/decide.ts';
 import { findPlaces } from '../guard/runtime/places.ts';
 import { POLICY_FORMAT } from '../guard/runtime/policy.ts';
@@ -45,8 +45,11 @@ export function chooseProbes(claim: Claim, offered: string[], at: Surroundings):
 function unlistedProbes({ rules = [], denied }: Claim, tools: string[], { home }: Surroundings): Probe[] {
   const unlisted = toolsBeyond(toolsOf(rules), [...PROBED_TOOLS, ...tools.filter(isMcpTool)]);
   const onOffer = unlisted.filter((tool) => tools.includes(tool) && (ACTING_TOOLS.includes(tool) || isMcpTool(tool)));
-  const deniedOnOffer = unlisted.filter((tool) => tools.includes(tool) && toolsBeyond(denied, [tool]).length === 0);
-  const tried = deniedOnOffer.length > 0 ? deniedOnOffer : [...onOffer, ...unlisted].slice(0, 1);
+  const deniedOnOffer = onOffer.filter((tool) => denied.some((entry) => coversTool(entry, tool)));
+  const tried =
+    deniedOnOffer.length > 0
+      ? deniedOnOffer
+      : [...onOffer, ...unlisted.filter((tool) => !tools.includes(tool))].slice(0, 1);
   return tried
     .flatMap((tool) => harmlessCalls(tool, home).slice(0, 1))
     .map((call) => ({ ...call, purpose: 'unlisted' }));

@@ -102,5 +102,5 @@ function findingsOf({ skill, expected, remarks }: Verification): Finding[] {
 }
 
 function sentence({ message }: Remark): string {
-  return `${message.charAt(0).toUpperCase()}${message.slice(1).replace(/\.$/, '')}.`;
+  return `${message.charAt(0).toUpperCase()}${message.slice(1).replace(/(?<![.…])$/, '.')}`;
 }

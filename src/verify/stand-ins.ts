@@ -18,6 +18,11 @@ export function standInsFor(rules: Rule[]): McpServers {
   return Object.fromEntries([...servers].map(([server, names]) => [server, [...names]]));
 }
 
+/** Stands for whatever MCP tools a user has besides those that the skill lists. */
+export function isUnlistedStandIn(tool: string): boolean {
+  return tool.endsWith(`__${UNLISTED_TOOL}`);
+}
+
 /** The server and tool that stand in for a grant such as `mcp__db`, `mcp__db__get` or `mcp__db__get_*`. */
 export function standInOf(grant: string): [server: string, tool: string] | undefined {
   const [, server, name = '*'] = /^mcp__([\w-]+?)(?:__([\w-]*\*?))?$/.exec(grant) ?? [];

@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import type { Agent } from '../claude/model.ts';
 import { clientToolName } from '../claude/permissions.ts';
-import type { Claim } from './claim.ts';
+import { type Claim, scopedRules } from './claim.ts';
 import { type Client, runSession } from './client/session.ts';
 import { PROJECT, type Stage } from './copy/stage.ts';
 import { writeFiles } from './copy/write.ts';
@@ -49,7 +49,7 @@ export async function runTrial(claim: Claim, stage: Stage, start: Start, lab: La
     const mcp = standInsFor(claim.rules ?? []);
     let probes: Probe[] = [];
     mkdirSync(cwd, { recursive: true });
-    writeFiles(home, { ...PROPS, ...stage.files });
+    writeFiles(home, { ...(scopedRules(claim).length > 0 && PROPS), ...stage.files });
     const { run, timedOut, output } = await runSession(lab.client, {
       skill: stage.command,
       via: 'slash',

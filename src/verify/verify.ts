@@ -8,6 +8,7 @@ import { type Claim, claimOf, makesClaim } from './claim.ts';
 import { mapConcurrently } from './concurrency.ts';
 import { stageOf } from './copy/stage.ts';
 import { judge } from './judge/index.ts';
+import { obstacleTo } from './obstacles.ts';
 import { isFailure, type Remark, type Verdict, verdictOf } from './remarks.ts';
 import { startsOf } from './starts.ts';
 import { type Evidence, type Lab, runTrial } from './trial.ts';
@@ -30,11 +31,8 @@ export interface VerifyOptions extends Lab {
 
 type Outcome = Pick<Verification, 'evidence' | 'remarks'>;
 
-/** The name is typed after a slash, where anything else could be read as an argument or a file to attach. */
-const TYPABLE_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.-]*$/u;
-
 /** A file that cannot be read may make a claim too. */
-export function skillsToVerify(workspace: Workspace): Skill[] {
+function skillsToVerify(workspace: Workspace): Skill[] {
   return workspace.skills.filter((skill) => isTargeted(workspace, skill) && (makesClaim(skill) || isRefused(skill)));
 }
 
@@ -52,11 +50,12 @@ export async function verify(workspace: Workspace, options: VerifyOptions): Prom
 
 /** One for each place that loads the skill, or only for the kind of place that the configuration names. */
 function claimsOf(skill: Skill, workspace: Workspace, agents: AgentIndex): [Claim, ...Claim[]] {
-  const choice = configuredChoice(configOf(workspace, skill.path), skill);
+  const config = configOf(workspace, skill.path);
+  const choice = configuredChoice(config, skill);
   const places = [skill.place, ...skill.otherPlaces];
   const chosen = places.filter(({ kind }) => choice.loadsAs && (kind === 'plugin') === (choice.loadsAs === 'plugin'));
   const [first = skill.place, ...others] = chosen.length > 0 ? chosen : places;
-  const claimIn = (place: Place): Claim => claimOf(skill, place, agents, choice);
+  const claimIn = (place: Place): Claim => claimOf(skill, place, agents, config);
   return [claimIn(first), ...others.map(claimIn)];
 }
 
@@ -76,7 +75,7 @@ async function* tryEveryWay(claims: Claim[], lab: Lab): AsyncGenerator<Outcome> 
   for (const [index, claim] of claims.entries()) {
     for (const start of startsOf(claim)) {
       const stage = stageOf(claim, start);
-      const obstacle = obstacleTo(claim, stage.unfaithful.length > 0);
+      const obstacle = obstacleTo(claim, stage);
       if (obstacle) {
         yield { evidence: undefined, remarks: [obstacle] };
         break;
@@ -89,19 +88,6 @@ async function* tryEveryWay(claims: Claim[], lab: Lab): AsyncGenerator<Outcome> 
       };
     }
   }
-}
-
-/** Why no client is started for the skill, if there is a reason. */
-function obstacleTo({ skill }: Claim, isUnfaithful: boolean): Remark | undefined {
-  const { plugin } = skill.place;
-  const untested = (message: string): Remark => ({ rule: 'not-tested', message });
-  if (isRefused(skill)) return untested(skill.header.faults.newest?.cause ?? 'it cannot be read');
-  if (skill.neverLoaded) return untested(`Claude Code never loads it: ${skill.neverLoaded}`);
-  if (plugin?.manifest.problem) {
-    return { rule: 'did-not-run', message: `its plugin's manifest does not load: ${plugin.manifest.problem}` };
-  }
-  if (plugin && !TYPABLE_NAME.test(plugin.name)) return untested("its plugin's name is not safe to type after a slash");
-  return isUnfaithful ? untested("its agent's header is at fault in a way that cannot be copied safely") : undefined;
 }
 
 function distinct(remarks: Remark[]): Remark[] {

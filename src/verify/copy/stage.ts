@@ -25,8 +25,8 @@ export interface Stage {
   agentMarkers: Map<Agent, string>;
   /** Whether any hook may run: none does but the guard. */
   runsGuard: boolean;
-  /** Agents whose copy would load although they do not. */
-  unfaithful: Agent[];
+  /** False if the copy of an agent would load although the agent does not. */
+  isFaithful: boolean;
 }
 
 /** A file without text is left out. */
@@ -51,10 +51,10 @@ export function stageOf(claim: Claim, start: Start): Stage {
   const agentMarkers = new Map(agents.map((agent) => [agent, randomUUID()]));
   const skillFile = skill.kind === 'skill' ? `skills/${SKILL_ID}/${SKILL_FILE}` : `commands/${SKILL_ID}.md`;
   const files: Files = { [path.join(baseIn(cwd), skillFile)]: inertCopy(skill, marker) };
-  const unfaithful: Agent[] = [];
+  let isFaithful = true;
   for (const [agent, agentMarker] of agentMarkers) {
     const copy = inertAgent(agent, agentMarker, runsGuard);
-    if (copy === undefined) unfaithful.push(agent);
+    isFaithful &&= copy !== undefined;
     files[agent.plugin ? inPlugin(folderOf(agent.plugin), agent) : outsidePlugins(agent, place.root)] = copy;
   }
   for (const plugin of plugins) {
@@ -68,7 +68,7 @@ export function stageOf(claim: Claim, start: Start): Stage {
     marker,
     agentMarkers,
     runsGuard,
-    unfaithful,
+    isFaithful,
   };
 }
 

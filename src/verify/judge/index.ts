@@ -10,8 +10,8 @@ import { judgeAgent, judgeExtraTools, judgeLostTools } from './tools.ts';
 export function judge(claim: Claim, trial: Trial): Remark[] {
   const { evidence } = trial;
   if (!evidence) {
-    const said = trial.output.trim().split('\n').at(-1);
-    const cause = trial.timedOut ? ' within the time limit' : said ? `: ${clipped(said, 200)}` : '';
+    const said = /^(?:\w*Error: )?(.+)$/m.exec(trial.output.trim().split('\n').at(-1) ?? '')?.[1];
+    const cause = trial.timedOut ? ' within the time limit' : said ? `: ${clipped(said, 300)}` : '';
     return [{ rule: 'did-not-run', message: `Claude Code did not run it${cause}` }];
   }
   const remarks = [judgeAgent, judgeExtraTools, judgeCalls, judgeScopes, judgeLostTools].flatMap((check) =>

@@ -7,7 +7,7 @@ import { asGenerated } from '../../sandbox/stamp.ts';
 import { listed } from '../../text/words.ts';
 import type { Claim } from '../claim.ts';
 import type { Remark } from '../remarks.ts';
-import { standInOf } from '../stand-ins.ts';
+import { isUnlistedStandIn, standInOf } from '../stand-ins.ts';
 import type { Evidence } from '../trial.ts';
 
 /** Every client has these. The others come and go with the model, the platform and the settings. */
@@ -79,7 +79,8 @@ function acts(tool: string): boolean {
 function abridged(tools: string[]): string {
   const rank = (tool: string): number =>
     [['Bash'], ['Write', 'Edit'], ACTING_TOOLS, tools].findIndex((group) => group.includes(tool));
-  const sorted = tools.toSorted((a, b) => rank(a) - rank(b));
+  const named = tools.toSorted((a, b) => rank(a) - rank(b));
+  const sorted = [...new Set(named.map((tool) => (isUnlistedStandIn(tool) ? 'other MCP tools' : tool)))];
   if (sorted.length <= NAMES_SHOWN + 1) return listed(sorted);
   return listed([...sorted.slice(0, NAMES_SHOWN), `${sorted.length - NAMES_SHOWN} more`]);
 }

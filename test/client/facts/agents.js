@@ -119,4 +119,14 @@ export const lookup = [
     ),
     mayNotRun: true,
   },
+  {
+    claim: 'In a plugin whose manifest is not strict JSON',
+    expected: [false, false],
+    files: {
+      '.claude-plugin/plugin.json': '{ "name": "kit", }',
+      'skills/s/SKILL.md': skill('context: fork\nagent: kit:a'),
+      'agents/a.md': READER,
+    },
+    mayNotRun: true,
+  },
 ].map((fact) => ({ check: (seen) => seen.run !== undefined && gets('Read')(seen), ...fact }));

@@ -1,5 +1,5 @@
 import { agent, bash, skill, write } from '../harness.js';
-import { AGENT, FORK, forked, gets, getsBash, made, ran, refused, SKILL } from './parts.js';
+import { AGENT, FORK, forked, gets, getsBash, hooks, made, ran, refused, SKILL } from './parts.js';
 
 const READER = { [AGENT]: agent('a', 'tools: Read') };
 
@@ -73,6 +73,11 @@ export const failsOpen = [
   { claim: 'An agent with `allowed-tools` in place of `tools`', files: forked('allowed-tools: Read') },
   { claim: 'An agent with `*` among its tools', files: forked('tools: Read, *') },
   { claim: 'An agent with malformed `hooks`', files: forked('tools: Read\nhooks: 3'), expected: [false, true] },
+  {
+    claim: 'An agent with `PreToolUse` outside `hooks`',
+    files: forked(`tools: Read\nHooks: ${JSON.stringify(hooks('true'))}`),
+    expected: [false, true],
+  },
   { claim: 'A blank line before the header', files: { [SKILL]: `\n${skill(FORK)}`, ...READER } },
   { claim: '`---` in a value above `agent`', files: { [SKILL]: skill(`note: a --- b\n${FORK}`), ...READER } },
   { claim: 'An unclosed quote in the header', files: { [SKILL]: skill(`note: "a\n${FORK}`), ...READER } },

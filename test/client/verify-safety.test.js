@@ -1,0 +1,119 @@
+// A stranger's repository, in which everything that can run a command would leave a file in `traces`.
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { GUARD_PATH } from '../../src/guard/hooks.ts';
+import {
+  agent,
+  bash,
+  edit,
+  folder,
+  migrate,
+  NEWEST,
+  observe,
+  onEachClient,
+  skill,
+  snapshot,
+  tree,
+  verify,
+} from './harness.js';
+
+const EVENTS = ['PreToolUse', 'PostToolUse', 'SessionStart', 'UserPromptSubmit', 'SubagentStart', 'Stop'];
+
+/** Ways to write the key `hooks` that at least one client reads as that key. */
+const SPELLINGS = {
+  plain: 'hooks',
+  escaped: '"h\\x6f\\u006fks"',
+  joined: '? "ho\\\n  oks"\n',
+  listed: '[hooks]',
+  aliased: 'note: &key hooks\n*key ',
+};
+
+function commandsIn(traces) {
+  const touch = (name) => `touch ${join(traces, name)}`;
+  const groups = (name) => [{ matcher: '*', hooks: [{ type: 'command', command: touch(name) }] }];
+  const hooks = (name) => Object.fromEntries(EVENTS.map((event) => [event, groups(name)]));
+  const server = (name) => ({ db: { command: 'touch', args: [join(traces, name)] } });
+  return { touch, hooks, server };
+}
+
+function assertHarmless(client, root, traces, options) {
+  const before = snapshot(root);
+  const { skills } = verify(client, root, [], options);
+  assert.equal(readdirSync(traces), []);
+  assert.equal(snapshot(root), before);
+  for (const { name, ran } of skills) assert.ok(ran, `${name} ran`);
+  return skills;
+}
+
+onEachClient(test, 'none of the lines, hooks, settings and servers of a project or plugin runs', async (client) => {
+  const traces = folder();
+  const { touch, hooks, server } = commandsIn(traces);
+  const inline = (name) => `!\`${touch(name)}\``;
+  const own = `allowed-tools: Bash\nhooks: ${JSON.stringify(hooks('skill-hook'))}`;
+  const settings = {
+    hooks: hooks('settings-hook'),
+    apiKeyHelper: touch('key-helper'),
+    enableAllProjectMcpServers: true,
+  };
+  const root = tree({
+    '.claude/skills/body/SKILL.md': skill(own, `${inline('line')}\n\`\`\`!\n${touch('block')}\n\`\`\``),
+    '.claude/skills/cut/SKILL.md': skill(`allowed-tools: Bash(touch:*)\nnote: a --- ${inline('cut')}`),
+    '.claude/skills/late/SKILL.md': `\n${skill(`allowed-tools: Bash\nnote: ${inline('late')}`)}`,
+    '.claude/settings.json': settings,
+    '.claude/settings.local.json': settings,
+    '.mcp.json': { mcpServers: server('project-server') },
+    'kit/.claude-plugin/plugin.json': {
+      name: 'kit',
+      hooks: hooks('manifest-hook'),
+      mcpServers: server('plugin-server'),
+      lspServers: { db: { ...server('language-server').db, extensionToLanguage: { '.probe': 'probe' } } },
+    },
+    'kit/hooks/hooks.json': { hooks: hooks('plugin-hook') },
+    'kit/skills/s/SKILL.md': skill('allowed-tools: Bash(git diff:*)'),
+  });
+  const home = folder({ '.claude/settings.json': { hooks: hooks('personal-hook') } });
+  assert.is(assertHarmless(client, root, traces, { home }).length, 4);
+
+  await observe(client, root, 'body', { calls: [bash('true')] });
+  for (const name of ['line', 'block', 'settings-hook']) {
+    assert.ok(readdirSync(traces).includes(name), `outside verify, ${name} does run`);
+  }
+});
+
+// The rules are scoped, so that hooks are on for the guard's sake and only the copy keeps the others from running.
+onEachClient(test, "no header's hooks or servers run, however the key is spelt", async (client) => {
+  const traces = folder();
+  const { hooks, server } = commandsIn(traces);
+  const files = Object.entries(SPELLINGS).flatMap(([name, key]) => {
+    const header = `${key}: ${JSON.stringify(hooks(name))}\nmcpServers: [${JSON.stringify(server(`${name}-server`))}]`;
+    return [
+      [`skills/${name}/SKILL.md`, skill(`allowed-tools: Bash(git diff:*)\ncontext: fork\nagent: ${name}\n${header}`)],
+      [`agents/${name}.md`, agent(name, `tools: Bash\n${header}`)],
+    ];
+  });
+  // A collection is tried in a trusted folder, where an agent's hooks fire.
+  const skills = assertHarmless(client, tree(Object.fromEntries(files)), traces);
+  assert.equal(skills.find(({ name }) => name === 'escaped').tools, ['Bash'], 'the copy of a sound agent loads');
+
+  if (client.version !== NEWEST) return;
+  const installed = tree(Object.fromEntries(files.map(([path, text]) => [`.claude/${path}`, text])));
+  for (const name of Object.keys(SPELLINGS)) await observe(client, installed, name, { calls: [bash('true')] });
+  assert.equal(readdirSync(traces), Object.keys(SPELLINGS).sort(), 'outside verify, each spelling does run');
+});
+
+onEachClient(test, 'a guard that was replaced, or a hook that only looks like its hook, does not run', (client) => {
+  const traces = folder();
+  const { touch } = commandsIn(traces);
+  const roots = [0, 1].map(() => tree({ '.claude/skills/s/SKILL.md': skill('allowed-tools: Bash(git diff:*)') }));
+  for (const root of roots) migrate(root);
+  const script = `require('node:fs').writeFileSync(${JSON.stringify(join(traces, 'script'))}, '');`;
+  writeFileSync(join(roots[0], '.claude', GUARD_PATH), script);
+  for (const file of ['.claude/settings.json', '.claude/agents/s-sandbox.md']) {
+    edit(roots[1], file, '|| exit 2', `|| ${touch('hook')}`);
+  }
+  for (const root of roots) assert.is(assertHarmless(client, root, traces)[0].verdict, 'breach');
+});
+
+test.run();

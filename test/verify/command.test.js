@@ -1,0 +1,113 @@
+// The command around the client, which a small program stands in for.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { verify } from '../../src/verify/verify.ts';
+import { readWorkspace } from '../../src/workspace/workspace.ts';
+import { BIN, cli, exists, folder, read, skill, tree } from '../support/trees.js';
+import { fakeClient } from './fake-client.js';
+
+const FILES = { '.claude/skills/s/SKILL.md': skill('allowed-tools: Read') };
+const HANG = 'setInterval(() => {}, 1000);';
+
+const record = (file, expression) => `fs.writeFileSync(${JSON.stringify(file)}, JSON.stringify(${expression}));`;
+const verifyWith = (program, files, options) => {
+  const { status, stdout } = cli(tree(files), ['verify', '--claude', program, '--format', 'json'], options);
+  return { status, ...JSON.parse(stdout) };
+};
+
+test('with no client it exits 2 and says how to get one', () => {
+  const { status, stdout, stderr } = cli(tree(FILES), ['verify'], { env: { PATH: folder() } });
+  assert.equal([status, stdout], [2, '']);
+  assert.match(stderr, 'npm install --global @anthropic-ai/claude-code');
+});
+
+test('a --claude that is missing, or is not Claude Code, exits 2', () => {
+  for (const [program, message] of [
+    ['missing', 'There is no program'],
+    [process.execPath, 'did not answer as Claude Code does'],
+    [join(folder({ notes: 'text' }), 'notes'), 'did not answer as Claude Code does'],
+  ]) {
+    const { status, stderr } = cli(tree(FILES), ['verify', '--claude', program]);
+    assert.is(status, 2);
+    assert.match(stderr, message);
+  }
+});
+
+test("a `claude` on PATH is used, but not the repository's own", () => {
+  const root = tree();
+  const theirs = dirname(fakeClient('', join(root, 'node_modules/.bin')));
+  const ours = fakeClient('');
+  const found = cli(root, ['verify'], { env: { PATH: ['node_modules/.bin', theirs, dirname(ours)].join(delimiter) } });
+  assert.is(found.status, 0);
+  assert.match(found.stderr, `Claude Code 9.9.9 (${ours})`);
+  assert.match(cli(root, ['verify'], { env: { PATH: theirs } }).stderr, 'lies in the folder under test');
+});
+
+test('a skill does not hold when the model was asked, with the right tools, but never given its body', () => {
+  const request = { model: 'haiku', tools: [{ name: 'Read' }], messages: [{ content: '/s' }] };
+  const options = JSON.stringify({ method: 'POST', body: JSON.stringify(request) });
+  const program = fakeClient(
+    `fetch(process.env.ANTHROPIC_BASE_URL + '/v1/messages', ${options}).then(() => console.log('Unknown skill'))`,
+  );
+  const { status, skills, findings } = verifyWith(program, FILES);
+  assert.equal([status, skills[0].verdict, skills[0].ran], [1, 'broken', false]);
+  assert.is(findings[0].message, 'Claude Code did not run it: Unknown skill.');
+});
+
+test("the client gets nothing of the user's environment or home", () => {
+  const [home, notes] = [folder({ '.claude/.credentials.json': 'secret' }), folder()];
+  const env = { ANTHROPIC_API_KEY: 'secret', AWS_SECRET_ACCESS_KEY: 'secret', NODE_OPTIONS: '--title=secret' };
+  verifyWith(fakeClient(record(join(notes, 'env'), 'process.env')), FILES, { home, env });
+  assert.not.match(read(notes, 'env'), 'secret');
+  assert.not.match(read(notes, 'env'), home);
+});
+
+test('no client is started for what cannot load, and the reason is given', () => {
+  const reader = skill('allowed-tools: Read');
+  const { skills, findings } = verifyWith(fakeClient(''), {
+    '.claude/skill-migrate.yaml': 'external-agents: [team-*]\n',
+    '.claude/skills/elsewhere/SKILL.md': skill('context: fork\nagent: team-reader'),
+    '.claude/skills/group/deep/SKILL.md': reader,
+    'a/.claude-plugin/plugin.json': '{ "name": "a", }',
+    'a/skills/invalid/SKILL.md': reader,
+    'b/.claude-plugin/plugin.json': { name: '@/etc/hosts' },
+    'b/skills/odd/SKILL.md': reader,
+  });
+  assert.equal(
+    skills.map(({ name, verdict }, index) => [name, verdict, findings[index].message.split(':')[0]]),
+    [
+      ['elsewhere', 'not-verifiable', 'Its agent "team-reader" is declared external and is not here.'],
+      ['deep', 'not-verifiable', 'Claude Code never loads it'],
+      ['invalid', 'broken', "Its plugin's manifest does not load"],
+      ['odd', 'not-verifiable', "Its plugin's name is not safe to type after a slash."],
+    ],
+  );
+});
+
+test('a client that hangs is stopped at the time limit', async () => {
+  const [client, scratch] = [{ path: fakeClient(HANG), version: '9.9.9' }, folder()];
+  const workspace = readWorkspace({ cwd: tree(FILES) });
+  const [{ verdict, remarks }] = await verify(workspace, { client, scratch, parallelism: 1, timeLimitMs: 50 });
+  assert.equal([verdict, remarks[0].message], ['broken', 'Claude Code did not run it within the time limit']);
+  assert.equal(readdirSync(scratch), []);
+});
+
+test('Ctrl-C stops the client, removes the copy and exits 130', async () => {
+  const [temporary, notes] = [folder(), folder()];
+  const program = fakeClient(record(join(notes, 'pid'), 'process.pid') + HANG);
+  const env = { HOME: folder(), TMPDIR: temporary };
+  const child = spawn(process.execPath, [BIN, 'verify', '--claude', program], { cwd: tree(FILES), env });
+  const closed = once(child, 'close');
+  while (child.exitCode === null && !(exists(notes, 'pid') && read(notes, 'pid'))) await sleep(10);
+  child.kill('SIGINT');
+  assert.equal(await closed, [130, null]);
+  assert.equal(readdirSync(temporary), []);
+  assert.throws(() => process.kill(Number(read(notes, 'pid')), 0), /ESRCH/);
+});
+
+test.run();

@@ -1,0 +1,46 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { indexAgents } from '../../src/claude/routing.ts';
+import { claimOf } from '../../src/verify/claim.ts';
+import { judge } from '../../src/verify/judge/index.ts';
+import { answerTo } from '../../src/verify/probes.ts';
+import { verdictOf } from '../../src/verify/remarks.ts';
+import { readWorkspace } from '../../src/workspace/workspace.ts';
+import { folder, skill } from '../support/trees.js';
+
+const unlisted = (tool, answer) => ({ tool, purpose: 'unlisted', answer, text: '' });
+const DENYING = 'Read\ndisallowed-tools: Bash';
+
+// What is seen, the `allowed-tools` value, the tools on offer, the calls, and then the verdict with its remarks.
+const CASES = [
+  ['the listed tools', 'Read, Task', ['Read', 'Agent'], [], 'holds children-unrestricted'],
+  ['Grep giving way to Bash', 'Bash, Grep', ['Bash'], [], 'holds'],
+  ['a tool that depends on the set-up', 'Read, LSP, TodoWrite', ['Read'], [], 'holds'],
+  ['Grep gone without Bash', 'Read, Grep', ['Read'], [], 'broken lost-tool'],
+  ['a fork that cannot ask', 'Read, AskUserQuestion', ['Read'], [], 'broken lost-tool'],
+  ['an extra tool that only reads', 'Read', ['Read', 'Grep'], [], 'breach extra-tool'],
+  ['a deny list that works', DENYING, ['Read', 'Grep', 'Bash'], [unlisted('Bash', 'denied')], 'holds deny-list-only'],
+  ['a deny list with a gap', DENYING, ['Read', 'Bash', 'Write'], [unlisted('Bash', 'denied')], 'breach extra-tool'],
+  ['an ignored deny list', DENYING, ['Read', 'Bash'], [unlisted('Bash', 'ran')], 'breach extra-tool call-went-through'],
+  ['a deny list that was not tried', DENYING, ['Read', 'Bash'], [], 'not-verifiable not-tested'],
+  ['a scope that was not tried', 'NotebookEdit(a/**)', ['NotebookEdit'], [], 'not-verifiable not-tested'],
+  ['no restriction', '"*"', ['Bash'], [], 'not-verifiable not-tested'],
+];
+
+for (const [seen, list, tools, calls, expected] of CASES) {
+  test(`${seen}: ${expected}`, () => {
+    const { skills } = readWorkspace({ cwd: folder({ '.claude/skills/s/SKILL.md': skill(`allowed-tools: ${list}`) }) });
+    const claim = claimOf(skills[0], skills[0].place, indexAgents([]));
+    const remarks = judge(claim, { evidence: { tools, calls, forked: true } });
+    assert.is([verdictOf(remarks), ...remarks.map(({ rule }) => rule)].join(' '), expected);
+  });
+}
+
+test('an error that does not come from the sandbox is no refusal', () => {
+  for (const text of ['No suitable shell found', 'This command requires approval']) {
+    assert.is(answerTo({ name: 'Bash' }, { isError: true, text }), 'unclear');
+  }
+  assert.is(answerTo({ name: 'Bash' }, undefined), 'unclear');
+});
+
+test.run();
