@@ -1,3 +1,4 @@
+import { nearest } from '../text/nearest.ts';
 import { isValues, type Values } from '../text/yaml.ts';
 
 export interface HookGroup {
@@ -79,4 +80,12 @@ export function firesFor({ matcher }: HookGroup, tool: string): boolean {
   } catch {
     return false;
   }
+}
+
+/** A key of `hooks` that is a slip for PreToolUse. Claude Code ignores an event that it does not know. */
+export function misspeltGatingEvent(hooks: unknown): string | undefined {
+  const events = isValues(hooks) ? Object.keys(hooks) : [];
+  return events.find(
+    (event) => event !== 'PreToolUse' && nearest(event, ['PostToolUse', 'PreToolUse']) === 'PreToolUse',
+  );
 }

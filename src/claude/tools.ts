@@ -59,6 +59,14 @@ export function isMcpTool(name: string): boolean {
   return name.startsWith('mcp__');
 }
 
+/** Whether a fork that lists the tool is sure to get it. The others depend on the model and the set-up. */
+export function isAlwaysOffered(name: string): boolean {
+  return (
+    /^(Agent|Bash|Edit|Glob|Grep|NotebookEdit|Read|Skill|WebFetch|WebSearch|Write)$/.test(name) ||
+    isGrantableMcpTool(name)
+  );
+}
+
 /** An agent's `tools` takes one MCP tool or one whole server. Any other pattern grants nothing. */
 export function isGrantableMcpTool(name: string): boolean {
   return /^mcp__[\w.-]+(__\*)?$/.test(name);
@@ -75,4 +83,10 @@ export function coversTool(grant: string, tool: string): boolean {
 /** The entries of `tools` that no entry of `grants` covers. */
 export function toolsBeyond(grants: readonly string[], tools: readonly string[]): string[] {
   return tools.filter((tool) => !grants.some((grant) => coversTool(grant, tool)));
+}
+
+/** Whether a fork gets the tool when its agent lists it. */
+export function reachesFork(tool: string, permissionMode?: unknown): boolean {
+  if (tool === 'ExitPlanMode') return permissionMode === 'plan';
+  return isGrantableMcpTool(tool) || (KNOWN_TOOLS.has(tool) && !MAIN_CONVERSATION_TOOLS.includes(tool));
 }

@@ -63,6 +63,7 @@ export const COMMANDS: Command[] = [
     options: {
       fix: flag('Make the repairs that have one right answer'),
       strict: flag('Fail on warnings too'),
+      verbose: flag('List all advice, not the first of each kind'),
       ...WRITING,
       ...USER,
       format: format('text', 'json', 'sarif', 'github'),

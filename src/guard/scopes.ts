@@ -1,4 +1,5 @@
 import type { Rule } from '../claude/permissions.ts';
+import { coversTool } from '../claude/tools.ts';
 
 const SCOPED_TOOLS = [
   'Bash',
@@ -25,4 +26,16 @@ export function isGuardable({ tool, scope }: Rule): boolean {
 
 export function canRunAnything({ tool, scope }: Rule): boolean {
   return tool === 'Bash' && scope !== undefined && RUNS_ANYTHING.test(scope);
+}
+
+/** The entries of `rules` that allow something which `limits` does not. In doubt, a rule counts as wider. */
+export function rulesBeyond(limits: readonly Rule[], rules: readonly Rule[]): Rule[] {
+  return rules.filter((rule) => !limits.some((limit) => coversTool(limit.tool, rule.tool) && coversScope(limit, rule)));
+}
+
+function coversScope({ tool, scope: limit }: Rule, { scope }: Rule): boolean {
+  if (limit === undefined || limit === scope) return true;
+  if (scope === undefined || scope.includes('..')) return false;
+  const [, prefix] = (tool === 'Bash' ? /^([^*]+?)[: ]\*$/ : /^([^*]+)\/\*\*$/).exec(limit) ?? [];
+  return prefix !== undefined && scope.startsWith(prefix) && /^([ /]|:\*$|$)/.test(scope.slice(prefix.length));
 }

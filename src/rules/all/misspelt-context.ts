@@ -1,0 +1,26 @@
+import { fieldOf } from '../../claude/header.ts';
+import { setField } from '../../claude/header-edits.ts';
+import { AGENT, agentWith, SKILL, skillWith } from '../example.ts';
+import { type CheckRule, editing } from '../rule.ts';
+import { consequenceFor } from '../subjects/exposure.ts';
+import { at } from '../subjects/sandbox.ts';
+
+export const misspeltContext: CheckRule = {
+  id: 'misspelt-context',
+  summary: '`context` is nearly `fork`',
+  details: `Any other value, \`Fork\` included, runs the skill in the main conversation. It is a warning if the skill names
+no agent. \`--fix\` writes \`fork\`.`,
+  severity: 'error',
+  example: { files: { [SKILL]: skillWith('context: Fork', 'agent: reader'), [AGENT]: agentWith('tools: Read') } },
+  *skill(sandbox) {
+    const { skill, forks, values, agentName } = sandbox;
+    if (!forks || values.context === 'fork') return;
+    yield {
+      ...at(sandbox, 'context'),
+      severity: agentName ? 'error' : 'warning',
+      message: `Only "fork" forks, so this skill stays in the conversation and ${consequenceFor({ ...sandbox, forks: false })}.`,
+      help: 'Write "context: fork".',
+      fix: fieldOf(skill, 'context') && editing(skill, setField(skill, 'context', 'fork')),
+    };
+  },
+};

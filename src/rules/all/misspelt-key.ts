@@ -1,0 +1,49 @@
+import type { MarkdownFile } from '../../claude/header.ts';
+import { type MisspeltKey, misspeltKeys } from '../../claude/keys.ts';
+import { lineAt } from '../../text/lines.ts';
+import { forked } from '../example.ts';
+import { type CheckRule, editing, type Problem } from '../rule.ts';
+import { affected } from '../subjects/agent-in-use.ts';
+
+export const misspeltKey: CheckRule = {
+  id: 'misspelt-key',
+  summary: 'Claude Code ignores a key that the sandbox depends on',
+  details: `A skill has \`allowed-tools\` and \`disallowed-tools\`; an agent has \`tools\` and \`disallowedTools\`. It is a
+warning for a list of a skill that its agent holds anyway. \`--fix\` renames the key, but never to \`allowed-tools\`,
+which would approve tools.`,
+  severity: 'error',
+  example: { files: forked(['allowedTools: Read, Grep']) },
+  *skill({ skill, tools, forks, agentName }) {
+    for (const misspelt of misspeltKeys(skill, 'skill')) {
+      const { key } = misspelt;
+      if (key === 'agent' && !forks) continue;
+      const isHarmless = key.endsWith('tools') ? tools !== undefined : agentName === undefined;
+      const problem = problemWith(skill, misspelt, isHarmless ? 'it has no effect' : 'nothing confines this skill');
+      yield {
+        ...problem,
+        severity: isHarmless ? 'warning' : 'error',
+        fix: key === 'allowed-tools' ? undefined : problem.fix,
+      };
+    }
+  },
+  *agent(subject) {
+    for (const misspelt of misspeltKeys(subject.agent, 'agent')) {
+      const { key } = misspelt;
+      if (subject.agent.plugin && key === 'description') continue;
+      const loss = { tools: `${affected(subject)} runs with every tool`, disallowedTools: 'nothing is denied' }[key];
+      yield problemWith(subject.agent, misspelt, loss ?? 'the agent is not found');
+    }
+  },
+};
+
+function problemWith(file: MarkdownFile, { field, key }: MisspeltKey, consequence: string): Problem {
+  const start = file.text.indexOf(field.key, field.start);
+  const isPlain = start !== -1 && start < field.valueStart;
+  return {
+    file,
+    line: lineAt(file.text, field.start),
+    message: `Claude Code ignores "${field.key}" here, so ${consequence}.`,
+    help: `Rename it to "${key}".`,
+    fix: isPlain ? editing(file, [{ start, end: start + field.key.length, text: key }]) : undefined,
+  };
+}

@@ -1,0 +1,52 @@
+import type { Skill } from '../../claude/model.ts';
+import { AGENT, agentWith, skillWith } from '../example.ts';
+import type { CheckRule } from '../rule.ts';
+import { claimsSandbox } from '../subjects/claims.ts';
+import { cached, type Survey, shown } from '../subjects/survey.ts';
+
+export const neverLoaded: CheckRule = {
+  id: 'never-loaded',
+  summary: 'Claude Code does not load the skill',
+  details: `A skill must be \`skills/<name>/SKILL.md\`, and its plugin's manifest must be valid. It is an error for a skill
+that forks to an agent, and otherwise a warning. With \`--user\`, a personal skill that shadows a project's sandbox is a
+warning too. No other rule looks at a file in the wrong place.`,
+  severity: 'error',
+  seesUnloaded: true,
+  example: {
+    files: {
+      '.claude/skills/audit/skill.md': skillWith('context: fork', 'agent: reader'),
+      [AGENT]: agentWith('tools: Read'),
+    },
+  },
+  *skill(sandbox, survey) {
+    const { skill, values, forks, agentName, isMigrated } = sandbox;
+    const { place, neverLoaded: cause } = skill;
+    const manifest = [place.plugin?.manifest, place.plugin?.agentList?.file].find((file) => file?.problem);
+    const personal = place.kind === 'project' ? personalSkills(survey).get(skill.id) : undefined;
+
+    if (cause && (values.description !== undefined || claimsSandbox(sandbox))) {
+      yield {
+        file: skill,
+        line: 1,
+        severity: forks && agentName && !isMigrated ? 'error' : 'warning',
+        message: `Claude Code does not load this file: ${cause}.`,
+        help: 'Move it to skills/<name>/SKILL.md.',
+      };
+    } else if (manifest) {
+      yield {
+        file: manifest,
+        line: Number(/^line (\d+)/.exec(manifest.problem ?? '')?.[1] ?? 1),
+        message: `Claude Code does not load this plugin, so none of its skills runs: ${manifest.problem}.`,
+        help: 'Make it strict JSON, with a "name", and only files under "agents".',
+      };
+    } else if (personal && personal.path !== skill.path && claimsSandbox(sandbox)) {
+      const message = `${shown(survey, personal)} has the same name, and runs in place of this skill and its sandbox.`;
+      yield { file: skill, line: 1, severity: 'warning', message, help: 'Rename or delete one of them.' };
+    }
+  },
+};
+
+const personalSkills = cached(({ workspace }: Survey): Map<string, Skill> => {
+  const loaded = workspace.skills.filter((skill) => skill.place.kind === 'user' && !skill.neverLoaded);
+  return new Map(loaded.map((skill) => [skill.id, skill]));
+});

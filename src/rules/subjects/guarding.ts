@@ -1,0 +1,57 @@
+import { firesFor, type HookGroup, hookGroups } from '../../claude/hooks.ts';
+import type { Agent, Place } from '../../claude/model.ts';
+import { meantName } from '../../claude/routing.ts';
+import { guardedNames, mentionsGuard } from '../../guard/hooks.ts';
+import { POLICY_PREFIX, type Policy, parsePolicy } from '../../guard/runtime/policy.ts';
+import { guardState } from '../../guard/script.ts';
+import { hookSettingsProblem, installedSharedHook, otherSharedHooks, turnsHooksOff } from '../../guard/wiring.ts';
+import { lineAt } from '../../text/lines.ts';
+import { placeOf } from './agent-in-use.ts';
+import { valuesOfAgent } from './intended.ts';
+import { cached, type Survey } from './survey.ts';
+
+/** The parts of the guard that one agent has. Any of them may be missing. */
+export interface Guarding {
+  place?: Place;
+  policy?: Policy;
+  /** The line of the policy, whether or not it can be read. */
+  policyLine?: number;
+  /** The guard's hook in the agent's header. */
+  ownHook?: HookGroup;
+  /** The guard's hook in the settings or the plugin's hooks, if it names this agent. */
+  sharedHook?: HookGroup;
+}
+
+export const hooksOfPlace = cached(({ guard, hookSettings }: Place) => {
+  const isRead = hookSettings !== undefined && !hookSettingsProblem(hookSettings);
+  const ours = isRead ? installedSharedHook(hookSettings.text) : undefined;
+  return {
+    script: guardState(guard.text),
+    ours,
+    names: new Set(ours && guardedNames(ours)),
+    others: isRead ? otherSharedHooks(hookSettings.text) : [],
+    areOff: isRead && turnsHooksOff(hookSettings),
+  };
+});
+
+export function guardingOf(agent: Agent, survey: Survey): Guarding {
+  const place = placeOf(agent, survey);
+  const shared = place && hooksOfPlace(place);
+  const policyAt = agent.text.slice(0, agent.header.range?.end ?? 0).indexOf(POLICY_PREFIX.trimEnd());
+  return {
+    place,
+    policy: policyAt === -1 ? undefined : parsePolicy(agent.text),
+    policyLine: policyAt === -1 ? undefined : lineAt(agent.text, policyAt),
+    ownHook: firingHooks(agent).find(mentionsGuard),
+    sharedHook: shared?.names.has(meantName(agent)) ? shared.ours : undefined,
+  };
+}
+
+/** The PreToolUse hooks in an agent's header. Those of a plugin's agent never fire. */
+export function firingHooks(agent: Agent): HookGroup[] {
+  return agent.plugin ? [] : hookGroups(valuesOfAgent(agent).hooks, 'PreToolUse');
+}
+
+export function firesForAny(groups: readonly HookGroup[], tools: readonly string[] | undefined): boolean {
+  return groups.some((group) => tools?.some((tool) => firesFor(group, tool)) ?? true);
+}

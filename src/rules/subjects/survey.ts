@@ -1,0 +1,38 @@
+import type { Context } from '../../../transforms/draft.ts';
+import type { Skill } from '../../claude/model.ts';
+import { matchesGlob } from '../../config/choices.ts';
+import { createContext } from '../../migrate/context.ts';
+import type { Ownership } from '../../migrate/generated.ts';
+import { relativePath } from '../../text/paths.ts';
+import { configOf, type Workspace } from '../../workspace/workspace.ts';
+
+/** What a rule may know beyond its own subject. */
+export interface Survey {
+  workspace: Workspace;
+  context: Context;
+  ownership: Ownership;
+}
+
+export function surveyOf(workspace: Workspace): Survey {
+  const { context, ownership } = createContext(workspace);
+  return { workspace, context, ownership };
+}
+
+/** A path as a message shows it. */
+export function shown({ workspace }: Survey, file: { path: string }): string {
+  return relativePath(workspace.cwd, file.path);
+}
+
+/** Whether the config says that this agent lives in a user's home or in another plugin. */
+export function isDeclaredExternal({ workspace }: Survey, skill: Skill, name: string): boolean {
+  return configOf(workspace, skill.loadedAt)?.externalAgents.some((pattern) => matchesGlob(pattern, name)) ?? false;
+}
+
+/** Computes once for each object, as thousands of skills may share one place or one agent. */
+export function cached<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const known = new WeakMap<Key, Value>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key) as Value;
+  };
+}
