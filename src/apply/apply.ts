@@ -2,73 +2,72 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { causeOf, errorCode, UsageError } from '../errors.ts';
 import type { Change, Plan } from '../plan/plan.ts';
-import { isWithin, relativePath } from '../text/paths.ts';
-import { readText, realPath } from '../workspace/files.ts';
-import { clearLeftovers, forget, type Recorded, record, stepsOf } from './journal.ts';
+import { relativePath } from '../text/paths.ts';
+import { clearLeftovers, type Entry, entriesFor, forget, openEntries, record, setOpen } from './journal.ts';
 import { withLock } from './lock.ts';
+import { changeProblem, planProblem } from './preflight.ts';
 import { stateFolder } from './state.ts';
-import { removeEmptyFolders, writeAtomically } from './write.ts';
+import { attempt, removeEmptyFolders, writeAtomically } from './write.ts';
 
 /** Writes a plan, and records it for `undo`. Throws, with nothing written, if a file changed since it was read. */
 export function applyPlan(plan: Plan): void {
-  if (plan.changes.length > 0) write(plan, { first: () => record(plan) });
-}
-
-/** Writes the inverse of a recorded run, clears what that run left if it was cut off, and forgets it. */
-export function applyUndo(plan: Plan, entry: Recorded): void {
-  write(plan, {
-    last: () => {
-      clearLeftovers(stepsOf(entry));
-      removeEmptyFolders(entry.folders);
-      forget(entry);
-    },
+  if (plan.changes.length === 0) {
+    attempt(() => openEntries(plan.roots).length > 0 && withLock(plan.roots, () => clearLeftovers(plan.roots)));
+    return;
+  }
+  whenSafe(plan, () => {
+    const entry = record(plan);
+    writeChanges(plan, 'Run again to finish, or run "skill-migrate undo".');
+    attempt(() => setOpen(entry, false));
   });
 }
 
-function write(plan: Plan, { first, last }: { first?: () => void; last?: () => void }): void {
+/** Writes the inverse of a recorded run and forgets it. `history` is that of its roots when the plan was made. */
+export function applyUndo(plan: Plan, entry: Entry, history: readonly Entry[]): void {
+  whenSafe(plan, () => {
+    if (entriesFor(plan.roots)[0]?.file !== history[0]?.file) {
+      throw new UsageError('Another run wrote here in the meantime; run again. Nothing was written.');
+    }
+    const opened = setOpen(entry, true);
+    writeChanges(plan, 'Run "skill-migrate undo" again to finish.');
+    removeEmptyFolders(entry.folders);
+    forget(opened);
+  });
+}
+
+/** Runs `work` with no other run at work, and with the files as the plan knows them. */
+function whenSafe(plan: Plan, work: () => void): void {
   try {
     withLock(plan.roots, () => {
-      for (const change of plan.changes) assertUnchanged(plan, change, 'Nothing was written');
-      first?.();
-      plan.changes.forEach((change, done) => {
-        writeChange(plan, change, done);
-      });
-      last?.();
+      const problem = planProblem(plan);
+      if (problem) throw new UsageError(`${problem}. Nothing was written.`);
+      clearLeftovers(plan.roots);
+      work();
     });
   } catch (error) {
     if (errorCode(error) === undefined) throw error;
-    throw new UsageError(
-      `Cannot keep the undo journal in ${stateFolder('journal')}: ${causeOf(error)}. XDG_STATE_HOME moves it.`,
-    );
+    const folder = path.dirname(stateFolder('journal'));
+    throw new UsageError(`Cannot keep the undo journal in ${folder}: ${causeOf(error)}. XDG_STATE_HOME moves it.`);
   }
 }
 
-function writeChange(plan: Plan, change: Change, done: number): void {
-  const progress = `${done} of ${plan.changes.length} changes are made, and no skill lacks its agent`;
-  assertUnchanged(plan, change, progress);
-  try {
-    if (change.before === undefined) fs.mkdirSync(path.dirname(change.path), { recursive: true });
-    if (change.after === undefined) fs.rmSync(change.path);
-    else writeAtomically(change.path, change.after, change.mode);
-  } catch (error) {
-    const file = relativePath(plan.cwd, change.path);
-    throw new UsageError(
-      `Cannot write ${file}: ${causeOf(error)}. ${progress}. Run again to finish, or run "skill-migrate undo".`,
-    );
+function writeChanges(plan: Plan, wayOn: string): void {
+  for (const [done, change] of plan.changes.entries()) {
+    // No lock keeps an editor out, so each file is looked at once more, just before it is replaced.
+    const problem = changeProblem(plan, change) ?? tryToWrite(plan, change);
+    if (!problem) continue;
+    const progress = `${done} of ${plan.changes.length} changes are made, and no skill lacks its agent.`;
+    throw new UsageError(`${problem}. ${progress} ${wayOn}`);
   }
 }
 
-function assertUnchanged({ cwd, roots }: Plan, { path: file, before }: Change, progress: string): void {
-  const refuse = (cause: string): never => {
-    throw new UsageError(`${relativePath(cwd, file)} ${cause}. ${progress}.`);
-  };
-  if (!roots.some((root) => isWithin(root, file)) || realPath(file) !== file)
-    refuse('lies outside the tree, or behind a new link');
-  let now: string | undefined;
+function tryToWrite({ cwd }: Plan, { path: file, before, after, mode }: Change): string | undefined {
   try {
-    now = readText(file);
+    if (before === undefined) fs.mkdirSync(path.dirname(file), { recursive: true });
+    if (after === undefined) fs.rmSync(file);
+    else writeAtomically(file, after, mode);
+    return undefined;
   } catch (error) {
-    refuse(`cannot be written: ${causeOf(error)}`);
+    return `Cannot write ${relativePath(cwd, file)}: ${causeOf(error)}`;
   }
-  if (now !== before) refuse('changed since it was read; run again');
 }

@@ -1,30 +1,25 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { UsageError } from '../errors.ts';
-import type { Change, Plan } from '../plan/plan.ts';
-import { ancestors, isWithin } from '../text/paths.ts';
-import { type Splice, spliceBetween } from '../text/splice.ts';
+import { errorCode, UsageError } from '../errors.ts';
+import type { Plan } from '../plan/plan.ts';
+import { parseJson } from '../text/json.ts';
+import { ancestors, isWithin, overlap } from '../text/paths.ts';
+import { isValues } from '../text/yaml.ts';
 import { folderEntries } from '../workspace/files.ts';
-import { digest, makeStateFolder, stateFolder } from './state.ts';
-import { temporaryPath, writeAtomically } from './write.ts';
+import { isRunning } from './processes.ts';
+import { makeStateFolder, stateFolder } from './state.ts';
+import { isStep, type Step, toStep } from './steps.ts';
+import { attempt, clearTemporaries, discard, flushFolder, writeAtomically } from './write.ts';
 
 const JOURNAL_FORMAT = 1;
 const KEPT_PER_TREE = 20;
-const KEPT_DAYS = 90;
+const KEPT_MS = 90 * 24 * 60 * 60 * 1000;
+/** `<serial>-<process id>.jsonl`, with `.open` before the ending for as long as the tree may be half written. */
+const ENDING = /(\.open)?\.jsonl$/;
 
-/** How to take one change back. `before` and `after` are digests, absent where there was no file. */
-export interface Step {
-  path: string;
-  before?: string;
-  after?: string;
-  /** Turns the text after into the text before. */
-  back: Splice;
-  /** Of a deleted file. */
-  mode?: number;
-}
-
-/** A journal file has two lines of JSON: this, and then the list of steps. */
+/** One run. Its file has two lines of JSON: these fields but `file`, and then the list of steps. */
 export interface Entry {
+  file: string;
   format: number;
   time: string;
   cwd: string;
@@ -33,46 +28,23 @@ export interface Entry {
   folders: string[];
 }
 
-export interface Recorded extends Entry {
-  file: string;
-}
-
 /** Records a plan before its first change. The rest of an interrupted run joins that run's entry. */
-export function record(plan: Plan): void {
+export function record(plan: Plan): Entry {
+  const { cwd, roots } = plan;
   const steps = plan.changes.map(toStep);
-  const earlier = entriesFor(plan.roots);
+  const earlier = entriesFor(roots);
   const [last] = earlier;
-  const lastSteps = last ? readSteps(last) : undefined;
-  clearLeftovers(lastSteps ?? []);
-  if (lastSteps && includesAll(lastSteps, steps)) return;
-  const created = plan.changes.filter(({ before }) => before === undefined).map((change) => path.dirname(change.path));
-  const folders = [...new Set([...new Set(created)].flatMap(ancestors))].filter((folder) => !fs.existsSync(folder));
-  const entry: Entry = {
-    format: JOURNAL_FORMAT,
-    time: new Date().toISOString(),
-    cwd: plan.cwd,
-    roots: plan.roots,
-    folders,
-  };
-  const folder = makeStateFolder('journal');
-  // The clock may step back, but the order of the names must not.
-  const serial = Math.max(Date.now(), Number.parseInt(path.basename(last?.file ?? '0'), 10) + 1);
-  writeAtomically(
-    path.join(folder, `${serial}-${process.pid}.jsonl`),
-    `${JSON.stringify(entry)}\n${JSON.stringify(steps)}\n`,
-    0o600,
-  );
-  prune(earlier.filter(({ roots }) => roots.join() === plan.roots.join()).slice(KEPT_PER_TREE - 1));
-}
+  if (last && isOpen(last) && includesAll(readSteps(last) ?? [], steps)) return last;
 
-function toStep({ path: file, before, after }: Change): Step {
-  return {
-    path: file,
-    before: before === undefined ? undefined : digest(before),
-    after: after === undefined ? undefined : digest(after),
-    back: spliceBetween(after ?? '', before ?? ''),
-    mode: after === undefined ? fs.statSync(file).mode & 0o7777 : undefined,
-  };
+  const head = { format: JOURNAL_FORMAT, time: new Date().toISOString(), cwd, roots, folders: missingFolders(steps) };
+  const folder = makeStateFolder('journal');
+  // The clock may step back, but the order of the entries must not.
+  const serial = Math.max(Date.now(), ...folderEntries(folder).map((name) => serialOf(name) + 1));
+  const file = path.join(folder, `${serial}-${process.pid}.open.jsonl`);
+  writeAtomically(file, `${JSON.stringify(head)}\n${JSON.stringify(steps)}\n`, 0o600);
+  flushFolder(folder);
+  prune(earlier.filter((entry) => entry.roots.join() === roots.join()).slice(KEPT_PER_TREE - 1));
+  return { ...head, file };
 }
 
 function includesAll(recorded: Step[], steps: Step[]): boolean {
@@ -81,60 +53,103 @@ function includesAll(recorded: Step[], steps: Step[]): boolean {
   return steps.every((step) => known.has(key(step)));
 }
 
-function prune(surplus: Recorded[]): void {
-  for (const entry of surplus) forget(entry);
-  const folder = stateFolder('journal');
-  for (const name of folderEntries(folder)) {
-    const file = path.join(folder, name);
-    const days = (Date.now() - (fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0)) / 86_400_000;
-    if (days > (name.endsWith('.tmp') ? 1 : KEPT_DAYS)) fs.rmSync(file, { force: true });
-  }
+function missingFolders(steps: Step[]): string[] {
+  const parents = new Set(steps.filter(({ before }) => before === undefined).map((step) => path.dirname(step.path)));
+  return [...new Set([...parents].flatMap(ancestors))].filter((folder) => !fs.existsSync(folder));
+}
+
+function prune(surplus: Entry[]): void {
+  for (const { file } of surplus) discard(file);
+  attempt(() => {
+    for (const file of journalFiles()) if (Date.now() - fs.statSync(file).mtimeMs > KEPT_MS) discard(file);
+  });
+}
+
+/** Marks a run as under way, or as finished. */
+export function setOpen(entry: Entry, open: boolean): Entry {
+  const file = entry.file.replace(ENDING, open ? '.open.jsonl' : '.jsonl');
+  fs.renameSync(entry.file, file);
+  return { ...entry, file };
+}
+
+function isOpen({ file }: Pick<Entry, 'file'>): boolean {
+  return file.endsWith('.open.jsonl');
+}
+
+export function forget({ file }: Entry): void {
+  fs.rmSync(file, { force: true });
+}
+
+/** The runs in `roots` that were cut off, or are under way. */
+export function openEntries(roots: readonly string[]): Entry[] {
+  const files = journalFiles().filter((file) => isOpen({ file }));
+  return files.flatMap(readEntry).filter((entry) => wroteIn(entry, roots));
+}
+
+/** Removes the temporary files of killed runs. The caller holds the lock on `roots`. */
+export function clearLeftovers(roots: readonly string[]): void {
+  const files = openEntries(roots).flatMap((entry) => (readSteps(entry) ?? []).map((step) => step.path));
+  const folders = new Set(files.filter((file) => roots.some((root) => isWithin(root, file))).map(path.dirname));
+  for (const folder of folders) clearTemporaries(folder);
+  clearTemporaries(stateFolder('journal'), isRunning);
 }
 
 /** The runs that wrote in one of `roots`, or were started in `cwd`, the last first. */
-export function entriesFor(roots: readonly string[], cwd?: string): Recorded[] {
+export function entriesFor(roots: readonly string[], cwd?: string): Entry[] {
+  return journalFiles()
+    .flatMap(readEntry)
+    .filter((entry) => entry.cwd === cwd || wroteIn(entry, roots));
+}
+
+/** A run in a folder above the tree need not have touched it. */
+function wroteIn(entry: Entry, roots: readonly string[]): boolean {
+  const isInside = (file: string): boolean => roots.some((root) => isWithin(root, file));
+  if (entry.roots.some(isInside)) return true;
+  return overlap(entry.roots, roots) && (readSteps(entry)?.some((step) => isInside(step.path)) ?? true);
+}
+
+function journalFiles(): string[] {
   const folder = stateFolder('journal');
-  const overlaps = (other: string): boolean => roots.some((root) => isWithin(root, other) || isWithin(other, root));
   return folderEntries(folder)
-    .filter((name) => name.endsWith('.jsonl'))
-    .sort()
-    .reverse()
-    .flatMap((name) => readEntry(path.join(folder, name)))
-    .filter((entry) => entry.cwd === cwd || entry.roots.some(overlaps));
+    .filter((name) => ENDING.test(name))
+    .sort((a, b) => serialOf(b) - serialOf(a))
+    .map((name) => path.join(folder, name));
 }
 
-/** A file that is damaged, or that another run has just removed, says nothing about any tree. */
-function readEntry(file: string): Recorded[] {
+function serialOf(name: string): number {
+  return Number.parseInt(name, 10) || 0;
+}
+
+function readEntry(file: string): Entry[] {
+  const head = readLine(file, 0);
+  const isTexts = (list: unknown): boolean => Array.isArray(list) && list.every((item) => typeof item === 'string');
+  return isValues(head) && isTexts(head.roots) ? [{ ...head, file } as Entry] : [];
+}
+
+function readSteps({ file, format, time, folders }: Entry): Step[] | undefined {
+  if (format !== JOURNAL_FORMAT || typeof time !== 'string' || !Array.isArray(folders)) return undefined;
+  const steps = readLine(file, 1);
+  return Array.isArray(steps) && steps.every(isStep) ? steps : undefined;
+}
+
+/** A file that another run has just removed, or that `sudo` left, says nothing about any tree. */
+function readLine(file: string, index: number): unknown {
   try {
-    const bytes = fs.readFileSync(file);
-    const entry = JSON.parse(bytes.subarray(0, bytes.indexOf('\n')).toString());
-    return Array.isArray(entry.roots) ? [{ ...entry, file }] : [];
-  } catch {
-    return [];
+    const { value, problem } = parseJson(fs.readFileSync(file, 'utf8').split('\n')[index] ?? '');
+    return problem ? undefined : value;
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'EACCES') return undefined;
+    throw error;
   }
 }
 
-function readSteps({ file, format }: Recorded): Step[] | undefined {
-  try {
-    return format === JOURNAL_FORMAT ? JSON.parse(fs.readFileSync(file, 'utf8').split('\n')[1] ?? '') : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-export function stepsOf(entry: Recorded): Step[] {
-  const steps = readSteps(entry);
-  if (steps) return steps;
-  if (entry.format > JOURNAL_FORMAT)
+export function stepsOf(entry: Entry): Step[] {
+  if (entry.format > JOURNAL_FORMAT) {
     throw new UsageError(`A later release wrote ${entry.file}. Upgrade to undo that run.`);
-  throw new UsageError(`The journal ${entry.file} is damaged. Remove it to go on; that run cannot be undone.`);
+  }
+  return readSteps(entry) ?? refuseDamaged(entry);
 }
 
-/** Removes the temporary file that a run leaves when it is killed. */
-export function clearLeftovers(steps: readonly Step[]): void {
-  for (const file of steps.map((step) => temporaryPath(step.path))) if (fs.existsSync(file)) fs.rmSync(file);
-}
-
-export function forget({ file }: Recorded): void {
-  fs.rmSync(file, { force: true });
+export function refuseDamaged({ file }: Entry): never {
+  throw new UsageError(`The journal ${file} is damaged. Remove it to go on; that run cannot be undone.`);
 }

@@ -1,8 +1,6 @@
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { encode } from '../text/bytes.ts';
 
 /** A folder, private to the user, for what must outlive a run and does not belong in a repository. */
 export function stateFolder(name: 'journal' | 'locks'): string {
@@ -18,13 +16,9 @@ export function makeStateFolder(name: 'journal' | 'locks'): string {
 function stateHome(): string {
   const { XDG_STATE_HOME, LOCALAPPDATA } = process.env;
   if (XDG_STATE_HOME && path.isAbsolute(XDG_STATE_HOME)) return XDG_STATE_HOME;
-  if (process.platform === 'win32') return LOCALAPPDATA ?? path.join(os.homedir(), 'AppData', 'Local');
+  if (process.platform === 'win32') return LOCALAPPDATA || path.join(os.homedir(), 'AppData', 'Local');
   return path.join(
     os.homedir(),
     ...(process.platform === 'darwin' ? ['Library', 'Application Support'] : ['.local', 'state']),
   );
-}
-
-export function digest(text: string): string {
-  return createHash('sha256').update(encode(text)).digest('hex');
 }

@@ -1,109 +1,72 @@
 import fs from 'node:fs';
-import path from 'node:path';
-import { meantText, readHeader } from '../claude/header.ts';
-import { GUARD_PATH } from '../guard/hooks.ts';
+import { meantText } from '../claude/header.ts';
 import { parsePolicy } from '../guard/runtime/policy.ts';
 import type { Change, Finding, Plan } from '../plan/plan.ts';
-import { withoutPrefix } from '../sandbox/names.ts';
-import { isWithin } from '../text/paths.ts';
-import { applySplices } from '../text/splice.ts';
-import { readText, realPath } from '../workspace/files.ts';
+import { isWithin, relativePath } from '../text/paths.ts';
+import { realPath } from '../workspace/files.ts';
 import { readWorkspaceWithoutConfig } from '../workspace/workspace.ts';
-import { type Recorded, type Step, stepsOf } from './journal.ts';
-import { digest } from './state.ts';
-
-/** A file that stays as it is now. */
-interface Kept {
-  path: string;
-  text: string;
-  /** Whether the run wrote it. If not, it is a skill or agent that came later. */
-  isOfRun: boolean;
-}
+import { type Entry, refuseDamaged, stepsOf } from './journal.ts';
+import { type Kept, needsAmong } from './needs.ts';
+import { digest, inverseOf, readWritten, type Step } from './steps.ts';
 
 /** The inverse of a recorded run. A file edited since is kept, and so is whatever it still needs. */
-export function planUndo(entry: Recorded, cwd: string): Plan {
+export function planUndo(entry: Entry, cwd: string): Plan {
   const steps = stepsOf(entry).toReversed();
+  const changes = new Set<Change>();
   const findings: Finding[] = [];
   const kept: Kept[] = [];
-  const keep = (file: string, text: string | undefined, message: string): void => {
-    findings.push({ rule: 'kept', severity: 'warning', path: file, line: 1, message });
-    kept.push({ path: file, text: text ?? '', isOfRun: true });
+  const warn = (path: string, message: string): void => {
+    findings.push({ rule: 'kept', severity: 'warning', path, line: 1, message });
   };
 
-  let changes = steps.flatMap((step): Change[] => {
-    const now = currentText(step.path);
-    const state = typeof now === 'string' ? digest(now) : now;
-    if (state === step.before) return [];
-    if (now !== null && state === step.after) return [inverseOf(step, now)];
-    keep(
-      step.path,
-      now ?? undefined,
-      now === undefined ? 'It was removed since.' : 'It was edited since, and is kept.',
-    );
-    return [];
-  });
+  for (const step of steps) {
+    const { text, isPlain } = look(step.path);
+    const state = digest(text);
+    if (isPlain && state === step.before) continue;
+    if (isPlain && state === step.after) changes.add(inverseOf(step, text) ?? refuseDamaged(entry));
+    else if (isPlain && text === undefined) warn(step.path, 'It was removed since.');
+    else {
+      warn(
+        step.path,
+        isPlain ? 'It was edited since, and is kept.' : 'It is a link now or cannot be read, and is kept.',
+      );
+      kept.push({ path: step.path, text, isOfRun: true });
+    }
+  }
 
-  if (changes.some(({ after }) => after === undefined)) kept.push(...laterFiles(entry, steps));
+  const needsOf = needsAmong([...changes]);
+  const isAnyDeleted = [...changes].some(({ after }) => after === undefined);
+  const users = isAnyDeleted ? [...kept, ...laterFiles(entry, steps)] : kept;
   // What is kept may need more in turn: a skill its agent, and the agent its guard.
-  for (const user of kept) {
-    const needs = needsOf(user);
-    for (const change of changes.filter(needs))
-      keep(change.path, change.before, `${displayName(user.path)} still needs it, so it is kept.`);
-    changes = changes.filter((change) => !needs(change));
+  for (const user of users) {
+    for (const change of needsOf(user).filter((needed) => changes.delete(needed))) {
+      warn(change.path, `${relativePath(cwd, user.path)} still needs it, so it is kept.`);
+      users.push({ path: change.path, text: change.before, isOfRun: true });
+    }
   }
-  return { cwd, roots: entry.roots, skills: [], findings, changes };
+  return { cwd, roots: entry.roots, skills: [], findings, changes: [...changes] };
 }
 
-/** `null` stands for whatever is neither a file that can be read nor absent. */
-function currentText(file: string): string | undefined | null {
+/** What stands at a path now. Only a file that can be read and lies behind no link, or no file at all, is plain. */
+function look(file: string): { text?: string; isPlain: boolean } {
   try {
-    return realPath(file) === file ? readText(file) : null;
+    return { text: readWritten(file), isPlain: realPath(file) === file };
   } catch {
-    return null;
+    return { isPlain: false };
   }
 }
 
-function inverseOf({ path: file, before, back, mode }: Step, now: string | undefined): Change {
-  return { path: file, before: now, after: before === undefined ? undefined : applySplices(now ?? '', [back]), mode };
-}
-
-/** Skills and agents that were written after the run, and may lean on what it made. */
-function laterFiles({ roots, time }: Recorded, steps: Step[]): Kept[] {
+/** Skills and agents that were written, copied or moved after the run, and may lean on what it made. */
+function laterFiles({ roots, time }: Entry, steps: Step[]): Kept[] {
   const present = roots.filter((root) => fs.existsSync(root));
   if (present.length === 0) return [];
   const { skills, agents } = readWorkspaceWithoutConfig({ paths: present });
-  const ofRun = new Set(steps.map((step) => step.path));
-  const isLater = (file: string): boolean =>
-    (fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) > Date.parse(time);
+  const [pathsOfRun, textsOfRun] = [new Set(steps.map(({ path }) => path)), new Set(steps.map(({ after }) => after))];
+  // A file that moved with its folder has kept its times, and is known by its text.
+  const isLater = (file: string, text: string): boolean =>
+    (fs.statSync(file, { throwIfNoEntry: false })?.ctimeMs ?? 0) > Date.parse(time) || textsOfRun.has(digest(text));
   return [...skills.filter((skill) => meantText(skill, 'agent')), ...agents.filter(({ text }) => parsePolicy(text))]
-    .filter(({ path: file }) => !ofRun.has(file) && roots.some((root) => isWithin(root, file)) && isLater(file))
-    .map(({ path: file, text }) => ({ path: file, text, isOfRun: false }));
-}
-
-/** Tells which changes would take away something that a kept file refers to. */
-function needsOf({ path: file, text, isOfRun }: Kept): (change: Change) => boolean {
-  const base = path.dirname(path.dirname(file));
-  const deletesGuard = ({ path: other, after }: Change): boolean =>
-    after === undefined && other.endsWith(path.basename(GUARD_PATH));
-  if (file.endsWith('.json')) {
-    return (change) =>
-      deletesGuard(change)
-        ? text.includes(GUARD_PATH) && isWithin(path.dirname(path.dirname(change.path)), file)
-        : change.after === undefined && text.includes(`/${path.basename(change.path)}"`);
-  }
-  const agent = withoutPrefix(meantText({ path: file, text, header: readHeader(text) }, 'agent') ?? '');
-  const isGuarded = parsePolicy(text) !== undefined;
-  const name = path.basename(file, '.md');
-  const mentions = [`/${name}.md"`, `"${name}\\"`, `:${name}\\"`];
-  return (change) => {
-    if (deletesGuard(change)) return isGuarded && isWithin(base, change.path);
-    if (change.path.endsWith('.json'))
-      return mentions.some((mention) => change.before?.includes(mention) && !change.after?.includes(mention));
-    const isItsAgent = agent !== '' && path.basename(change.path) === `${agent}.md` && change.before !== undefined;
-    return isItsAgent && (isOfRun || change.after === undefined);
-  };
-}
-
-function displayName(file: string): string {
-  return file.split(path.sep).slice(-2).join('/');
+    .filter(({ path, loadedAt }) => !pathsOfRun.has(path) && roots.some((root) => isWithin(root, loadedAt)))
+    .filter(({ path, text }) => isLater(path, text))
+    .map(({ path, text }) => ({ path, text, isOfRun: false }));
 }

@@ -54,7 +54,12 @@ async function settle(
     return { ending, final };
   };
   const files = count(plan.changes.length, 'file');
-  if (plan.changes.length === 0) return end('nothing to write', 'Nothing to write.');
+  const writer = async () => apply ?? (await import('../apply/apply.ts')).applyPlan;
+  if (plan.changes.length === 0) {
+    // Even an empty plan clears what an interrupted run left behind.
+    if (!flags.dryRun && (flags.yes || isInteractive())) (await writer())(plan);
+    return end('nothing to write', 'Nothing to write.');
+  }
   if (flags.dryRun) return end('dry run', `Dry run: ${files} would change.`);
   if (!flags.yes && !isInteractive())
     return end('unconfirmed', `Nothing was written: there is no terminal to ask at. Pass --yes to change ${files}.`);
@@ -62,7 +67,7 @@ async function settle(
     (await ask({ type: 'confirm', message: `Change ${files}?` })) ? plan : undefined;
   const final = flags.yes ? plan : await (review ?? confirm)();
   if (!final?.changes.length) return end('declined', 'Nothing was written.');
-  const write = apply ?? (await import('../apply/apply.ts')).applyPlan;
+  const write = await writer();
   withStatus(`Writing ${count(final.changes.length, 'file')}`, () => write(final));
   const next = apply ? '' : ' Restart Claude Code to load them. "skill-migrate undo" takes this back.';
   return end('written', `Changed ${count(final.changes.length, 'file')}.${next}`, final);

@@ -1,12 +1,13 @@
 import { applyUndo } from '../apply/apply.ts';
 import { entriesFor } from '../apply/journal.ts';
 import { planUndo } from '../apply/undo.ts';
+import type { Plan } from '../plan/plan.ts';
 import { renderJson } from '../report/json.ts';
 import { located } from '../report/summary.ts';
 import { locate, type WorkspaceOptions } from '../workspace/workspace.ts';
 import { EXIT } from './exit.ts';
 import { exitCode, present, type WriteFlags } from './present.ts';
-import { isInteractive, print, say, viewOf } from './terminal.ts';
+import { print, say, viewOf } from './terminal.ts';
 
 export async function run(flags: WorkspaceOptions & WriteFlags): Promise<number> {
   const { cwd, roots } = locate(flags);
@@ -17,14 +18,18 @@ export async function run(flags: WorkspaceOptions & WriteFlags): Promise<number>
     say('Nothing to undo in this tree.');
     return EXIT.done;
   }
+  const history = entriesFor(entry.roots);
   const plan = planUndo(entry, cwd);
   const view = viewOf(process.stderr);
   const kept = plan.findings.flatMap((finding) => located(finding, cwd, view, '  '));
   const summary = [`Undoing the run of ${entry.time.replace('T', ' ').slice(0, 19)} UTC.`, ...kept, ''].join('\n');
-  const ending = await present(plan, flags, { summary, apply: (final) => applyUndo(final, entry) });
-  // A run with nothing left to reverse must not stand in the way of older ones.
-  const isSpent = ending === 'nothing to write' && !flags.dryRun && (flags.yes || isInteractive());
-  if (isSpent) applyUndo(plan, entry);
-  if ((isSpent || ending === 'written') && older.length > 0) say('Run it again to go one further back.');
+  let isUndone = false;
+  // This is called for an empty plan too, so a run with nothing left to reverse does not block older ones.
+  const apply = (final: Plan): void => {
+    applyUndo(final, entry, history);
+    isUndone = true;
+  };
+  const ending = await present(plan, flags, { summary, apply });
+  if (isUndone && older.length > 0) say('Run it again to go one further back.');
   return exitCode(ending, false);
 }

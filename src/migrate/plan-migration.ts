@@ -8,7 +8,7 @@ import { configuredChoice, matchesSkill, mergeChoices } from '../config/choices.
 import type { Choice, Strategy } from '../config/config.ts';
 import { UsageError } from '../errors.ts';
 import type { Change, Finding, Plan, SkillResult } from '../plan/plan.ts';
-import { withSupport } from '../plan/support.ts';
+import { supportOnDisk, withSupport } from '../plan/support.ts';
 import { hasConfinementNotice } from '../sandbox/confinement.ts';
 import { parseJson } from '../text/json.ts';
 import { isWithin, relativePath } from '../text/paths.ts';
@@ -98,7 +98,14 @@ export function planJobs(workspace: Workspace, jobs: readonly Job[], { sweeps }:
   }
   const changes = withSupport(workspace, edits);
   findings.push(...placeFindings(edits.places, edits.skills));
-  return { cwd: workspace.cwd, roots: workspace.roots, skills: results, findings, changes };
+  return {
+    cwd: workspace.cwd,
+    roots: workspace.roots,
+    skills: results,
+    findings,
+    changes,
+    needs: supportOnDisk(workspace),
+  };
 }
 
 function unusedAgents(

@@ -54,6 +54,8 @@ export interface Plan {
   findings: Finding[];
   /** In an order in which a run may stop anywhere: what a file needs comes before it, and is removed after it. */
   changes: Change[];
+  /** Files that the changes may lean on. The plan is refused if one is gone by the time it is written. */
+  needs?: string[];
 }
 
 export function changeKind({ before, after }: Change): 'create' | 'modify' | 'delete' {

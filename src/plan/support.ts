@@ -4,6 +4,7 @@ import { GUARDABLE_NAME } from '../guard/hooks.ts';
 import { POLICY_PREFIX } from '../guard/runtime/policy.ts';
 import { guardState, shippedGuard } from '../guard/script.ts';
 import { hookSettingsProblem, withSharedHook } from '../guard/wiring.ts';
+import { agentNamedIn } from '../sandbox/names.ts';
 import { appendJson, removeJson } from '../text/json.ts';
 import { relativePath } from '../text/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -25,20 +26,45 @@ export function withSupport(workspace: Workspace, { places, agents, skills }: Ed
     const sharing = affected.filter((place) => place.agentsDir === folder);
     return guardChanges(sharing, guardedAgents(workspace.agents, agents, folder));
   });
-  const manifests = manifestChanges(affected, agents);
-  const isRemoval = ({ before = '', after = '' }: Change): boolean => after.length < before.length;
-  const isDeletion = ({ after }: Change): boolean => after === undefined;
-  const isGuardRemoval = (change: Change): boolean =>
-    change.path.endsWith('.json') ? isRemoval(change) : isDeletion(change);
+  const [deleted, written] = split(agents, ({ after }) => after === undefined);
+  const [guarded, unguarded] = split(
+    written.filter(({ before, after }) => before !== after),
+    ({ after }) => hasPolicy(after),
+  );
+  const [leaving, staying] = split(skills, leavesAgent(deleted, written));
+  const [lastGuards, firstGuards] = split(guards, (change) => change.after === undefined);
+  // A manifest or a hook may gain some agents and lose others, so it changes between those that go and those that come.
   return [
-    ...guards.filter((change) => !isGuardRemoval(change)),
-    ...agents.filter((change) => !isDeletion(change) && change.before !== change.after),
-    ...manifests.filter((change) => !isRemoval(change)),
-    ...skills,
-    ...manifests.filter(isRemoval),
-    ...agents.filter(isDeletion),
-    ...guards.filter(isGuardRemoval).reverse(),
+    ...leaving,
+    ...unguarded,
+    ...firstGuards,
+    ...guarded,
+    ...manifestChanges(affected, agents),
+    ...staying,
+    ...deleted,
+    ...lastGuards.reverse(),
   ];
+}
+
+/** The agents and guards on disk, which another run may take away before a plan is written. */
+export function supportOnDisk({ agents, places }: Workspace): string[] {
+  return [...agents, ...places.map(({ guard }) => guard)].filter(({ text }) => text).map((file) => file.path);
+}
+
+function split(changes: Change[], test: (change: Change) => boolean): [Change[], Change[]] {
+  return [changes.filter(test), changes.filter((change) => !test(change))];
+}
+
+function hasPolicy(agent: string | undefined): boolean {
+  return agent?.includes(`\n${POLICY_PREFIX}`) ?? false;
+}
+
+/** Tells the skills that give up a deleted agent and take none of the others. */
+function leavesAgent(deleted: Change[], written: Change[]): (skill: Change) => boolean {
+  const namesOf = (agents: Change[]): Set<string> => new Set(agents.map((agent) => path.basename(agent.path, '.md')));
+  const [gone, present] = [namesOf(deleted), namesOf(written)];
+  return ({ before = '', after = '' }) =>
+    gone.size > 0 && gone.has(agentNamedIn(before)) && !present.has(agentNamedIn(after));
 }
 
 /** The names of the agents in `folder` that have a policy, once `changes` are made. */
@@ -46,7 +72,7 @@ export function guardedAgents(agents: readonly Agent[], changes: readonly Change
   const texts = new Map<string, string | undefined>(agents.map((agent) => [agent.path, agent.text]));
   for (const change of changes) texts.set(change.path, change.after);
   return [...texts]
-    .filter(([file, text]) => path.dirname(file) === folder && text?.includes(`\n${POLICY_PREFIX}`))
+    .filter(([file, text]) => path.dirname(file) === folder && hasPolicy(text))
     .map(([file]) => path.basename(file, '.md'))
     .filter((name) => GUARDABLE_NAME.test(name));
 }

@@ -1,3 +1,4 @@
+import { meantText, readHeader } from '../claude/header.ts';
 import type { Place, Skill } from '../claude/model.ts';
 import { checksum } from '../text/checksum.ts';
 import { relativePath } from '../text/paths.ts';
@@ -33,4 +34,9 @@ export function referenceTo(place: Place, name: string): string {
 
 export function withoutPrefix(reference: string): string {
   return reference.slice(reference.lastIndexOf(':') + 1);
+}
+
+/** The agent that the text of a skill names, without a plugin's prefix. */
+export function agentNamedIn(text: string): string {
+  return withoutPrefix(meantText({ path: '', text, header: readHeader(text) }, 'agent') ?? '');
 }

@@ -24,8 +24,8 @@ export interface Stamp {
   confinedTo?: string[];
 }
 
-export interface GeneratedAgent {
-  agent: Agent;
+export interface GeneratedAgent<File = Agent> {
+  agent: File;
   stamp: Stamp;
   /** The path of the skill that it was made for. */
   owner: string;
@@ -42,7 +42,7 @@ export function addStamp(text: string, stamp: Stamp): string {
   return `${head}${sumOf(`${head} -->`)} -->\n`;
 }
 
-export function asGenerated(agent: Agent): GeneratedAgent | undefined {
+export function asGenerated<File extends Pick<Agent, 'path' | 'text'>>(agent: File): GeneratedAgent<File> | undefined {
   const [, json, sum] = STAMP.exec(agent.text) ?? [];
   const stamp = json === undefined ? undefined : parseJson(json).value;
   if (sum === undefined || !isStamp(stamp)) return undefined;

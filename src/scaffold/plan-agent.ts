@@ -12,7 +12,7 @@ import { NameRegister } from '../migrate/context.ts';
 import { remark } from '../migrate/notes.ts';
 import { readPackageFile } from '../package.ts';
 import type { Change, Finding, Plan } from '../plan/plan.ts';
-import { withSupport } from '../plan/support.ts';
+import { supportOnDisk, withSupport } from '../plan/support.ts';
 import { type AgentSpec, forkTools, renderAgentFile, withGuard } from '../sandbox/agent-file.ts';
 import { backstopFor } from '../sandbox/backstop.ts';
 import { referenceTo } from '../sandbox/names.ts';
@@ -81,7 +81,7 @@ export function planAgent(workspace: Workspace, place: Place, wanted: NewAgent):
     : [];
   const changes = withSupport(workspace, { places: isGuarded || place.plugin ? [place] : [], agents: [agent], skills });
   const findings = limitsOf(rules, agent.path, isGuarded ? guardGap(place) : undefined);
-  return { cwd: workspace.cwd, roots: workspace.roots, skills: [], findings, changes };
+  return { cwd: workspace.cwd, roots: workspace.roots, skills: [], findings, changes, needs: supportOnDisk(workspace) };
 }
 
 function placeProblem(place: Place, isGuarded: boolean): string | undefined {

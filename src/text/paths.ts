@@ -5,6 +5,11 @@ export function isWithin(folder: string, target: string): boolean {
   return target === folder || target.startsWith(folder.endsWith(path.sep) ? folder : folder + path.sep);
 }
 
+/** Whether a folder of one list is a folder of the other, or lies in one. */
+export function overlap(these: readonly string[], those: readonly string[]): boolean {
+  return these.some((one) => those.some((other) => isWithin(one, other) || isWithin(other, one)));
+}
+
 /** A relative path with forward slashes, as patches, globs and stored files have it on every system. */
 export function relativePath(from: string, to: string): string {
   const relative = to.startsWith(from + path.sep) ? to.slice(from.length + 1) : path.relative(from, to);

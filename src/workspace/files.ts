@@ -2,26 +2,28 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { type MarkdownFile, readHeader, refusedHeader } from '../claude/header.ts';
 import type { SupportFile } from '../claude/model.ts';
-import { causeOf, errorCode } from '../errors.ts';
+import { causeOf } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { decode } from '../text/bytes.ts';
 import { isWithin } from '../text/paths.ts';
 
 /** The text of a regular file, or nothing if there is no file. Throws for whatever else stands there. */
-export function readText(file: string): string | undefined {
-  let descriptor: number;
+export function readText(file: string, maxBytes: number = LIMITS.fileBytes): string | undefined {
+  // A pipe or a device is not even opened, as that can wait or have effects.
+  const stats = fs.statSync(file, { throwIfNoEntry: false });
+  if (!stats) return undefined;
+  if (!stats.isFile()) throw new Error('it is not a regular file');
+  if (stats.size > maxBytes) throw new Error(`it is larger than ${maxBytes / 2 ** 20} MiB`);
+  if (stats.size > 0) return decode(fs.readFileSync(file));
+  if (yieldsBytes(file)) throw new Error('it is not a regular file');
+  return '';
+}
+
+/** The files of `/proc` claim to be empty, and some have no end. */
+function yieldsBytes(file: string): boolean {
+  const descriptor = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
   try {
-    // Without O_NONBLOCK, opening a pipe would wait for a writer.
-    descriptor = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
-  } catch (error) {
-    if (errorCode(error) === 'ENOENT') return undefined;
-    throw error;
-  }
-  try {
-    const stats = fs.fstatSync(descriptor);
-    if (!stats.isFile()) throw new Error('it is not a regular file');
-    if (stats.size > LIMITS.fileBytes) throw new Error(`it is larger than ${LIMITS.fileBytes / 2 ** 20} MiB`);
-    return decode(fs.readFileSync(descriptor));
+    return fs.readSync(descriptor, Buffer.alloc(8)) > 0;
   } finally {
     fs.closeSync(descriptor);
   }
@@ -38,9 +40,14 @@ function tryReadText(file: string): Omit<SupportFile, 'path'> {
 }
 
 export function readMarkdown(file: string): MarkdownFile {
-  const { text, problem = 'it is a link to nothing' } = tryReadText(file);
+  const { text, problem = whyMissing(file) } = tryReadText(file);
   if (text === undefined) return { path: file, text: '', header: refusedHeader(`the file cannot be read: ${problem}`) };
   return { path: file, text, header: readHeader(text) };
+}
+
+/** Why a name that its folder lists leads to no file. */
+export function whyMissing(file: string): string {
+  return file.includes('\uFFFD') ? 'its name is not UTF-8' : 'it is a link to nothing';
 }
 
 export function readSupportFile(file: string, root: string): SupportFile {

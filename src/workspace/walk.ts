@@ -3,9 +3,9 @@ import path from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { CONTENT_FOLDERS, PROJECT_FOLDER } from '../claude/layout.ts';
 import { MANIFEST_FOLDER } from '../claude/plugins.ts';
-import { causeOf } from '../errors.ts';
+import { causeOf, errorCode } from '../errors.ts';
 import { isWithin, relativePath } from '../text/paths.ts';
-import { isFolder, readSupportFile, realPath } from './files.ts';
+import { isFolder, readSupportFile, realPath, whyMissing } from './files.ts';
 
 /** A file by the path that led to it, and by its real one. */
 export interface FoundFile {
@@ -31,6 +31,8 @@ interface Folder extends FoundFile {
 }
 
 const MAX_LINKS_IN_A_PATH = 3;
+/** Folders that all link to one another have more paths than could be walked. */
+const MAX_VISITS_BY_LINK_AFTER_LINK = 8;
 const DEPTH_OUTSIDE_ROOT = 3;
 const LOADED_PATH = /(^|\/)\.claude(\/(skills|commands|agents)(\/.*)?)?$/;
 const MAY_HOLD_SKILLS = /(^|\/)(\.claude|skills|commands|agents|plugins)(\/|$)/;
@@ -38,6 +40,7 @@ const MAY_HOLD_SKILLS = /(^|\/)(\.claude|skills|commands|agents|plugins)(\/|$)/;
 /** Lists what matters below `root`, in a stable order. `wanted` paths are read even if git ignores them. */
 export function walk(root: string, { home, wanted }: { home: string; wanted: readonly string[] }): Walk {
   const found: Walk = { markdown: [], pluginFolders: [], repositories: [], unreadable: [] };
+  const visits = new Map<string, number>();
 
   const isIgnored = (file: string, isDirectory: boolean, { ignores }: Folder): boolean => {
     if (ignores.length === 0 || LOADED_PATH.test(relativePath(root, file)) || isWithin(home, file)) return false;
@@ -60,6 +63,11 @@ export function walk(root: string, { home, wanted }: { home: string; wanted: rea
         MAY_HOLD_SKILLS.test(relativePath(path.dirname(root), file.path)) ||
         wanted.some((target) => isWithin(file.path, target));
       if (isLoop || !isOnTheWay || parent.links.length === MAX_LINKS_IN_A_PATH) return;
+      if (parent.links.length > 0) {
+        const earlier = visits.get(file.real) ?? 0;
+        if (earlier === MAX_VISITS_BY_LINK_AFTER_LINK) return;
+        visits.set(file.real, earlier + 1);
+      }
       folder.links = [...parent.links, file.real];
       if (!isWithin(root, file.real)) folder.depthLeft = Math.min(folder.depthLeft, DEPTH_OUTSIDE_ROOT);
     }
@@ -99,7 +107,7 @@ function list(folder: string, found: Walk): fs.Dirent[] {
   try {
     return fs.readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
   } catch (error) {
-    found.unreadable.push({ path: folder, cause: causeOf(error) });
+    found.unreadable.push({ path: folder, cause: errorCode(error) === 'ENOENT' ? whyMissing(folder) : causeOf(error) });
     return [];
   }
 }
