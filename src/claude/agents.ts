@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { relativePath } from '../text/paths.ts';
-import type { Values } from '../text/yaml.ts';
+import { isValues, type Values } from '../text/yaml.ts';
 import { areAgentHooksLoadable, keyWithStrayHooks } from './hooks.ts';
 import type { Agent } from './model.ts';
 import { clientEntries, clientToolName } from './permissions.ts';
@@ -65,5 +65,6 @@ function isText(value: unknown): value is string {
 /** Whether the agent's header approves calls or adds servers that the main conversation does not have. */
 export function hasOwnPowers(values: Values | undefined): boolean {
   const asksAsUsual = [undefined, null, 'default', 'plan', 'dontAsk'].some((mode) => mode === values?.permissionMode);
-  return !asksAsUsual || Boolean(values?.mcpServers);
+  // A server that is only named is one that the conversation has too.
+  return !asksAsUsual || [values?.mcpServers].flat().some(isValues);
 }
