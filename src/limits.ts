@@ -5,4 +5,5 @@ export const LIMITS = {
   configCharacters: 256_000,
   yamlDepth: 32,
   yamlAliases: 100,
+  jsonDepth: 64,
 } as const;

@@ -84,7 +84,7 @@ function replaceTail(
   if (![...dropped, ...added].every((entry) => SIMPLE_ENTRY.test(entry))) return undefined;
   const source = text.slice(field.valueStart, field.valueEnd);
   if (source.startsWith('- ')) return replaceItems(text, field, dropped, added);
-  const closer = /^["']/.test(source) ? /["']$/ : source.startsWith('[') ? /,?\s*\]$/ : /$/;
+  const closer = /^["']/.test(source) ? /["']$/ : source.startsWith('[') ? /(?:,|(?<![\s,]))\s*\]$/ : /$/;
   const end = source.search(closer);
   const tail = dropped.map((entry) => `, ${entry}`).join('');
   const head = source.slice(0, end);

@@ -70,9 +70,12 @@ function parseEntry(written: string): Rule[] {
 
 /** `Bash(a:*, b:*)` means two rules, while the commas in `Bash(gh pr view --json a,b:*)` belong to the command. */
 function splitScopes(tool: string, inner: string): string[] {
-  const isList = tool === 'Bash' ? !/["'{]/.test(inner) && /\*\s*,|,\s.*\*$/.test(inner) : !inner.includes('{');
+  const endsInWildcard = inner.endsWith('*') && /,\s/.test(inner);
+  const isList =
+    tool === 'Bash' ? !/["'{]/.test(inner) && (/\*\s*,/.test(inner) || endsInWildcard) : !inner.includes('{');
   if (!isList) return [inner];
-  const scopes = inner.split(tool === 'Bash' ? /(?<=\*)\s*,\s*|,\s+/ : /\s*,\s*/).filter(Boolean);
+  const parts = inner.split(tool === 'Bash' ? /(?<=\*)\s*,|,\s/ : ',');
+  const scopes = parts.map((scope) => scope.trim()).filter(Boolean);
   return scopes.length > 0 ? scopes : [inner];
 }
 

@@ -21,7 +21,8 @@ export function definePlugins(manifests: Map<string, SupportFile>, marketplaces:
     const manifest = entry.values.strict === false ? undefined : own.get(entry.root);
     return toPlugin(manifest ?? entry, manifest ? [entry] : []);
   });
-  const unlisted = [...own.values()].filter(({ root }) => !entries.some((entry) => entry.root === root));
+  const listedRoots = new Set(entries.map(({ root }) => root));
+  const unlisted = [...own.values()].filter(({ root }) => !listedRoots.has(root));
   const plugins = [...listed, ...unlisted.map((manifest) => toPlugin(manifest, []))];
   return [...new Map(plugins.map((plugin) => [`${plugin.root}\0${plugin.name}`, plugin])).values()];
 }
@@ -34,18 +35,18 @@ function readManifest(root: string, file: SupportFile): Definition {
 
 function manifestProblem(values: Values): string | undefined {
   if (typeof values.name !== 'string' || !/^[^\s:]+$/.test(values.name)) return 'it has no valid "name"';
-  const folder = [values.agents ?? []].flat().find((entry) => !String(entry).endsWith('.md'));
-  return folder === undefined ? undefined : `"agents" must list Markdown files, and "${folder}" is none`;
+  const other = [values.agents ?? []].flat().find((entry) => typeof entry !== 'string' || !entry.endsWith('.md'));
+  return other === undefined ? undefined : `"agents" must list Markdown files, and ${JSON.stringify(other)} is none`;
 }
 
 function readEntries(folder: string, file: SupportFile): Definition[] {
-  const { value } = parseJson(file.text ?? '');
+  const { value, problem } = parseJson(file.text ?? '');
   if (!isValues(value) || !Array.isArray(value.plugins)) return [];
   const pluginRoot = isValues(value.metadata) ? value.metadata.pluginRoot : undefined;
   return value.plugins.flatMap((values: unknown, index) => {
     if (!isValues(values) || typeof values.source !== 'string') return [];
     const prefix = typeof pluginRoot === 'string' && !values.source.startsWith('.') ? pluginRoot : '';
-    const checked = { ...file, problem: file.problem ?? parseJson(file.text ?? '').problem ?? manifestProblem(values) };
+    const checked = { ...file, problem: file.problem ?? problem ?? manifestProblem(values) };
     return { file: checked, at: ['plugins', index], root: path.resolve(folder, prefix, values.source), values };
   });
 }

@@ -53,7 +53,7 @@ export function withSharedHook(
   const index = groups.findIndex(isOurs);
   if (agentNames.length === 0) return index === -1 ? settings : removeGroup(text, index);
   const group = sharedHook(place.plugin ? 'plugin' : 'project', agentNames);
-  if (index === -1) return appendJson(text, GROUPS, group);
+  if (index === -1) return appendJson(text, GROUPS, [group]);
   return isDeepStrictEqual(groups[index], group) ? text : replaceJson(text, [...GROUPS, index], group);
 }
 

@@ -111,12 +111,9 @@ function withAgentList(manifest: string, { root, agentList }: Plugin, agents: Ch
   const listedAs = (change: Change): string => path.join(root, 'agents', path.basename(change.path));
   const gone = agents.filter(({ after }) => after === undefined).map((change) => paths.indexOf(listedAs(change)));
   const added = agents.filter((change) => change.after !== undefined && !paths.includes(listedAs(change)));
-  const grown = added.reduce(
-    (text, change) => appendJson(text, at, `./${relativePath(root, listedAs(change))}`),
-    manifest,
-  );
+  const entries = added.map((change) => `./${relativePath(root, listedAs(change))}`);
   return gone
     .filter((index) => index !== -1)
     .sort((a, b) => b - a)
-    .reduce((text, index) => removeJson(text, [...at, index]), grown);
+    .reduce((text, index) => removeJson(text, [...at, index]), appendJson(manifest, at, entries));
 }

@@ -1,76 +1,101 @@
-import { findNodeAtLocation, type Node, type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { getNodeValue, type Node, type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { LIMITS } from '../limits.ts';
 import { BOM } from './bytes.ts';
 import { eolAt, lineAround, lineAt, withEol } from './lines.ts';
 import { applySplices, insertAt } from './splice.ts';
 
 type JsonPath = (string | number)[];
 
+/** The lenient parser keeps every error, and junk has one to a character. */
+const LONGEST_SALVAGE = 1_000_000;
+
 // A space in place of the BOM keeps every offset.
 const withoutBom = (text: string): string => text.replace(BOM, (bom, offset) => (offset === 0 ? ' ' : bom));
 
 /** Reads as much as can be read, and names what strict JSON, which Claude Code expects, rejects. */
 export function parseJson(text: string): { value?: unknown; problem?: string } {
+  const parsed = parseStrictly(withoutBom(text)) ?? salvage(withoutBom(text));
+  return isDeeper(parsed.value, LIMITS.jsonDepth)
+    ? { problem: `it is nested more than ${LIMITS.jsonDepth} levels deep` }
+    : parsed;
+}
+
+function parseStrictly(text: string): { value: unknown } | undefined {
   try {
-    return { value: JSON.parse(withoutBom(text)) };
+    return { value: JSON.parse(text) };
   } catch {
-    return salvage(withoutBom(text));
+    return undefined;
   }
+}
+
+function isDeeper(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((child) => isDeeper(child, levels - 1));
 }
 
 function salvage(text: string): { value?: unknown; problem: string } {
   const errors: ParseError[] = [];
   try {
-    const value = parse(text, errors, { disallowComments: true });
+    const value = parse(text.slice(0, LONGEST_SALVAGE), errors, { disallowComments: true });
     const [first] = errors;
-    const cause =
-      first &&
-      printParseErrorCode(first.error)
-        .replace(/\B[A-Z]/g, ' $&')
-        .toLowerCase();
-    return { value, problem: `line ${lineAt(text, first?.offset ?? 0)} is not JSON (${cause})` };
+    if (!first || first.offset >= LONGEST_SALVAGE) return { value, problem: 'it is not JSON' };
+    const cause = printParseErrorCode(first.error)
+      .replace(/\B[A-Z]/g, ' $&')
+      .toLowerCase();
+    return { value, problem: `line ${lineAt(text, first.offset)} is not JSON (${cause})` };
   } catch {
     return { problem: 'it is not JSON' };
   }
 }
 
+/** Of two properties with one name the last counts, as for `JSON.parse`. */
 function nodeAt(text: string, at: JsonPath): Node | undefined {
-  const tree = parseTree(withoutBom(text));
-  return tree && findNodeAtLocation(tree, at);
+  const childOf = (node: Node | undefined, key: string | number): Node | undefined => {
+    if (typeof key === 'number') return node?.type === 'array' ? node.children?.[key] : undefined;
+    const properties = node?.type === 'object' ? node.children : undefined;
+    return properties?.findLast((property) => property.children?.[0]?.value === key)?.children?.[1];
+  };
+  return at.reduce(childOf, parseTree(withoutBom(text)));
 }
 
 /** Appends to the array at `at`, which is made if it is absent. Only the new characters differ. */
-export function appendJson(text: string, at: JsonPath, value: unknown): string {
+export function appendJson(text: string, at: JsonPath, values: readonly unknown[]): string {
+  if (values.length === 0) return text;
   const array = nodeAt(text, at);
-  if (!array) return addProperty(text, at, [value]);
-  if (array.type !== 'array') return replaceJson(text, at, [array.value, value]);
-  return addChild(text, array, '', value);
+  if (!array) return addProperty(text, at, values);
+  if (array.type === 'array') return addChildren(text, array, '', values);
+  return replaceJson(text, at, array.type === 'null' ? values : [getNodeValue(array), ...values]);
 }
 
 function addProperty(text: string, at: JsonPath, value: unknown): string {
-  const key = String(at.at(-1));
-  const parent = nodeAt(text, at.slice(0, -1));
-  if (!parent) return addProperty(text, at.slice(0, -1), { [key]: value });
-  return addChild(text, parent, `${JSON.stringify(key)}: `, value);
+  const [key, above] = [String(at.at(-1)), at.slice(0, -1)];
+  const parent = nodeAt(text, above);
+  if (parent?.type === 'object') return addChildren(text, parent, `${JSON.stringify(key)}: `, [value]);
+  if (parent || above.length === 0) throw new Error(`Only an object can take the property "${key}".`);
+  return addProperty(text, above, { [key]: value });
 }
 
-function addChild(text: string, parent: Node, label: string, value: unknown): string {
+function addChildren(text: string, parent: Node, label: string, values: readonly unknown[]): string {
+  const unit = indentUnit(text);
+  const lines = (indent: string): string =>
+    values.map((value) => `\n${indent}${label}${format(value, unit, indent)}`).join(',');
   const last = parent.children?.at(-1);
   if (!last) {
     const outer = indentAt(text, parent.offset);
-    const inner = outer + indentUnit(text);
-    const child = withEol(`\n${inner}${label}${format(text, value, inner)}\n${outer}`, eolAt(text));
-    return applySplices(text, [{ start: parent.offset + 1, end: parent.offset + parent.length - 1, text: child }]);
+    const inside = withEol(`${lines(outer + unit)}\n${outer}`, eolAt(text));
+    return applySplices(text, [{ start: parent.offset + 1, end: parent.offset + parent.length - 1, text: inside }]);
   }
-  const indent = indentAt(text, last.offset);
   const isOneLine = !text.slice(parent.offset, last.offset).includes('\n');
-  const child = isOneLine ? ` ${label}${JSON.stringify(value)}` : `\n${indent}${label}${format(text, value, indent)}`;
-  return applySplices(text, [insertAt(last.offset + last.length, withEol(`,${child}`, eolAt(text)))]);
+  const added = isOneLine
+    ? values.map((value) => ` ${label}${JSON.stringify(value)}`).join(',')
+    : lines(indentAt(text, last.offset));
+  return applySplices(text, [insertAt(last.offset + last.length, withEol(`,${added}`, eolAt(text)))]);
 }
 
 export function replaceJson(text: string, at: JsonPath, value: unknown): string {
   const node = nodeAt(text, at);
   if (!node) return text;
-  const replacement = withEol(format(text, value, indentAt(text, node.offset)), eolAt(text));
+  const replacement = withEol(format(value, indentUnit(text), indentAt(text, node.offset)), eolAt(text));
   return applySplices(text, [{ start: node.offset, end: node.offset + node.length, text: replacement }]);
 }
 
@@ -87,8 +112,8 @@ export function removeJson(text: string, at: JsonPath): string {
   return after ? cut(node.offset, after.offset) : cut(parent.offset + 1, parent.offset + parent.length - 1);
 }
 
-function format(text: string, value: unknown, indent: string): string {
-  return JSON.stringify(value, undefined, indentUnit(text)).replaceAll('\n', `\n${indent}`);
+function format(value: unknown, unit: string, indent: string): string {
+  return JSON.stringify(value, undefined, unit).replaceAll('\n', `\n${indent}`);
 }
 
 function indentUnit(text: string): string {
