@@ -1,12 +1,11 @@
 import { LIMITS } from '../limits.ts';
 import { bomLength } from '../text/bytes.ts';
-import { isValues, type ParsedYaml, parseYaml, type Values } from '../text/yaml.ts';
+import { isValues, type Values } from '../text/yaml.ts';
+import { type ParsedFields, parseFields } from '../text/yaml-fields.ts';
 import type { Client } from './versions.ts';
 
 /** The header's values on each client. `undefined` means that the client drops the header, with no error. */
 export type ClientValues = Record<Client, Values | undefined>;
-
-type Parse = (source: string) => Pick<ParsedYaml, 'value' | 'error' | 'duplicateAt'>;
 
 /** Claude Code ends a header at the first `---`, wherever in a line it stands. */
 export function clientRange(text: string): { start: number; end: number } | undefined {
@@ -18,7 +17,7 @@ export function clientRange(text: string): { start: number; end: number } | unde
 /** A NUL, a carriage return alone, or an indented line that begins with a colon. */
 export const FATAL_ON_NEWEST = /\0|\r(?!\n)|^[ \t]+:(?:\s|$)/m;
 
-export function readAsClients(text: string, parse: Parse = parseYaml): ClientValues {
+export function readAsClients(text: string, parse = parseFields): ClientValues {
   const range = clientRange(text);
   if (!range || range.end - range.start > LIMITS.headerCharacters) return { oldest: undefined, newest: undefined };
   const source = text.slice(range.start, range.end);
@@ -30,7 +29,7 @@ export function readAsClients(text: string, parse: Parse = parseYaml): ClientVal
   };
 }
 
-function valuesOn(client: Client, { value, error, duplicateAt }: ReturnType<Parse>): Values | undefined {
+function valuesOn(client: Client, { value, error, duplicateAt }: ParsedFields): Values | undefined {
   if (error || (client === 'oldest' && duplicateAt !== undefined)) return undefined;
   return isValues(value) ? value : {};
 }
@@ -38,7 +37,7 @@ function valuesOn(client: Client, { value, error, duplicateAt }: ReturnType<Pars
 /** When YAML rejects a header, Claude Code quotes the values that look troublesome and tries again. */
 export function readRepaired(client: Client, source: string): Values | undefined {
   const read = (lines: string[], needsQuotes: (value: string) => boolean): Values | undefined =>
-    valuesOn(client, parseYaml(lines.map((line) => quoteValue(line, needsQuotes)).join('\n')));
+    valuesOn(client, parseFields(lines.map((line) => quoteValue(line, needsQuotes)).join('\n')));
   if (client === 'oldest') return read(source.split('\n'), (value) => TROUBLESOME.test(value));
 
   const untabbed = source.replace(/^\t+/gm, (tabs) => '  '.repeat(tabs.length));
@@ -59,8 +58,8 @@ const TROUBLESOME = /[{}[\]*&#!|>%@`]/;
 const AMBIGUOUS = /^["'|>&!#]|^\*\S|\s#|^\[(?![^[\]']*\](?:\s+\[[^[\]']*\])*\s*$)|^\{(?!\{\w+\}\} [\w ]+$)/;
 
 function needsQuotesOnNewest(value: string): boolean {
-  const isFlowList = value.startsWith('[') && value.endsWith(']') && Array.isArray(parseYaml(value).value);
-  return !isFlowList && (TROUBLESOME.test(value) || /: |^,/.test(value));
+  const isFlowList = value.startsWith('[') && value.endsWith(']') && !parseFields(`list: ${value}\n`).error;
+  return !isFlowList && (TROUBLESOME.test(value) || /: |^,[^:]*$/.test(value));
 }
 
 function quoteValue(line: string, needsQuotes: (value: string) => boolean): string {

@@ -1,7 +1,7 @@
 import { bomLength } from '../text/bytes.ts';
 import { lineAt } from '../text/lines.ts';
-import { type ParsedYaml, parseYaml } from '../text/yaml.ts';
-import { type ClientValues, clientRange, FATAL_ON_NEWEST, readRepaired } from './client-header.ts';
+import { type ParsedFields, parseFields } from '../text/yaml-fields.ts';
+import { type ClientValues, clientRange, FATAL_ON_NEWEST, readAsClients, readRepaired } from './client-header.ts';
 import type { Field } from './header-fields.ts';
 import type { HeaderRange } from './header-range.ts';
 import { clientEntries, listEntries } from './permissions.ts';
@@ -20,7 +20,7 @@ export interface HeaderFault {
 interface Reading {
   text: string;
   range: HeaderRange;
-  strict: ParsedYaml;
+  strict: ParsedFields;
   fields: Field[];
   read: ClientValues;
 }
@@ -41,7 +41,8 @@ export function findFault(client: Client, reading: Reading): HeaderFault | undef
   if (!/^\uFEFF?---\s*\n/.test(text)) return at(0, 'not-first', 'the file does not begin with a line of exactly "---"');
   const end = clientRange(text)?.end;
   if (end === undefined) return at(0, 'unclosed', 'the header is never closed by a line of "---"');
-  if (client === 'oldest' && bomLength(text)) return at(0, 'bom', 'the file begins with a byte order mark');
+  const hasOnlyBom = client === 'oldest' && bomLength(text) > 0 && readAsClients(text.slice(1)).oldest;
+  if (hasOnlyBom) return at(0, 'bom', 'the file begins with a byte order mark');
   if (end < range.end) return at(end, 'cut', 'this "---" ends the header early, so all that follows it is lost');
   if (read[client]) return misreadField(client, reading);
   const loose = rejectedField(client, reading);
@@ -89,5 +90,5 @@ function describeLoose(source: string, value: string): string {
   if (/^[^:]*:\S/.test(source)) return 'needs a space after the colon';
   if (/\n *\t/.test(source)) return 'is indented with a tab';
   if (/^[^"'[{|>-].*?:(\s|$)/s.test(value)) return 'holds a colon and is not in quotes';
-  return `is not YAML and needs quotes (${parseYaml(source).error?.message ?? 'it is no plain value'})`;
+  return `is not YAML and needs quotes (${parseFields(source).error?.message ?? 'it is no plain value'})`;
 }

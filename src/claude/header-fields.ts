@@ -1,6 +1,6 @@
-import { isMap, isNode, isScalar } from 'yaml';
 import { startOfLine, startOfNextLine } from '../text/lines.ts';
-import { isValues, offsetOf, type ParsedYaml, parseYaml } from '../text/yaml.ts';
+import { isValues } from '../text/yaml.ts';
+import { type ParsedFields, parseFields } from '../text/yaml-fields.ts';
 
 /** One top-level key of a header. Offsets count from the start of the file. */
 export interface Field {
@@ -18,30 +18,28 @@ export interface Field {
 }
 
 /** The fields of `source`, which stands at `offset` in its file. */
-export function readFields(source: string, offset: number, parsed: ParsedYaml): Field[] {
+export function readFields(source: string, offset: number, parsed: ParsedFields): Field[] {
   if (!parsed.error) return strictFields(source, offset, parsed);
   // Each field is read alone, so that one loose line does not hide the others.
   const starts = [...source.matchAll(KEY_LINE)].map((match) => match.index);
   return starts.flatMap((start, index) => {
     const part = source.slice(start, starts[index + 1]);
-    const fields = strictFields(part, offset + start, parseYaml(part));
+    const fields = strictFields(part, offset + start, parseFields(part));
     return fields.length > 0 ? fields : [looseField(part, offset + start)];
   });
 }
 
 const KEY_LINE = /^["']?[\p{L}\p{N}_][\p{L}\p{N}_.-]*["']?[ \t]*:(?!\/\/)/gmu;
 
-function strictFields(source: string, offset: number, { document, value: values }: ParsedYaml): Field[] {
-  if (!isMap(document.contents) || !isValues(values)) return [];
-  return document.contents.items.flatMap(({ key, value }) => {
-    if (!isScalar(key)) return [];
-    const keyEnd = source.indexOf(':', key.range?.[1]) + 1;
-    const [from = keyEnd, to = keyEnd] = (isNode(value) && value.range) || [];
+function strictFields(source: string, offset: number, { positions, value: values }: ParsedFields): Field[] {
+  if (!isValues(values)) return [];
+  return positions.map(({ key, keyStart, keyEnd: nameEnd, valueRange: [from, to] }) => {
+    const keyEnd = source.indexOf(':', nameEnd) + 1;
     const valueEnd = from === to ? keyEnd : from + source.slice(from, to).trimEnd().length;
     return {
-      key: String(key.value),
-      value: values[String(key.value)],
-      start: offset + startOfLine(source, offsetOf(key)),
+      key,
+      value: values[key],
+      start: offset + startOfLine(source, keyStart),
       end: offset + startOfNextLine(source, valueEnd),
       valueStart: offset + Math.min(from, valueEnd),
       valueEnd: offset + valueEnd,

@@ -1,6 +1,6 @@
 import { LIMITS } from '../limits.ts';
 import { lineAt } from '../text/lines.ts';
-import { parseYaml } from '../text/yaml.ts';
+import { parseFields } from '../text/yaml-fields.ts';
 import { type ClientValues, readAsClients } from './client-header.ts';
 import { findFault, type HeaderFault } from './header-faults.ts';
 import { type Field, readFields } from './header-fields.ts';
@@ -35,9 +35,9 @@ export function readHeader(text: string): Header {
   if (source.length > LIMITS.headerCharacters) {
     return refusedHeader(`the header is longer than ${LIMITS.headerCharacters} characters`);
   }
-  const strict = parseYaml(source);
+  const strict = parseFields(source);
   const fields = strict.error?.isLimit ? [] : readFields(source, range.start, strict);
-  const read = readAsClients(text, (part) => (part === source ? strict : parseYaml(part)));
+  const read = readAsClients(text, (part) => (part === source ? strict : parseFields(part)));
   const reading = { text, range, strict, fields, read };
   return {
     range,

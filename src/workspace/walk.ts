@@ -34,6 +34,7 @@ const MAX_LINKS_IN_A_PATH = 3;
 /** Folders that all link to one another have more paths than could be walked. */
 const MAX_VISITS_BY_LINK_AFTER_LINK = 8;
 const DEPTH_OUTSIDE_ROOT = 3;
+const IGNORE_OPTIONS = { ignorecase: false, allowRelativePaths: true };
 const LOADED_PATH = /(^|\/)\.claude(\/(skills|commands|agents)(\/.*)?)?$/;
 const MAY_HOLD_SKILLS = /(^|\/)(\.claude|skills|commands|agents|plugins)(\/|$)/;
 
@@ -52,11 +53,8 @@ export function walk(root: string, { home, wanted }: { home: string; wanted: rea
   };
 
   const enter = (parent: Folder, file: FoundFile, isLink: boolean): void => {
-    // Below an ignored folder that was asked for, the rules that ignore it no longer apply.
-    const isAskedFor =
-      wanted.includes(file.path) &&
-      parent.ignores.some(({ folder, rules }) => rules.ignores(`${relativePath(folder, file.path)}/`));
-    const folder = { ...parent, ...file, depthLeft: parent.depthLeft - 1, ignores: isAskedFor ? [] : parent.ignores };
+    const ignores = parent.ignores.map((gitignore) => exempting(gitignore, file.path));
+    const folder = { ...parent, ...file, depthLeft: parent.depthLeft - 1, ignores };
     if (isLink) {
       const isLoop = isWithin(file.real, parent.real) || parent.links.includes(file.real);
       const isOnTheWay =
@@ -96,6 +94,16 @@ export function walk(root: string, { home, wanted }: { home: string; wanted: rea
   return found;
 }
 
+/** A folder that is entered though these rules ignore it: what it holds is judged on its own. */
+function exempting(gitignore: Folder['ignores'][number], entered: string): Folder['ignores'][number] {
+  const relative = `${relativePath(gitignore.folder, entered)}/`;
+  if (!gitignore.rules.ignores(relative)) return gitignore;
+  const rules = ignore(IGNORE_OPTIONS)
+    .add(gitignore.rules)
+    .add(`!/${relative.replace(/[\\*?[]/g, '\\$&')}`);
+  return { ...gitignore, rules };
+}
+
 function isSkipped(folder: Folder, name: string, home: string): boolean {
   // The rest of the Claude home is history, caches and downloaded plugins.
   if (folder.real === home) return !CONTENT_FOLDERS.includes(name);
@@ -114,6 +122,6 @@ function list(folder: string, found: Walk): fs.Dirent[] {
 
 function withGitignore(folder: Folder): Folder {
   const { text = '' } = readSupportFile(path.join(folder.path, '.gitignore'), folder.real);
-  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(text);
+  const rules = ignore(IGNORE_OPTIONS).add(text);
   return { ...folder, ignores: [...folder.ignores, { folder: folder.path, rules }] };
 }
