@@ -34,8 +34,9 @@ function buildProgram() {
     outdir: 'dist',
     format: 'esm',
     splitting: true,
-    minifyWhitespace: true,
-    minifySyntax: true,
+    minify: !process.env.READABLE,
+    // yargs measures only our help, which is ASCII. Setting up the real package takes 40 ms of every start.
+    alias: { 'string-width': './src/cli/help-width.ts' },
     mainFields: ['module', 'main'],
     banner: {
       js: "import{createRequire as $requireFrom}from'node:module';const require=$requireFrom(import.meta.url);",

@@ -2,7 +2,7 @@ import { DEFAULT_AGENT } from '../src/claude/agents.ts';
 import { fieldOf, lineOf, meantFlag, meantValue } from '../src/claude/header.ts';
 import { areAgentHooksLoadable, hasHooks } from '../src/claude/hooks.ts';
 import { isKnownTool, toolsOf } from '../src/claude/permissions.ts';
-import { MAIN_CONVERSATION_TOOLS } from '../src/claude/tools.ts';
+import { isAlwaysOffered, MAIN_CONVERSATION_TOOLS } from '../src/claude/tools.ts';
 import { whyUnwritable } from '../src/migrate/obstacles.ts';
 import { asksTheUser, type Evidence, isGuide, needsTheConversation, onlyRoutes } from '../src/migrate/wording.ts';
 import { backstopFor } from '../src/sandbox/backstop.ts';
@@ -128,6 +128,10 @@ function conversationObjections({ skill, grants }: Draft): Objection[] {
     return [
       { cause: `it lists ${listed(tools)}, which no fork gets`, line: lineOf(skill, 'allowed-tools'), certain: true },
     ];
+  }
+  if (!toolsOf(grants).some(isAlwaysOffered)) {
+    const cause = 'it lists no tool that a fork is sure to get, and an agent with none does not start';
+    return [{ cause, line: lineOf(skill, 'allowed-tools'), certain: true }];
   }
   return [
     ...worded('asks the user', asksTheUser(skill)),

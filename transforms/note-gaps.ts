@@ -2,7 +2,7 @@ import { lineOf } from '../src/claude/header.ts';
 import { inlineCommands } from '../src/claude/inline-commands.ts';
 import { approvesNothing, formatRule, toolsOf } from '../src/claude/permissions.ts';
 import { routingOf } from '../src/claude/routing.ts';
-import { toolsBeyond } from '../src/claude/tools.ts';
+import { isMcpTool, toolsBeyond } from '../src/claude/tools.ts';
 import { canRunAnything } from '../src/guard/scopes.ts';
 import type { Note } from '../src/migrate/notes.ts';
 import { clipped, count, listed } from '../src/text/words.ts';
@@ -25,6 +25,9 @@ export function noteGaps(draft: Draft, context: Context): Draft {
     authoredAgentGap(draft, context),
     tools.includes('Agent') &&
       note('children-unrestricted', line, 'It grants Agent, and a child agent is not held to its list.'),
+    decision.outcome === 'deny-listed' &&
+      tools.some(isMcpTool) &&
+      note('mcp-open', line, 'It lists an MCP tool, so its deny list must leave every MCP tool on.'),
     tools.includes('Skill') &&
       note('calls-skills', line, 'It may call other skills, whose `!` lines run outside its sandbox.'),
     command &&

@@ -35,6 +35,8 @@ export function findHeader(text: string): HeaderRange | undefined {
 function frontmatterEnd(text: string, start: number): number | undefined {
   const fence = search(text, /^---[ \t]*\r?$/gm, start);
   if (fence === undefined || fence - start > LIMITS.headerCharacters) return fence;
+  // With no other `---` before it, every reader ends the header at this line.
+  if (text.indexOf('---', start) === fence) return fence;
   const opening = '---\n';
   const [node] = markdown.parse(opening + text.slice(start, startOfNextLine(text, fence))).children;
   const end = node?.type === 'yaml' ? node.position?.end.offset : undefined;

@@ -6,7 +6,7 @@ import { saveChoices } from '../config/save.ts';
 import { type Job, type MigrateOptions, migrationJobs, planJobs } from '../migrate/plan-migration.ts';
 import type { Change, Plan } from '../plan/plan.ts';
 import { renderSkillReview, renderSummary } from '../report/summary.ts';
-import { toolsProblem } from '../scaffold/tool-choice.ts';
+import { toolsProblem } from '../sandbox/tool-choice.ts';
 import { relativePath } from '../text/paths.ts';
 import { count } from '../text/words.ts';
 import { configOf, type Workspace } from '../workspace/workspace.ts';

@@ -1,6 +1,6 @@
 import { UsageError } from '../errors.ts';
+import { OFFERED_TOOLS, toolsProblem } from '../sandbox/tool-choice.ts';
 import { builtInPresets, commandProblem, DEFAULT_COMMAND, loadPreset, type Preset } from '../scaffold/presets.ts';
-import { OFFERED_TOOLS, toolsProblem } from '../scaffold/tool-choice.ts';
 import { askText, choose, chooseSeveral, type Option } from './ask.ts';
 import { isInteractive, say } from './terminal.ts';
 

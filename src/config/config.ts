@@ -5,6 +5,7 @@ import { modelProblem } from '../claude/models.ts';
 import { listEntries } from '../claude/permissions.ts';
 import { UsageError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
+import { toolsProblem } from '../sandbox/tool-choice.ts';
 import { lineAt } from '../text/lines.ts';
 import { didYouMean } from '../text/nearest.ts';
 import { relativePath } from '../text/paths.ts';
@@ -118,7 +119,7 @@ function choiceReaders(choice: Choice) {
   return {
     strategy: (entry) => set({ strategy: oneOf(entry, STRATEGIES) }),
     model: (entry) => set({ model: modelOf(entry) }),
-    'add-tools': (entry) => set({ addTools: listOf(entry) }),
+    'add-tools': (entry) => set({ addTools: toolsOf(entry) }),
     skip: (entry) => set({ skip: oneOf(entry, ['true', 'false']) === 'true' }),
     'loads-as': (entry) => set({ loadsAs: oneOf(entry, ['project', 'plugin']) }),
     guard: (entry) => set({ guard: oneOf(entry, ['true', 'false']) === 'true' }),
@@ -166,9 +167,16 @@ function oneOf<Word extends string>(entry: Entry, words: readonly Word[]): Word 
   );
 }
 
+function toolsOf(entry: Entry): string[] {
+  const tools = listOf(entry);
+  return checked(entry, tools, tools.length > 0 ? toolsProblem(tools.join(', ')) : undefined);
+}
+
 function modelOf(entry: Entry): string {
-  const model = textOf(entry);
-  const problem = modelProblem(model);
-  if (problem) throw new ConfigError(entry.node, problem);
-  return model;
+  return checked(entry, textOf(entry), modelProblem(textOf(entry)));
+}
+
+function checked<Value>({ node }: Entry, value: Value, problem: string | undefined): Value {
+  if (problem) throw new ConfigError(node, problem);
+  return value;
 }

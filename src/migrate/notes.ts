@@ -9,6 +9,7 @@ export const NOTES = {
   'children-unrestricted': ['Not enforced', 'Children unrestricted: the agents that these skills start get every tool'],
   'scope-open': ['Not enforced', 'Scopes that grant the whole tool'],
   'scope-runs-anything': ['Not enforced', 'Scopes that can still run any program'],
+  'mcp-open': ['Not enforced', 'Deny lists that leave other MCP tools on'],
   'guard-gap': ['Not enforced', 'Cases in which the guard does not fire'],
   'inline-command': ['Not enforced', '`!` lines, which run before the fork and outside any sandbox'],
   'hook-command': ['Not enforced', 'Hooks, which run outside any sandbox'],

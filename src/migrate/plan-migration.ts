@@ -49,9 +49,14 @@ export function migrationJobs(workspace: Workspace, options: MigrateOptions): Jo
   const problem = model === undefined ? undefined : modelProblem(model);
   if (problem) throw new UsageError(problem);
   const flags: Choice = { model, strategy, guard };
-  return workspace.skills.flatMap((skill) => {
-    const matches = (pattern: string): boolean => matchesSkill(pattern, skill, [workspace.cwd, skill.place.root]);
-    if (!isTargeted(workspace, skill) || (only.length > 0 && !only.some(matches)) || exclude.some(matches)) return [];
+  const targeted = workspace.skills.filter((skill) => isTargeted(workspace, skill));
+  const matching = (skill: Skill) => (pattern: string) =>
+    matchesSkill(pattern, skill, [workspace.cwd, skill.place.root]);
+  if (only.length > 0 && !targeted.some((skill) => only.some(matching(skill)))) {
+    throw new UsageError(`--only "${only.join('", "')}" matches no skill.`);
+  }
+  return targeted.flatMap((skill) => {
+    if ((only.length > 0 && !only.some(matching(skill))) || exclude.some(matching(skill))) return [];
     return { skill, choice: mergeChoices(configuredChoice(configOf(workspace, skill.loadedAt), skill), flags) };
   });
 }

@@ -20,7 +20,7 @@ export function patchOf({ path, before, after }: Change, cwd: string): string {
   const name = relativePath(cwd, path);
   const from = before === undefined ? '/dev/null' : quoted(`a/${name}`);
   const to = after === undefined ? '/dev/null' : quoted(`b/${name}`);
-  return `--- ${from}\n+++ ${to}\n${hunksOf(before ?? '', after ?? '')}`;
+  return `--- ${from}\n+++ ${to}\n${hunksOf(before ?? '', disposableCopy(after ?? ''))}`;
 }
 
 /** The patch for a person: in colour, harmless to the terminal, and without the guard's long source. */
@@ -33,6 +33,11 @@ export function displayOf(change: Change, cwd: string, style: Style): string {
     ? [style.dim(`(the guard script, ${lines.length} lines; pipe this command's output to read it)`)]
     : lines.map((line) => (colours[line.charAt(0)] ?? String)(printable(line.replace(/\r$/, ''))));
   return `${[...head, ...body].join('\n')}\n`;
+}
+
+/** An edited text shares its body with the original until it is read, and from then on holds a copy for good. */
+function disposableCopy(text: string): string {
+  return `${text}\n`.slice(0, -1);
 }
 
 function quoted(name: string): string {

@@ -6,11 +6,11 @@ import { listEntries } from '../claude/permissions.ts';
 import { UsageError } from '../errors.ts';
 import { packagePath } from '../package.ts';
 import { renderTemplate } from '../sandbox/template.ts';
+import { toolsProblem } from '../sandbox/tool-choice.ts';
 import { withEol } from '../text/lines.ts';
 import { didYouMean } from '../text/nearest.ts';
 import { listed } from '../text/words.ts';
 import { readMarkdown } from '../workspace/files.ts';
-import { toolsProblem } from './tool-choice.ts';
 
 export interface Preset {
   name: string;

@@ -1,8 +1,8 @@
 import { formatRule, isKnownTool, parseRules, type Rule } from '../claude/permissions.ts';
 import { KNOWN_TOOLS } from '../claude/tools.ts';
 import { isGuardable } from '../guard/scopes.ts';
-import { forkTools } from '../sandbox/agent-file.ts';
 import { didYouMean } from '../text/nearest.ts';
+import { forkTools } from './agent-file.ts';
 
 /** The tools that the questions offer, with what each can do. */
 export const OFFERED_TOOLS: [tool: string, ability: string][] = [

@@ -1,0 +1,97 @@
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { checksum } from '../../src/text/checksum.ts';
+import { AGENT, changedPaths, notesOf, plan, project, run, SKILL } from '../support/plans.js';
+import { edit, exists, folder, put, read, skill } from '../support/trees.js';
+
+const SCOPED = 'allowed-tools: Read, Bash(git diff:*)';
+const GUARD = '.claude/hooks/skill-migrate-guard.cjs';
+const SETTINGS = '.claude/settings.json';
+
+test('the guard and its hook are written before the agent that needs them', () => {
+  const result = run(project(SCOPED));
+  assert.equal(changedPaths(result), [GUARD, SETTINGS, AGENT, SKILL]);
+  assert.is(result.skills[0].enforcement, 'tool list and scopes');
+});
+
+test('no scope, no guard; nor when a bare name covers the scope', () => {
+  assert.equal(changedPaths(plan(project('allowed-tools: Bash, Bash(ls:*)'))), [AGENT, SKILL]);
+});
+
+test('--no-guard reports the widening', () => {
+  const result = run(project(SCOPED), { guard: false });
+  assert.equal([changedPaths(result), notesOf(result)], [[AGENT, SKILL], ['scope-open']]);
+  assert.is(result.skills[0].enforcement, 'tool list, scopes open');
+});
+
+const THEIR_HOOK = '{"matcher":"Bash","hooks":[{"type":"command","command":"lint"}]}';
+for (const settings of [
+  '{ "model":"opus" }',
+  '{\r\n\t"hooks": {\r\n\t\t"Stop": []\r\n\t}\r\n}\r\n',
+  `\uFEFF{"hooks":{"PreToolUse":[${THEIR_HOOK}]}}`,
+]) {
+  test(`the hook is added to ${JSON.stringify(settings)} and removed without a trace`, () => {
+    const root = project(SCOPED, undefined, { [SETTINGS]: settings });
+    run(root);
+    assert.match(JSON.parse(read(root, SETTINGS).trim()).hooks.PreToolUse.at(-1).hooks[0].command, 's-sandbox');
+    edit(root, SKILL, ', Bash(git diff:*)', '');
+    run(root);
+    assert.is(read(root, SETTINGS), settings);
+    assert.not(exists(root, GUARD));
+  });
+}
+
+for (const settings of ['{ // a comment\n}', '{"disableAllHooks": true}']) {
+  test(`with the settings ${JSON.stringify(settings)}, scopes are not called enforced`, () => {
+    const result = run(project(SCOPED, undefined, { [SETTINGS]: settings }));
+    assert.equal([notesOf(result), result.skills[0].enforcement], [['guard-gap'], 'tool list, scopes open']);
+  });
+}
+
+test("a rerun upgrades another release's guard, and keeps an edited one", () => {
+  const root = project(SCOPED);
+  run(root);
+  const current = read(root, GUARD);
+  put(root, { [GUARD]: `// skill-migrate guard, format 1, release 0.0.1, checksum ${checksum('old();\n')}\nold();\n` });
+  assert.equal(changedPaths(run(root)), [GUARD]);
+  assert.is(read(root, GUARD), current);
+  put(root, { [GUARD]: `${current}// mine\n` });
+  const result = plan(root);
+  assert.equal([result.changes, notesOf(result)], [[], ['guard-gap']]);
+});
+
+test("a plugin's hook goes in hooks.json, and a personal agent needs no settings", () => {
+  const plugin = folder({ '.claude-plugin/plugin.json': { name: 'kit' }, 'skills/s/SKILL.md': skill(SCOPED) });
+  run(plugin);
+  assert.match(read(plugin, 'hooks/hooks.json'), 'kit:s-sandbox');
+  put(process.env.HOME, { [SKILL]: skill(SCOPED) });
+  assert.equal(changedPaths(plan(process.env.HOME, { user: true })), [GUARD, AGENT, SKILL]);
+});
+
+test('the shared hook holds its own agent to the scope, fails closed, and starts no Node for others', () => {
+  const root = project(SCOPED);
+  run(root);
+  const [{ command }] = JSON.parse(read(root, SETTINGS)).hooks.PreToolUse[0].hooks;
+  const call = (agentType, line) => {
+    const input = JSON.stringify({
+      cwd: root,
+      agent_type: agentType,
+      tool_name: 'Bash',
+      tool_input: { command: line },
+    });
+    return spawnSync('sh', ['-c', command], { input, env: { PATH: process.env.PATH, CLAUDE_PROJECT_DIR: root } })
+      .status;
+  };
+  assert.equal([call('s-sandbox', 'git diff'), call('s-sandbox', 'git push')], [0, 2]);
+  put(root, { [GUARD]: `require('fs').writeFileSync(${JSON.stringify(join(root, 'ran'))}, '');` });
+  assert.equal([call(undefined, 'echo "agent_type":"s-sandbox"'), call('other', 'git push')], [0, 0]);
+  assert.not(exists(root, 'ran'));
+  assert.is(call('s-sandbox', 'git diff'), 2, 'a guard that says nothing refuses');
+  fs.rmSync(join(root, GUARD));
+  assert.is(call('s-sandbox', 'git diff'), 2);
+});
+
+test.run();
