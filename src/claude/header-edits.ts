@@ -4,7 +4,7 @@ import { insertAt, type Splice } from '../text/splice.ts';
 import { clientRange } from './client-header.ts';
 import { fieldOf, type MarkdownFile } from './header.ts';
 import type { Field } from './header-fields.ts';
-import { listEntries } from './permissions.ts';
+import { clientEntries, listEntries } from './permissions.ts';
 
 const PLAIN = /^[A-Za-z][\w ,./()@*-]*(?::[\w*][\w ,./()@*-]*)*$/;
 const NOT_TEXT = /^(true|false|yes|no|on|off|y|n|null)$/i;
@@ -29,7 +29,10 @@ export function yamlBlock(key: string, value: unknown): string {
 /** Escapes, within double-quoted strings, what would end a header or a line. JSON and YAML share the escapes. */
 export function escapeForHeader(quoted: string): string {
   const unicodeEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return quoted.replace(/(?<=-)-(?=-)|[\x7f-\x9f\u2028\u2029\uFEFF]/g, unicodeEscape);
+  // Half a surrogate pair, as from a byte that is not UTF-8, makes the newest client drop the header.
+  return quoted
+    .replace(/\\(?:\\|(ud[89a-f][0-9a-f]{2}))/g, (match, half) => (half ? '\uFFFD' : match))
+    .replace(/(?<=-)-(?=-)|[\x7f-\x9f\u2028\u2029\uFEFF]/g, unicodeEscape);
 }
 
 /** Sets `key` to the YAML source `value`. A comment after the old value stays. */
@@ -37,6 +40,8 @@ export function setField(file: MarkdownFile, key: string, value: string): Splice
   const field = fieldOf(file, key);
   if (!field) return [addField(file, `${key}: ${value}`)];
   const colon = file.text.indexOf(':', field.start) + 1;
+  // YAML's `? key` needs no colon.
+  if (colon === 0 || colon > field.valueEnd) return [...removeField(file, key), addField(file, `${key}: ${value}`)];
   const isOnKeyLine = field.valueStart > colon && !file.text.slice(colon, field.valueStart).includes('\n');
   const [start, text] = isOnKeyLine ? [field.valueStart, value] : [colon, ` ${value}`];
   return [{ start, end: field.valueEnd, text }];
@@ -64,36 +69,32 @@ export function setList(file: MarkdownFile, key: string, entries: readonly strin
   const joined = entries.length > 0 ? yamlText(entries.join(', ')) : '[]';
   const kept = present.findIndex((entry, index) => entry !== entries[index]);
   const keep = kept === -1 ? present.length : kept;
-  const splice =
-    field &&
-    keep > 0 &&
-    replaceTail(file.text, field, present.slice(0, keep), present.slice(keep), entries.slice(keep));
+  // A list that Claude Code cuts in other places than its author meant cannot be continued.
+  const isRead = clientEntries(field?.value).join() === present.join();
+  const splice = field && keep > 0 && isRead && replaceTail(file.text, field, present.slice(keep), entries.slice(keep));
   return splice ? [splice] : setField(file, key, joined);
 }
 
 const SIMPLE_ENTRY = /^[A-Za-z][\w.*-]*$/;
 
 /** Swaps the last entries of a list for others, where its style is one that can be continued. */
-function replaceTail(
-  text: string,
-  field: Field,
-  kept: string[],
-  dropped: string[],
-  added: string[],
-): Splice | undefined {
+function replaceTail(text: string, field: Field, dropped: string[], added: string[]): Splice | undefined {
   if (![...dropped, ...added].every((entry) => SIMPLE_ENTRY.test(entry))) return undefined;
   const source = text.slice(field.valueStart, field.valueEnd);
   if (source.startsWith('- ')) return replaceItems(text, field, dropped, added);
-  const closer = /^["']/.test(source) ? /["']$/ : source.startsWith('[') ? /(?:,|(?<![\s,]))\s*\]$/ : /$/;
-  const end = source.search(closer);
-  const tail = dropped.map((entry) => `, ${entry}`).join('');
-  const head = source.slice(0, end);
-  if (end === -1 || /^[|>*&!]|#/.test(source) || !head.endsWith(tail) || kept.length === 0) return undefined;
-  return {
-    start: field.valueStart + end - tail.length,
-    end: field.valueStart + end,
-    text: added.map((entry) => `, ${entry}`).join(''),
-  };
+  if (/^[*&!]/.test(source) || (field.isLoose && /^["'[]|#/.test(source))) return undefined;
+  const head = source.startsWith('[') ? upToLastItem(source) : /^["']/.test(source) ? source.slice(0, -1) : source;
+  const joined = (entries: string[]): string => entries.map((entry) => `, ${entry}`).join('');
+  const end = field.valueStart + head.length;
+  return head.endsWith(joined(dropped)) ? { start: end - joined(dropped).length, end, text: joined(added) } : undefined;
+}
+
+/** A list in brackets, without the comma, comments and bracket that follow its last item. */
+function upToLastItem(source: string): string {
+  const masked = source.replace(/"(?:[^"\\]|\\.)*"|'[^']*'|(?<=\s)#.*/g, (token) =>
+    token.startsWith('#') ? ' '.repeat(token.length) : token,
+  );
+  return source.slice(0, masked.slice(0, -1).trimEnd().replace(/,$/, '').trimEnd().length);
 }
 
 function replaceItems(text: string, field: Field, dropped: string[], added: string[]): Splice | undefined {

@@ -19,9 +19,15 @@ export interface Field {
 
 /** The fields of `source`, which stands at `offset` in its file. */
 export function readFields(source: string, offset: number, parsed: ParsedFields): Field[] {
-  if (!parsed.error) return strictFields(source, offset, parsed);
+  if (!parsed.error && isValues(parsed.value)) return strictFields(source, offset, parsed);
   // Each field is read alone, so that one loose line does not hide the others.
-  const starts = [...source.matchAll(KEY_LINE)].map((match) => match.index);
+  const keyLines = [...source.matchAll(KEY_LINE)].map(({ index, 1: indent = '' }) => ({ index, depth: indent.length }));
+  // The whole header may be indented. A key is nested only if it stands deeper than one before it.
+  let outermost = Number.POSITIVE_INFINITY;
+  const starts = keyLines.flatMap(({ index, depth }) => {
+    outermost = Math.min(outermost, depth);
+    return depth === outermost ? index : [];
+  });
   return starts.flatMap((start, index) => {
     const part = source.slice(start, starts[index + 1]);
     const fields = strictFields(part, offset + start, parseFields(part));
@@ -29,12 +35,12 @@ export function readFields(source: string, offset: number, parsed: ParsedFields)
   });
 }
 
-const KEY_LINE = /^["']?[\p{L}\p{N}_][\p{L}\p{N}_.-]*["']?[ \t]*:(?!\/\/)/gmu;
+const KEY_LINE = /^([ \t]*)["']?[\p{L}\p{N}_][\p{L}\p{N}_.-]*["']?[ \t]*:(?!\/\/)/gmu;
 
 function strictFields(source: string, offset: number, { positions, value: values }: ParsedFields): Field[] {
   if (!isValues(values)) return [];
   return positions.map(({ key, keyStart, keyEnd: nameEnd, valueRange: [from, to] }) => {
-    const keyEnd = source.indexOf(':', nameEnd) + 1;
+    const keyEnd = nameEnd + (/^\s*:/.exec(source.slice(nameEnd))?.[0].length ?? 0);
     const valueEnd = from === to ? keyEnd : from + source.slice(from, to).trimEnd().length;
     return {
       key,

@@ -9,6 +9,15 @@ import { isWithin, relativePath } from '../text/paths.ts';
 const GENERATED_NOTICE =
   /^[ \t]*(?:<!--|#|>)[^\n]{0,120}?(?:@generated|generated\b[^\n]{0,120}\bdo not (?:edit|modify)|do not (?:edit|modify)\b[^\n]{0,120}generated|auto-?generated (?:from|by))/im;
 const NOTICE_WITHIN = 400;
+const NO_OPENING = 'the file does not begin with a line of exactly "---"';
+const LIST_WITHIN = 4000;
+
+/** Whether a list stands near the top, outside any example, in a header too broken to be found whole. */
+export function hasStrayList({ text, header }: Skill): boolean {
+  if (header.read.newest) return false;
+  const [top = ''] = text.slice(0, LIST_WITHIN).split(/^(?:```|~~~)/m);
+  return /^[ \t\uFEFF]*allowed-tools:/m.test(top);
+}
 
 /** Why the skill is left exactly as it is, whatever it lists and whatever the strategy. */
 export function whyUnwritable(skill: Skill, choice: Choice): Decision | undefined {
@@ -24,7 +33,7 @@ export function whyUnwritable(skill: Skill, choice: Choice): Decision | undefine
   const fault = header.faults.newest;
   if (fault?.kind === 'limit') return stop('failed', `Refused: ${fault.cause}.`, fault.line);
   if (!header.read.newest) {
-    return stop('failed', `Claude Code drops the whole header: ${fault?.cause ?? 'there is none'}.`, fault?.line);
+    return stop('failed', `Claude Code drops the whole header: ${fault?.cause ?? NO_OPENING}.`, fault?.line);
   }
   if (/^\s*\{/.test(text.slice(header.range?.start, header.range?.end))) {
     return stop('failed', 'The header is one {…} mapping. Write it with one key to a line.', 2);

@@ -1,0 +1,70 @@
+// A tree with every kind of file that a run writes, and the promises that must hold in it at every moment.
+import fs from 'node:fs';
+import { join } from 'node:path';
+import * as assert from 'uvu/assert';
+import { agent, skill, snapshot } from '../support/trees.js';
+
+export const GUARD = 'hooks/skill-migrate-guard.cjs';
+export const PLAIN = skill('allowed-tools: Read, Grep');
+export const GUARDED = skill('allowed-tools: Read, Bash(git diff:*)');
+
+export const PROJECT = {
+  '.claude/skills/plain/SKILL.md': PLAIN,
+  '.claude/skills/guarded/SKILL.md': GUARDED,
+  '.claude/settings.json': { permissions: { allow: ['Read'] } },
+};
+
+export const PLUGIN = {
+  'kit/.claude-plugin/plugin.json': { name: 'kit', agents: ['./agents/helper.md'] },
+  'kit/agents/helper.md': agent('helper', 'tools: Read'),
+  'kit/skills/guarded/SKILL.md': GUARDED,
+};
+
+export const stateFolder = (name, home = process.env.HOME) => {
+  const below = { darwin: 'Library/Application Support' }[process.platform] ?? '.local/state';
+  return join(home, below, 'skill-migrate', name);
+};
+
+export const stateFiles = (name, home) => {
+  const folder = stateFolder(name, home);
+  return fs.existsSync(folder) ? fs.readdirSync(folder).map((file) => join(folder, file)) : [];
+};
+
+export const isTemporary = (path) => /\.skill-migrate-\d+\.tmp$/.test(path);
+
+/** Compares by path, as a diff of two whole snapshots is too long to read. */
+export function assertTree(root, expected, when = '') {
+  const now = snapshot(root);
+  const differing = Object.keys({ ...now, ...expected }).filter((path) => now[path] !== expected[path]);
+  assert.equal(differing, [], `${when} ${differing.slice(0, 5)} differ`);
+}
+
+/** Each file is whole, as in one of `states`, and has all that it refers to. Judged without the product's model. */
+export function assertSound(root, states, when = '') {
+  const now = snapshot(root);
+  for (const path of Object.keys(Object.assign({}, now, ...states)).filter((path) => !isTemporary(path))) {
+    const isWhole = states.some((state) => state[path] === now[path]);
+    assert.ok(isWhole, `${when} ${path} is torn`);
+    for (const [file, mention = ''] of referencesOf(path, now)) {
+      assert.ok(now[file]?.includes(mention), `${when} ${path} needs ${file} ${mention}`);
+    }
+  }
+}
+
+/** The files that one file needs, each with a text that it must hold. */
+function referencesOf(path, files) {
+  const text = files[path] ?? '';
+  const [base] = path.split('/');
+  const manifest = `${base}/.claude-plugin/plugin.json`;
+  if (path === manifest) return [...text.matchAll(/"\.\/(.*?)"/g)].map(([, file]) => [`${base}/${file}`]);
+  if (path.endsWith('.json')) return text.includes(GUARD) ? [[`${base}/${GUARD}`]] : [];
+  const [, prefix = '', name] = /^agent: (\w+:)?(\S+)/m.exec(text) ?? [];
+  if (!name || isTemporary(path)) return [];
+  const file = `${base}/agents/${name}.md`;
+  const hook = [`${base}/${prefix ? 'hooks/hooks.json' : 'settings.json'}`, `\\"${prefix}${name}\\"`];
+  return [
+    [file],
+    ...(prefix ? [[manifest, `/${name}.md`]] : []),
+    ...(files[file]?.includes('# skill-migrate guard') ? [[`${base}/${GUARD}`], hook] : []),
+  ];
+}
