@@ -3,7 +3,11 @@ import { execSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 
-const GUARD_LIBRARIES = ['unbash', 'ignore'];
+/** What the guard takes from each library, and what stands in for its `require`: most calls never need `ignore`. */
+const GUARD_LIBRARIES = {
+  unbash: { contents: "export { forEachChild, parse } from 'unbash'", use: 'load_unbash()' },
+  ignore: { contents: "module.exports = require('ignore')", use: '(options) => load_ignore()(options)' },
+};
 const COMMON = { bundle: true, platform: 'node', target: 'node20.19', legalComments: 'none', metafile: true };
 
 process.chdir(import.meta.dirname);
@@ -47,12 +51,17 @@ function buildProgram() {
 /** One file that people will find in their repository: our code first and readable, the libraries last and small. */
 async function buildGuard() {
   const options = { ...COMMON, format: 'cjs', write: false };
-  const own = await build({ ...options, entryPoints: ['src/guard/runtime/main.ts'], external: GUARD_LIBRARIES });
+  const own = await build({
+    ...options,
+    entryPoints: ['src/guard/runtime/main.ts'],
+    external: Object.keys(GUARD_LIBRARIES),
+  });
   let code = `// Holds the tool calls of sandboxed skills to their scopes. skill-migrate replaces this file unless it is edited.\n${own.outputFiles[0].text}`;
-  for (const name of GUARD_LIBRARIES) {
-    const library = await build({ ...options, entryPoints: [name], minify: true, lineLimit: 160 });
-    code = code.replaceAll(`require("${name}")`, `load_${name}()`);
-    code += `\n/*\n${notices(library.metafile)}*/\nfunction load_${name}() {\nconst module = { exports: {} };\n${library.outputFiles[0].text}return module.exports;\n}\n`;
+  for (const [name, { contents, use }] of Object.entries(GUARD_LIBRARIES)) {
+    const library = await build({ ...options, stdin: { contents, resolveDir: '.' }, minify: true, lineLimit: 160 });
+    const body = `if (load_${name}.exports) return load_${name}.exports;\nconst module = {};\n${library.outputFiles[0].text}`;
+    code = code.replaceAll(`require("${name}")`, use);
+    code += `\n/*\n${notices(library.metafile)}*/\nfunction load_${name}() {\n${body}return (load_${name}.exports = module.exports);\n}\n`;
   }
   return code.replace(/\r|[ \t]+$/gm, '');
 }

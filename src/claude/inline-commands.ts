@@ -10,7 +10,7 @@ export interface InlineCommand {
 }
 
 // The newest client wants a space before the `!`. The oldest runs more, and that is what counts.
-const INLINE_COMMAND = /(?<![\w$])!`([^`]+)`|```!\s*([\s\S]*?)```/g;
+const INLINE_COMMAND = /(?<![\w$])!`([^`]+)`|```!([\s\S]*?)```/g;
 
 /** Searches all that a client may take for the body: with a dropped header, that is the whole file. */
 export function inlineCommands(text: string, isHeaderRead: boolean): InlineCommand[] {

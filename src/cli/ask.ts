@@ -9,6 +9,8 @@ export class Cancelled extends Error {}
 
 /** Asks one question on stderr. */
 export async function ask<Answer>(question: Question): Promise<Answer> {
+  // The library's colours know only this variable.
+  if (process.env.NO_COLOR) process.env.NODE_DISABLE_COLORS = '1';
   const { default: prompts } = await import('prompts');
   let isCancelled = false;
   const onCancel = (): void => {
@@ -60,6 +62,7 @@ export async function chooseSeveral<Value>(
 /** The state of a list question, which the library does not declare. */
 interface ListState {
   done: boolean;
+  cursor: number;
   choices?: Choice[];
   value: Choice[];
 }
@@ -67,14 +70,14 @@ interface ListState {
 /** Every option shows its hint while the user chooses, and only its title in the answer. */
 function listOf<Value>(options: Option<Value>[], preselected: Value[]): Omit<Question, 'type'> {
   const width = Math.max(...options.map(([, title]) => title.length));
-  const choices = options.map(([option, title, hint], value) => ({
-    title: printable(`${title.padEnd(width)}  ${hint}`.trimEnd()),
-    value,
-    selected: preselected.includes(option),
-  }));
+  const labels = options.map(([, title, hint]) => printable(`${title.padEnd(width)}  ${hint}`.trimEnd()));
+  const choices = options.map(([option, title], value) => ({ title, value, selected: preselected.includes(option) }));
   function onRender(this: ListState): void {
-    if (this.done)
-      for (const choice of this.choices ?? this.value) choice.title = printable(options[choice.value]?.[1] ?? '');
+    (this.choices ?? this.value).forEach((choice, index) => {
+      // A list of several marks its cursor by colour alone.
+      const pointer = this.choices ? '' : index === this.cursor ? '❯ ' : '  ';
+      choice.title = this.done ? printable(options[index]?.[1] ?? '') : pointer + labels[index];
+    });
   }
   return { choices, optionsPerPage: choices.length, onRender };
 }

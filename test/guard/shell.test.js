@@ -32,6 +32,11 @@ table('a command must match a rule', GIT, {
   ],
 });
 
+table('a rule for git diff does not cover writing a file', GIT, {
+  passes: ['git diff --output-indicator-new=x', "git commit -m 'Drop --output'"],
+  refuses: ['git diff --output=x', 'git diff --output x', 'git diff --out"put=x"', 'git diff $(echo --output=x)'],
+});
+
 table('an unknown word matches only a wildcard', GIT, {
   passes: ['git diff "$a" {b,c} ${d:-main} ${e%.ts} ${f:0:7} $((1 + 2))'],
   refuses: ['$X diff', 'git $X', 'git diff$X', 'git status $X', 'g?t diff', '{git,diff}', "$'\\x67it' diff"],

@@ -1,67 +1,60 @@
-// Drives the command line through a real terminal, 80 columns wide.
-import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
+// Drives the command line through a real pseudo-terminal, 80 columns wide, which `script` from util-linux provides.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BIN, folder } from './trees.js';
+import xterm from '@xterm/headless';
+import { BIN } from './trees.js';
 
 const PATIENCE_MS = 30_000;
+const KEYS = { Enter: '\r', Space: ' ', Up: '\x1b[A', Down: '\x1b[B', 'C-c': '\x03' };
+
+const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
 export function openTerminal(cwd, args) {
-  const socket = join(folder(), 'tmux');
-  const env = { PATH: process.env.PATH, HOME: process.env.HOME, LC_ALL: 'C.UTF-8' };
-  const tmux = (...words) =>
-    execFileSync('tmux', ['-u', '-f', '/dev/null', '-S', socket, ...words], { env, encoding: 'utf8' });
-  const script = '"$@"; echo "[exit $?]"; sleep 60';
-  tmux(
-    'new-session',
-    '-d',
-    '-x',
-    '80',
-    '-y',
-    '24',
-    '-c',
-    cwd,
-    'sh',
-    '-c',
-    script,
-    'sh',
-    process.execPath,
-    BIN,
-    ...args,
-  );
-  const screen = (...flags) => tmux('capture-pane', '-p', '-J', '-S', '-', ...flags);
+  const display = new xterm.Terminal({ cols: 80, rows: 24, scrollback: 5000, allowProposedApi: true });
+  const command = `stty cols 80 rows 24; exec ${[process.execPath, BIN, ...args].map(quote).join(' ')}`;
+  const env = { PATH: process.env.PATH, HOME: process.env.HOME, TERM: 'xterm', SHELL: '/bin/sh' };
+  const child = spawn('script', ['--quiet', '--return', '--command', command, '/dev/null'], { cwd, env });
+  const closed = once(child, 'close');
+  let raw = '';
+  child.stdout.setEncoding('utf8').on('data', (data) => {
+    raw += data;
+    display.write(data);
+  });
 
-  async function waitFor(pattern) {
-    for (const start = Date.now(); Date.now() - start < PATIENCE_MS; await sleep(40)) {
-      if (pattern.test(screen())) return;
-    }
-    const text = screen();
-    tmux('kill-server');
-    throw new Error(`${pattern} never showed:\n${text}`);
+  /** All that has been shown, with wrapped lines joined. */
+  function screen() {
+    const { active } = display.buffer;
+    const lines = Array.from({ length: active.length }, (_, row) => active.getLine(row));
+    return lines.map((line) => (line.isWrapped ? '' : '\n') + line.translateToString(true)).join('');
   }
 
+  async function waitUntil(isDone, what) {
+    for (const start = Date.now(); Date.now() - start < PATIENCE_MS; await sleep(20)) if (isDone()) return;
+    child.kill();
+    throw new Error(`${what} never came:\n${screen()}`);
+  }
+
+  const waitFor = (pattern) => waitUntil(() => pattern.test(screen()), pattern);
+
   return {
-    screen,
     waitFor,
-    /** Waits until `question` is the open one, then presses keys. `{ text }` is typed as it stands. */
+    /** Waits until `question` is the open one, then presses each key or types each text. */
     async answer(question, ...keys) {
-      await waitFor(new RegExp(`^\\? .*${question.source}.*› ?[^\\n]*$(?![^]*^[✔?] )`, 'm'));
+      await waitFor(new RegExp(`^\\? .*${question.source}.*›(?![^]*^[✔?] )`, 'm'));
       for (const key of keys) {
         const before = screen();
-        tmux('send-keys', ...(key.text === undefined ? [key] : ['-l', '--', key.text]));
-        // One key at a time, as a person would: the next question must be listening before its keys come.
-        for (let tries = 0; tries < 100 && screen() === before; tries++) await sleep(20);
+        child.stdin.write(KEYS[key] ?? key);
+        await waitUntil(() => screen() !== before, `An echo of ${key}`);
       }
     },
-    /** Waits for the command to end. */
     async finish() {
-      await waitFor(/\[exit \d+\]/);
-      const text = screen();
-      const coloured = screen('-e');
-      tmux('kill-server');
-      return { status: Number(/\[exit (\d+)\]/.exec(text)[1]), text, coloured };
+      await waitUntil(() => child.exitCode !== null, 'The end');
+      const [status] = await closed;
+      await new Promise((resolve) => display.write('', resolve));
+      return { status, text: screen(), coloured: raw };
     },
   };
 }
 
-export const typed = (text) => [{ text }, 'Enter'];
+export const typed = (text) => [text, 'Enter'];

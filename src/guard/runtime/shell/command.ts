@@ -3,6 +3,7 @@ import { quote, refuse } from '../refusal.ts';
 import { type Argument, literal, toArgument, UNKNOWN } from './argument.ts';
 import { checkVariableNames, isHarmless } from './builtins.ts';
 import { checkFind, namesFindActions } from './find.ts';
+import { namesGitOutput } from './git.ts';
 import { READERS } from './readers.ts';
 import { checkReader } from './reading.ts';
 import { covers } from './scopes.ts';
@@ -36,8 +37,9 @@ export function wordsOf({ name, args }: Command, shell: Shell): Argument[] {
 
 export function isCovered(words: Argument[], { scopes }: Shell): boolean {
   const [name, ...args] = words;
-  const isFind = /(^|\/)find$/.test(name?.text ?? '');
-  return scopes.some((scope) => covers(scope, words) && (!isFind || namesFindActions(scope, args)));
+  const program = name?.text.split('/').at(-1);
+  const namesWrites = program === 'find' ? namesFindActions : program === 'git' ? namesGitOutput : () => true;
+  return scopes.some((scope) => covers(scope, words) && namesWrites(scope, args));
 }
 
 function checkProgram(words: Argument[], shell: Shell): void {

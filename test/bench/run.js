@@ -1,0 +1,152 @@
+// Times whole processes, interleaved, and prints the tables of docs/benchmarks.md: `npm run bench -- [folder of real skills]`.
+import { execFileSync, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { cpus, tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { generateSkills } from './generate.js';
+import { measureLimits } from './limits.js';
+
+const BIN = join(import.meta.dirname, '../../bin/skill-migrate.js');
+const PEERS = ['skill-check@1.2.0', 'claude-code-lint@0.5.0'];
+const TIME_LIMIT_MS = 120_000;
+
+const scratch = fs.mkdtempSync(join(tmpdir(), 'skill-migrate-bench-'));
+process.on('exit', () => fs.rmSync(scratch, { recursive: true, force: true }));
+// Variables such as NODE_EXTRA_CA_CERTS slow every start alike, which would flatter each ratio.
+const env = { PATH: process.env.PATH, HOME: join(scratch, 'home') };
+
+function installPeers() {
+  const folder = join(tmpdir(), 'skill-migrate-bench-peers');
+  fs.mkdirSync(folder, { recursive: true });
+  execFileSync('npm', ['install', '--prefix', folder, '--ignore-scripts', '--no-audit', '--no-fund', ...PEERS], {
+    stdio: 'ignore',
+  });
+  return (name) => fs.realpathSync(join(folder, 'node_modules/.bin', name));
+}
+
+function timeOnce({ args, input, statuses = [0, 1] }, cwd, preload = []) {
+  const start = performance.now();
+  const stdio = [input ? 'pipe' : 'ignore', 'ignore', 'ignore', 'pipe'];
+  const { status, error, output } = spawnSync(process.execPath, [...preload, ...args], {
+    cwd,
+    env,
+    input,
+    stdio,
+    timeout: TIME_LIMIT_MS,
+  });
+  if (!error && !statuses.includes(status)) throw new Error(`${args.join(' ')} exited with ${status}`);
+  return {
+    seconds: error ? Number.POSITIVE_INFINITY : (performance.now() - start) / 1000,
+    megabytes: Number(output[3]) / 1024,
+  };
+}
+
+/** The median time of each program, and its peak memory from a first run that also warms the disk cache. */
+function race(programs, cwd, rounds) {
+  const preload = ['--require', join(import.meta.dirname, 'report-memory.cjs')];
+  const results = Object.values(programs).map((program) => ({
+    program,
+    first: timeOnce(program, cwd, preload),
+    times: [],
+  }));
+  for (let round = 0; round < rounds; round++) {
+    for (const { program, first, times } of results)
+      times.push(Number.isFinite(first.seconds) ? timeOnce(program, cwd).seconds : first.seconds);
+  }
+  const median = (times) => times.sort((a, b) => a - b)[times.length >> 1];
+  return Object.fromEntries(
+    Object.keys(programs).map((name, index) => [
+      name,
+      { ...results[index].first, seconds: median(results[index].times) },
+    ]),
+  );
+}
+
+function printTable(title, [head, ...rows]) {
+  const line = (cells) => `| ${cells.join(' | ')} |`;
+  console.log(`\n${title}\n\n${[line(head), line(head.map(() => '---')), ...rows.map(line)].join('\n')}`);
+}
+
+function compareWithLinters(corpus) {
+  const peer = installPeers();
+  const programs = {
+    floor: { args: [join(import.meta.dirname, 'floor.cjs')] },
+    '`check`': { args: [BIN, 'check'] },
+    '`--dry-run`': { args: [BIN, '--dry-run'] },
+    'skill-check': { args: [peer('skill-check'), 'check', '.', '--no-security-scan', '--no-installs'] },
+    'claude-code-lint': { args: [peer('claudelint'), 'validate-skills'], statuses: [0, 1, 2] },
+  };
+  const sizes = [
+    [10, 31],
+    [1000, 7],
+    [10_000, 3],
+  ];
+  const trees = sizes.map(([count, rounds]) => [
+    `${count.toLocaleString('en')} skills`,
+    generateSkills(join(scratch, `${count}`), count),
+    rounds,
+  ]);
+  if (corpus) {
+    fs.cpSync(corpus, join(scratch, 'corpus'), { recursive: true, verbatimSymlinks: true });
+    trees.push(['Corpus', join(scratch, 'corpus'), 5]);
+  }
+  const results = trees.map(([, cwd, rounds]) => race(programs, cwd, rounds));
+  const table = (title, names, cell) =>
+    printTable(title, [
+      ['', ...trees.map(([name]) => name)],
+      ...names.map((name) => [name, ...results.map((result) => cell(result[name], result))]),
+    ]);
+  const names = Object.keys(programs);
+  table('Seconds', names, ({ seconds }) =>
+    Number.isFinite(seconds) ? seconds.toFixed(3) : `over ${TIME_LIMIT_MS / 1000}`,
+  );
+  table(
+    'Against skill-check',
+    names.slice(0, 3),
+    ({ seconds }, all) => `${(seconds / all['skill-check'].seconds).toFixed(2)}×`,
+  );
+  table('Peak memory, MB', names, ({ megabytes }) => (megabytes ? megabytes.toFixed(0) : '-'));
+}
+
+function compareGuardWithNode() {
+  const cwd = join(scratch, 'guarded');
+  fs.mkdirSync(join(cwd, '.claude/commands'), { recursive: true });
+  fs.writeFileSync(
+    join(cwd, '.claude/commands/s.md'),
+    '---\nallowed-tools: Read, Bash(git diff:*), Write(out/**)\n---\nReview it.\n',
+  );
+  execFileSync(process.execPath, [BIN, '--yes'], { cwd, env, stdio: 'ignore' });
+  env.CLAUDE_PROJECT_DIR = cwd;
+  const call = (tool_name, tool_input) => ({
+    args: [join(cwd, '.claude/hooks/skill-migrate-guard.cjs'), 's-sandbox'],
+    input: JSON.stringify({ cwd, tool_name, tool_input }),
+    statuses: [0],
+  });
+  const programs = {
+    '`node -e 0`': { args: ['-e', '0'] },
+    'A Bash call': call('Bash', { command: 'git diff --stat | head -n 20' }),
+    'A Write call': call('Write', { file_path: join(cwd, 'out/a.md') }),
+    'A Bash call with a redirect': call('Bash', { command: 'git diff > out/a.patch' }),
+  };
+  const results = Object.entries(race(programs, cwd, 101));
+  const rows = results.map(([name, { seconds }]) => [
+    name,
+    (seconds * 1000).toFixed(1),
+    `${(seconds / results[0][1].seconds).toFixed(2)}×`,
+  ]);
+  printTable('The guard', [['', 'ms', 'Against Node'], ...rows]);
+}
+
+function refusals() {
+  const rows = measureLimits().map(({ name, seconds, status }) => [name, seconds.toFixed(2), status]);
+  printTable('Inputs past a limit', [['', 'Seconds', 'Exit code'], ...rows]);
+}
+
+const [corpus] = process.argv.slice(2);
+const parts = {
+  linters: () => compareWithLinters(corpus && resolve(corpus)),
+  guard: compareGuardWithNode,
+  limits: refusals,
+};
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}`);
+for (const name of process.env.BENCH?.split(',') ?? Object.keys(parts)) parts[name]();
