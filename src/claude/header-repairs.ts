@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { applySplices, type Splice, spliceBetween } from '../text/splice.ts';
 import { fieldOf, type MarkdownFile, readHeader } from './header.ts';
 import { setField, yamlText } from './header-edits.ts';
@@ -43,11 +42,15 @@ function untab({ text, header }: MarkdownFile): Splice[] {
     );
 }
 
-function dropRepeatedKeys(file: MarkdownFile): Splice[] {
-  const last = new Map(file.header.fields.map((field) => [field.key, field]));
-  return file.header.fields
-    .filter((field) => last.get(field.key) !== field && isDeepStrictEqual(last.get(field.key)?.value, field.value))
-    .map(({ start, end }) => ({ start, end, text: '' }));
+function dropRepeatedKeys({ text, header }: MarkdownFile): Splice[] {
+  const last = new Map(header.fields.map((field) => [field.key, field]));
+  const sourceOf = ({ start, valueEnd }: Field): string => text.slice(start, valueEnd);
+  return header.fields.flatMap((field) => {
+    const winner = last.get(field.key) ?? field;
+    return winner !== field && sourceOf(winner) === sourceOf(field)
+      ? { start: field.start, end: field.end, text: '' }
+      : [];
+  });
 }
 
 function quoteValues(file: MarkdownFile): Splice[] {
@@ -66,5 +69,5 @@ function textToQuote({ text }: MarkdownFile, field: Field, source: string): stri
     return !source.includes('\n') && WORDS.test(field.value) ? field.value : undefined;
   // From the source, as `field.value` has lost whatever follows a "#".
   const written = text.slice(field.valueStart, field.valueEnd).replace(/^[|>][+-]?\s*\n\s*/, '');
-  return written.replace(/\s*\n\s*/g, ' ').replace(/^"([^"]*)$|^'([^']*)$|^(["'])(.*)\3$/, '$1$2$4');
+  return written.replace(/\s*\n\s*/g, ' ').replace(/^"([^"]*)"?$|^'([^']*)'?$/, '$1$2');
 }

@@ -1,6 +1,6 @@
 import { nearest } from '../text/nearest.ts';
 import type { Values } from '../text/yaml.ts';
-import { bodyStartOf, fieldOf, type MarkdownFile } from './header.ts';
+import { bodyStartOf, fieldOf, isRefused, type MarkdownFile } from './header.ts';
 import type { Field } from './header-fields.ts';
 
 export type FileKind = 'skill' | 'agent';
@@ -42,15 +42,22 @@ const STRAY_WITHIN = 2000;
 
 /** A skill's sandbox keys that Claude Code does not see: indented under another key, or outside the header. */
 export function misplacedKeys(skill: MarkdownFile): { key: string; offset: number; isInHeader: boolean }[] {
+  if (isRefused(skill)) return [];
   const bodyStart = bodyStartOf(skill);
-  // What a stray or missing `---` leaves in the body still ends in a `---`, and is not an example in a code block.
-  const [prose = ''] = skill.text.slice(bodyStart, bodyStart + STRAY_WITHIN).split(/```|~~~/, 1);
-  const found = [...skill.text.slice(0, bodyStart + prose.lastIndexOf('\n---') + 1).matchAll(SANDBOX_LINE)]
+  const found = [...skill.text.slice(0, endOfStrayHeader(skill)).matchAll(SANDBOX_LINE)]
     .map(({ 1: indent, 2: key = '', index: offset }) => ({ key, offset, isInHeader: offset < bodyStart, indent }))
     .filter(({ key, isInHeader, indent }) => !fieldOf(skill, key) && (isInHeader || !indent));
   // Many tools have an `agent` of their own, so it counts only beside a fork.
   const forks = resemblesFork(fieldOf(skill, 'context')?.value) || found.some(({ key }) => key === 'context');
   return found.filter(({ key }) => key !== 'agent' || forks);
+}
+
+/** What a stray or broken `---` leaves in the body ends in another, or is the first paragraph. Code blocks are examples. */
+function endOfStrayHeader(skill: MarkdownFile): number {
+  const bodyStart = bodyStartOf(skill);
+  const [prose = ''] = skill.text.slice(bodyStart, bodyStart + STRAY_WITHIN).split(/```|~~~/, 1);
+  const [paragraph = ''] = prose.split(/\n\r?\n/, 1);
+  return bodyStart + Math.max(prose.lastIndexOf('\n---'), paragraph.length);
 }
 
 /** Whether a `context` was meant to be `fork`, the one value that Claude Code acts on. */

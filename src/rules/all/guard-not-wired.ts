@@ -3,7 +3,7 @@ import { firesFor, type HookGroup } from '../../claude/hooks.ts';
 import type { Place } from '../../claude/model.ts';
 import { parseRules, toolsOf } from '../../claude/permissions.ts';
 import { meantName } from '../../claude/routing.ts';
-import { agentHook, sharedHook } from '../../guard/hooks.ts';
+import { agentHook, GUARD_PATH, sharedHook } from '../../guard/hooks.ts';
 import { isGuardable } from '../../guard/scopes.ts';
 import { hookSettingsProblem } from '../../guard/wiring.ts';
 import { SCOPED_SKILL } from '../example.ts';
@@ -17,7 +17,7 @@ export const guardNotWired: CheckRule = {
   summary: 'No hook calls the guard',
   details: `A guarded agent needs the hook in its own header, and the one in \`.claude/settings.json\` for untrusted folders
 such as CI. In a plugin it needs the one in \`hooks/hooks.json\`. It is a warning if only the agent's own hook is gone or
-edited, or if the settings cannot take a hook. \`--fix\` restores the hook in the settings.`,
+edited, or if the settings never could take a hook. \`--fix\` restores the hook in the settings.`,
   severity: 'error',
   example: { files: SCOPED_SKILL, afterMigration: { '.claude/settings.json': null } },
   *agent(subject, survey) {
@@ -60,11 +60,12 @@ function withoutSharedHook(
   const settings = place.hookSettings ?? place.guard;
   const name = shown(survey, settings);
   const obstacle = hookSettingsProblem(settings);
+  const wasInstalled = settings.text?.includes(GUARD_PATH);
   const cause = obstacle
     ? `Claude Code ignores ${name} (${obstacle})`
     : `${name} lacks the guard's hook for this agent`;
   return {
-    severity: obstacle && hasOwn ? 'warning' : 'error',
+    severity: obstacle && hasOwn && !wasInstalled ? 'warning' : 'error',
     message: `${cause}, so ${open}${hasOwn ? ' in an untrusted folder, as in CI' : ''}.`,
     help: `${obstacle ? 'Mend the file, then add' : 'Add'} the hook with "skill-migrate check --fix", and commit it.`,
     fix: obstacle ? undefined : { place },

@@ -14,7 +14,7 @@ no agent. \`--fix\` writes \`fork\`.`,
   example: { files: { [SKILL]: skillWith('context: Fork', 'agent: reader'), [AGENT]: agentWith('tools: Read') } },
   *skill(sandbox) {
     const { skill, forks, values, agentName } = sandbox;
-    if (!forks || values.context === 'fork') return;
+    if (!forks || values.context === 'fork' || fieldOf(skill, 'context')?.isLoose) return;
     yield {
       ...at(sandbox, 'context'),
       severity: agentName ? 'error' : 'warning',

@@ -9,27 +9,35 @@ export const misspeltKey: CheckRule = {
   id: 'misspelt-key',
   summary: 'Claude Code ignores a key that the sandbox depends on',
   details: `A skill has \`allowed-tools\` and \`disallowed-tools\`; an agent has \`tools\` and \`disallowedTools\`. It is a
-warning for a list of a skill that its agent holds anyway. \`--fix\` renames the key, but never to \`allowed-tools\`,
+warning where the key would confine nothing by itself, or the agent holds the skill anyway. \`--fix\` renames the key, but never to \`allowed-tools\`,
 which would approve tools.`,
   severity: 'error',
   example: { files: forked(['allowedTools: Read, Grep']) },
-  *skill({ skill, tools, forks, agentName }) {
+  *skill({ skill, list, tools, forks, agentName }) {
+    const matters: Record<string, boolean> = {
+      context: agentName !== undefined,
+      agent: true,
+      'disallowed-tools': !tools,
+    };
     for (const misspelt of misspeltKeys(skill, 'skill')) {
       const { key } = misspelt;
-      if (key === 'agent' && !forks) continue;
-      const isHarmless = key.endsWith('tools') ? tools !== undefined : agentName === undefined;
-      const problem = problemWith(skill, misspelt, isHarmless ? 'it has no effect' : 'nothing confines this skill');
+      if ((key === 'agent' && !forks) || (key === 'allowed-tools' && !list)) continue;
+      const { fix, ...problem } = problemWith(
+        skill,
+        misspelt,
+        matters[key] ? 'nothing confines this skill' : 'it has no effect',
+      );
       yield {
         ...problem,
-        severity: isHarmless ? 'warning' : 'error',
-        fix: key === 'allowed-tools' ? undefined : problem.fix,
+        severity: matters[key] ? 'error' : 'warning',
+        fix: key === 'allowed-tools' ? undefined : fix,
       };
     }
   },
   *agent(subject) {
     for (const misspelt of misspeltKeys(subject.agent, 'agent')) {
       const { key } = misspelt;
-      if (subject.agent.plugin && key === 'description') continue;
+      if (subject.agent.plugin && (key === 'name' || key === 'description')) continue;
       const loss = { tools: `${affected(subject)} runs with every tool`, disallowedTools: 'nothing is denied' }[key];
       yield problemWith(subject.agent, misspelt, loss ?? 'the agent is not found');
     }

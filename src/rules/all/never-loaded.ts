@@ -1,4 +1,6 @@
-import type { Skill } from '../../claude/model.ts';
+import path from 'node:path';
+import type { Place, Skill } from '../../claude/model.ts';
+import { isWithin } from '../../text/paths.ts';
 import { AGENT, agentWith, skillWith } from '../example.ts';
 import type { CheckRule } from '../rule.ts';
 import { claimsSandbox } from '../subjects/claims.ts';
@@ -20,7 +22,8 @@ warning too. No other rule looks at a file in the wrong place.`,
   },
   *skill(sandbox, survey) {
     const { skill, values, forks, agentName, isMigrated } = sandbox;
-    const { place, neverLoaded: cause } = skill;
+    const { place } = skill;
+    const cause = skill.neverLoaded ?? whyStranded(skill, survey);
     const manifest = [place.plugin?.manifest, place.plugin?.agentList?.file].find((file) => file?.problem);
     const personal = place.kind === 'project' ? personalSkills(survey).get(skill.id) : undefined;
 
@@ -30,7 +33,7 @@ warning too. No other rule looks at a file in the wrong place.`,
         line: 1,
         severity: forks && agentName && !isMigrated ? 'error' : 'warning',
         message: `Claude Code does not load this file: ${cause}.`,
-        help: 'Move it to skills/<name>/SKILL.md.',
+        help: `Move it to skills/<name>/SKILL.md${place.kind === 'collection' ? ", or list it in the plugin's manifest" : ''}.`,
       };
     } else if (manifest) {
       yield {
@@ -45,6 +48,13 @@ warning too. No other rule looks at a file in the wrong place.`,
     }
   },
 };
+
+/** A file in a plugin's own folders that the plugin does not load counts as part of a collection. */
+function whyStranded({ place, kind, loadedAt }: Skill, { workspace }: Survey): string | undefined {
+  const isInPlugin = ({ plugin }: Place): boolean => !!plugin && isWithin(path.join(plugin.root, `${kind}s`), loadedAt);
+  if (place.kind !== 'collection' || !workspace.places.some(isInPlugin)) return undefined;
+  return kind === 'skill' ? 'its folder is not directly in skills/' : 'the plugin\'s "commands" list leaves it out';
+}
 
 const personalSkills = cached(({ workspace }: Survey): Map<string, Skill> => {
   const loaded = workspace.skills.filter((skill) => skill.place.kind === 'user' && !skill.neverLoaded);

@@ -27,11 +27,12 @@ judged without running it: one in the agent's header makes this advice, one in t
   severity: 'error',
   example: { files: forked(['tools: Read, Bash(git diff:*)']) },
   *skill(sandbox, survey) {
-    const { list = [], agent, tools } = sandbox;
+    const { list = [], agent, agentName, tools, isMigrated } = sandbox;
     const scoped = list.filter(({ tool, scope }) => scope !== undefined && (tools?.includes(tool) ?? true));
     if (scoped.length === 0) return;
     if (!agent || !tools) {
-      if (isDenyListed(sandbox)) yield { ...at(sandbox, 'allowed-tools'), ...behindDenyList(scoped) };
+      // A migrated skill that has lost the way to its agent is reported for that.
+      if (isDenyListed(sandbox) && !(isMigrated && agentName)) yield behindDenyList(sandbox, scoped);
       return;
     }
     const { policy, policyLine } = guardingOf(agent, survey);
@@ -73,9 +74,10 @@ function named(rules: readonly Rule[]): string {
   return listed(rules.length > 3 ? [...shownRules, `${rules.length - 3} more`] : shownRules);
 }
 
-function behindDenyList(open: Rule[]): Verdict {
+function behindDenyList(sandbox: Sandbox, open: Rule[]): Problem {
   return {
-    severity: 'warning',
+    ...at(sandbox, 'allowed-tools'),
+    severity: sandbox.isMigrated ? 'error' : 'warning',
     message: `A deny list knows no scopes, so ${named(open)} grants all of ${listed(toolsOf(open))}.`,
     help: 'Only a forked skill can have the guard: "skill-migrate --strategy fork".',
   };

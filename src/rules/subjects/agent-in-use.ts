@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { Agent, Place } from '../../claude/model.ts';
 import type { GeneratedAgent } from '../../sandbox/stamp.ts';
+import { count } from '../../text/words.ts';
 import type { Values } from '../../text/yaml.ts';
 import { intendedLine, valuesOfAgent } from './intended.ts';
 import type { Sandbox } from './sandbox.ts';
@@ -34,11 +35,13 @@ export function inAgent(agent: Agent, key: string): { file: Agent; line: number 
   return { file: agent, line: intendedLine(agent, 'agent', key) };
 }
 
-/** Who is affected by a fault in the agent: "/audit", "/audit and 2 more", or "it". */
+/** Who is affected by a fault in the agent: "/audit", "/audit, like 2 other skills,", or "it". */
 export function affected({ users }: AgentInUse): string {
   const [first] = users;
   if (!first) return 'it';
-  return users.length === 1 ? `/${first.skill.id}` : `/${first.skill.id}, like ${users.length - 1} more,`;
+  return users.length === 1
+    ? `/${first.skill.id}`
+    : `/${first.skill.id}, like ${count(users.length - 1, 'other skill')},`;
 }
 
 /** The place whose guard and hooks serve the agent. */

@@ -1,3 +1,4 @@
+import { fieldOf } from '../../claude/header.ts';
 import { clientEntries, clientToolName, toolsOf } from '../../claude/permissions.ts';
 import { ACTING_TOOLS, isMcpTool, toolsBeyond } from '../../claude/tools.ts';
 import type { Severity } from '../../plan/plan.ts';
@@ -44,6 +45,9 @@ export function severityOfExposure(sandbox: Sandbox): Severity {
 
 /** The severity and the help for a list that nothing enforces, going by what the migration can do about it. */
 export function verdictOnList(sandbox: Sandbox): { severity: Severity; help: string } {
+  if (!fieldOf(sandbox.skill, 'allowed-tools') && !sandbox.draft.choice.confineTo) {
+    return { severity: severityOfExposure(sandbox), help: 'Name the key "allowed-tools", then run "skill-migrate".' };
+  }
   const { outcome, reason } = decisionOn(sandbox);
   if (outcome === 'held') return { severity: 'warning', help: `skill-migrate holds this skill. ${reason}` };
   const help = outcome === 'failed' ? `skill-migrate cannot rewrite it yet. ${reason}` : 'Run "skill-migrate".';

@@ -29,7 +29,7 @@ export function atFault(file: MarkdownFile, { line, kind }: HeaderFault): Omit<P
 /** Whether the client misses a key that confines the skill. A backstop is not one while the fork holds. */
 export function losesSandbox(sandbox: Sandbox, client: Client): boolean {
   const { skill, tools, denied } = sandbox;
-  if (!skill.header.read[client]) return claimsSandbox(sandbox);
+  if (!skill.header.read[client]) return sandbox.forks || claimsSandbox(sandbox);
   const keys = [
     ...(sandbox.agentName ? ['context', 'agent'] : []),
     ...(tools || !denied.length ? [] : [denyListKey(skill)]),

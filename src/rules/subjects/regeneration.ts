@@ -17,15 +17,19 @@ import type { Sandbox } from './sandbox.ts';
 import type { Survey } from './survey.ts';
 
 /** The agent that the migration would now give a skill which runs in its own generated agent, unedited. */
-export function redraft({ draft, agent, list, forks }: Sandbox, { context }: Survey): Draft | undefined {
+export function redraft({ draft, agent, allowsAll, forks }: Sandbox, { context }: Survey): Draft | undefined {
   const { earlier, choice } = draft;
-  if (!earlier || earlier.isEdited || earlier.agent.path !== agent?.path || !list || !forks) return undefined;
+  if (!earlier || earlier.isEdited || earlier.agent.path !== agent?.path || !forks) return undefined;
+  if (allowsAll || draft.grants.length === 0) return undefined;
   const kept: Draft = {
     ...draft,
     choice: earlier.stamp.unguarded ? { ...choice, guard: false } : choice,
     decision: { outcome: 'forked', reason: '', line: 1, isForced: earlier.stamp.forced },
   };
-  return [chooseName, chooseModel, carryHooks, addGuard].reduce((current, step) => step(current, context), kept);
+  const steps = [chooseName, chooseModel, carryHooks, addGuard];
+  const wanted = steps.reduce((current, step) => step(current, context), kept);
+  // The migration names an agent after its file, and renaming one is no repair.
+  return wanted.agent?.name === valuesOfAgent(agent).name ? wanted : undefined;
 }
 
 /** Generates the skill's agent and backstop again, if they then grant nothing that they do not grant now. */

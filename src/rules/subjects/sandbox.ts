@@ -7,7 +7,7 @@ import { grantedTools, qualifiedName } from '../../claude/agents.ts';
 import { fieldOf } from '../../claude/header.ts';
 import { intendedValues, resemblesFork } from '../../claude/keys.ts';
 import type { Agent, Skill } from '../../claude/model.ts';
-import { type Rule, toolsOf, whollyDenied } from '../../claude/permissions.ts';
+import { isKnownTool, parseRules, type Rule, toolsOf, whollyDenied } from '../../claude/permissions.ts';
 import { agentsInReach, loadedAgents } from '../../claude/routing.ts';
 import { toolsBeyond } from '../../claude/tools.ts';
 import { configuredChoice } from '../../config/choices.ts';
@@ -45,8 +45,8 @@ export function sandboxOf(original: Skill, survey: Survey): Sandbox {
   const draft = readGrants(recallEarlierRun(choosePlace(startDraft(original, choice)), survey.context));
   const { skill, grants } = draft;
   const values = intendedValues(skill, 'skill');
-  const hasList = fieldOf(skill, 'allowed-tools') !== undefined || draft.choice.confineTo !== undefined;
-  const allowsAll = toolsOf(grants).includes('*');
+  const list = fieldOf(skill, 'allowed-tools') || draft.choice.confineTo ? grants : misspeltList(skill, values);
+  const allowsAll = toolsOf(list ?? []).includes('*');
   const denied = whollyDenied(values[denyListKey(skill)]);
   const forks = resemblesFork(values.context);
   const agentName = nameIn(values.agent);
@@ -56,14 +56,14 @@ export function sandboxOf(original: Skill, survey: Survey): Sandbox {
     skill,
     values,
     draft,
-    list: hasList && !allowsAll ? grants : undefined,
+    list: allowsAll ? undefined : list,
     allowsAll,
     denied,
     forks,
     agentName,
     agent,
     tools: granted === 'all' ? undefined : toolsBeyond(denied, granted),
-    isMigrated: draft.wasForked || draft.earlier !== undefined || hasConfinementNotice(skill),
+    isMigrated: draft.wasForked || draft.earlier?.isEdited === false || hasConfinementNotice(skill),
   };
 }
 
@@ -72,6 +72,13 @@ export const decisionOn: (sandbox: Sandbox) => Decision = cached(({ draft }) => 
 
 export function at({ skill }: Sandbox, key: string): { file: Skill; line: number } {
   return { file: skill, line: intendedLine(skill, 'skill', key) };
+}
+
+/** A list under a key such as `allowed_tools`. In a collection, `tools` is another tool's key. */
+function misspeltList(skill: Skill, values: Values): Rule[] | undefined {
+  const rules = parseRules(values['allowed-tools']);
+  const isForeign = skill.place.kind === 'collection' && fieldOf(skill, 'tools') !== undefined;
+  return !isForeign && toolsOf(rules).some(isKnownTool) ? rules : undefined;
 }
 
 function nameIn(agent: unknown): string | undefined {

@@ -1,0 +1,32 @@
+// Runs the rules in this process, which is far quicker than the command line.
+import { applyPlan } from '../../src/apply/apply.ts';
+import { planMigration } from '../../src/migrate/plan-migration.ts';
+import { checkWorkspace } from '../../src/rules/check.ts';
+import { planFixes } from '../../src/rules/fix.ts';
+import { readWorkspace } from '../../src/workspace/workspace.ts';
+import { folder } from '../support/trees.js';
+
+/** A repository with these files. An empty `.git` is all that makes it one. */
+export const repository = (files) => folder({ '.git/HEAD': '', ...files });
+
+export const findingsIn = (cwd, options) => checkWorkspace(readWorkspace({ cwd, ...options }));
+export const fixesFor = (cwd, options) => planFixes(readWorkspace({ cwd, ...options }));
+
+/** The errors and warnings, each as "severity rule". */
+export const faultsIn = (cwd, options) =>
+  findingsIn(cwd, options)
+    .filter(({ severity }) => severity !== 'info')
+    .map(({ severity, rule }) => `${severity} ${rule}`)
+    .sort();
+
+/** Applies the repairs, and returns their plan. */
+export function fix(cwd, options) {
+  const plan = fixesFor(cwd, options);
+  applyPlan(plan);
+  return plan;
+}
+
+export function migrated(cwd, options) {
+  applyPlan(planMigration(readWorkspace({ cwd }), options));
+  return cwd;
+}
