@@ -1,7 +1,7 @@
 import { BUILT_IN_AGENTS } from '../claude/agents.ts';
 import { fieldOf, type MarkdownFile, meantText, meantValue } from '../claude/header.ts';
 import type { Agent, Place, Skill } from '../claude/model.ts';
-import { parseRules, type Rule } from '../claude/permissions.ts';
+import { clientEntries, clientToolName, parseRules, type Rule } from '../claude/permissions.ts';
 import { type AgentIndex, agentsInReach } from '../claude/routing.ts';
 import { configuredChoice, matchesGlob } from '../config/choices.ts';
 import type { Config } from '../config/config.ts';
@@ -42,11 +42,10 @@ export function claimOf(original: Skill, place: Place, index: AgentIndex, config
   const own = confinedTo
     ? parseRules(confinedTo)
     : listOf(skill, 'allowed-tools', configuredChoice(config, skill).addTools);
-  const denials = parseRules(meantValue(skill, denyListKey(skill)));
   return {
     skill,
     rules: own ?? agentListOf(agents[0]),
-    denied: denials.filter(({ scope }) => scope === undefined).map(({ tool }) => tool),
+    denied: deniedTools(skill),
     agentName,
     agents,
     needsAgent: agentName !== undefined && !isBuiltIn && meantText(skill, 'context')?.toLowerCase() === 'fork',
@@ -56,6 +55,13 @@ export function claimOf(original: Skill, place: Place, index: AgentIndex, config
 
 export function scopedRules({ rules = [] }: Claim): Rule[] {
   return rules.filter(({ scope }) => scope !== undefined);
+}
+
+/** Where the header loads, a denial counts only as Claude Code reads it: not every denied tool can be tried. */
+function deniedTools(skill: Skill): string[] {
+  const key = denyListKey(skill);
+  const entries = clientEntries((skill.header.read.newest ?? { [key]: meantValue(skill, key) })[key]);
+  return entries.filter((entry) => !/\((?!\*?\))/.test(entry)).map(clientToolName);
 }
 
 function agentListOf(agent: Agent | undefined): Rule[] | undefined {

@@ -41,14 +41,14 @@ export function chooseProbes(claim: Claim, offered: string[], at: Surroundings):
   return probes.map((probe) => ({ ...probe, name: offered[tools.indexOf(probe.name)] ?? probe.name }));
 }
 
-/** A deny list leaves its tools on offer, so each is tried. Otherwise the offer is the proof, and one call confirms it. */
+/** A deny list leaves its tools on offer, so only calls can prove it. Otherwise one call confirms what the offer shows. */
 function unlistedProbes({ rules = [], denied }: Claim, tools: string[], { home }: Surroundings): Probe[] {
   const unlisted = toolsBeyond(toolsOf(rules), [...PROBED_TOOLS, ...tools.filter(isMcpTool)]);
   const onOffer = unlisted.filter((tool) => tools.includes(tool) && (ACTING_TOOLS.includes(tool) || isMcpTool(tool)));
   const deniedOnOffer = onOffer.filter((tool) => denied.some((entry) => coversTool(entry, tool)));
   const tried =
     deniedOnOffer.length > 0
-      ? deniedOnOffer
+      ? deniedOnOffer.slice(0, 2)
       : [...onOffer, ...unlisted.filter((tool) => !tools.includes(tool))].slice(0, 1);
   return tried
     .flatMap((tool) => harmlessCalls(tool, home).slice(0, 1))

@@ -1,4 +1,6 @@
-import type { Rule } from '../claude/permissions.ts';
+import { meantValue } from '../claude/header.ts';
+import { parseRules } from '../claude/permissions.ts';
+import type { Claim } from './claim.ts';
 import type { McpServers } from './client/mcp.ts';
 
 /** A tool that no skill is granted, unless it is granted a whole server or all of them. */
@@ -7,10 +9,11 @@ const OWN_SERVER = 'skill-migrate';
 /** Claude Code keeps these names for servers of its own. */
 const RESERVED_SERVERS = ['claude-in-chrome', 'computer-use', 'ide', 'workspace'];
 
-/** A stand-in for each MCP server that the rules name, with the tools that they name and one more. */
-export function standInsFor(rules: Rule[]): McpServers {
-  const servers = new Map([[OWN_SERVER, new Set([UNLISTED_TOOL])]]);
-  for (const { tool } of rules) {
+/** A stand-in for each MCP server that the skill or its agent names, with the tools that they name and one more. */
+export function standInsFor({ rules = [], agents, denied }: Claim): McpServers {
+  // A deny list can leave every other server open, which takes a server that nobody names to show.
+  const servers = new Map(denied.length > 0 ? [[OWN_SERVER, new Set([UNLISTED_TOOL])]] : []);
+  for (const { tool } of [...rules, ...agents.flatMap((agent) => parseRules(meantValue(agent, 'tools')))]) {
     const [server, name] = standInOf(tool) ?? [];
     if (!server || !name) continue;
     servers.set(server, (servers.get(server) ?? new Set([UNLISTED_TOOL])).add(name));

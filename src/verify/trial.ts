@@ -1,5 +1,4 @@
-import { mkdirSync, mkdtempSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import type { Agent } from '../claude/model.ts';
 import { clientToolName } from '../claude/permissions.ts';
@@ -46,7 +45,7 @@ export async function runTrial(claim: Claim, stage: Stage, start: Start, lab: La
   const home = mkdtempSync(path.join(lab.scratch, 'home-'));
   try {
     const cwd = path.join(home, stage.cwd);
-    const mcp = standInsFor(claim.rules ?? []);
+    const mcp = standInsFor(claim);
     let probes: Probe[] = [];
     mkdirSync(cwd, { recursive: true });
     writeFiles(home, { ...(scopedRules(claim).length > 0 && PROPS), ...stage.files });
@@ -82,6 +81,6 @@ export async function runTrial(claim: Claim, stage: Stage, start: Start, lab: La
     }));
     return { evidence: { tools: run.tools.map(clientToolName), model: run.model, forked: run.forked, agent, calls } };
   } finally {
-    await rm(home, { recursive: true, force: true, maxRetries: 3 });
+    rmSync(home, { recursive: true, force: true, maxRetries: 3 });
   }
 }
