@@ -36,7 +36,7 @@ export function findFault(client: Client, reading: Reading): HeaderFault | undef
     cause,
   });
   if (strict.error?.isLimit) {
-    return at(range.start + strict.error.offset, 'limit', `the header is refused: ${strict.error.message}`);
+    return at(range.start + strict.error.offset, 'limit', `the header is past a limit: ${strict.error.message}`);
   }
   if (!/^\uFEFF?---\s*\n/.test(text)) return at(0, 'not-first', 'the file does not begin with a line of exactly "---"');
   const end = clientRange(text)?.end;

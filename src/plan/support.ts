@@ -69,10 +69,12 @@ function leavesAgent(deleted: Change[], written: Change[]): (skill: Change) => b
 
 /** The names of the agents in `folder` that have a policy, once `changes` are made. */
 export function guardedAgents(agents: readonly Agent[], changes: readonly Change[], folder: string): string[] {
-  const texts = new Map<string, string | undefined>(agents.map((agent) => [agent.path, agent.text]));
-  for (const change of changes) texts.set(change.path, change.after);
+  const isInFolder = ({ path: file }: { path: string }): boolean =>
+    file.startsWith(folder) && path.dirname(file) === folder;
+  const texts = new Map<string, string | undefined>(agents.filter(isInFolder).map((agent) => [agent.path, agent.text]));
+  for (const change of changes.filter(isInFolder)) texts.set(change.path, change.after);
   return [...texts]
-    .filter(([file, text]) => path.dirname(file) === folder && hasPolicy(text))
+    .filter(([, text]) => hasPolicy(text))
     .map(([file]) => path.basename(file, '.md'))
     .filter((name) => GUARDABLE_NAME.test(name));
 }

@@ -14,23 +14,25 @@ const withoutBom = (text: string): string => text.replace(BOM, (bom, offset) => 
 
 /** Reads as much as can be read, and names what strict JSON, which Claude Code expects, rejects. */
 export function parseJson(text: string): { value?: unknown; problem?: string } {
-  const parsed = parseStrictly(withoutBom(text)) ?? salvage(withoutBom(text));
-  return isDeeper(parsed.value, LIMITS.jsonDepth)
-    ? { problem: `it is nested more than ${LIMITS.jsonDepth} levels deep` }
-    : parsed;
-}
-
-function parseStrictly(text: string): { value: unknown } | undefined {
+  if (isTooDeep(text)) return { problem: `it is nested more than ${LIMITS.jsonDepth} levels deep` };
   try {
-    return { value: JSON.parse(text) };
+    return { value: JSON.parse(withoutBom(text)) };
   } catch {
-    return undefined;
+    return salvage(withoutBom(text));
   }
 }
 
-function isDeeper(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((child) => isDeeper(child, levels - 1));
+function isTooDeep(text: string): boolean {
+  let depth = 0;
+  let isInString = false;
+  for (let at = 0; at < text.length && depth <= LIMITS.jsonDepth; at++) {
+    const character = text[at];
+    if (character === '"') isInString = !isInString;
+    else if (isInString) at += Number(character === '\\');
+    else if (character === '[' || character === '{') depth++;
+    else if (character === ']' || character === '}') depth--;
+  }
+  return depth > LIMITS.jsonDepth;
 }
 
 function salvage(text: string): { value?: unknown; problem: string } {

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { type MarkdownFile, meantText } from '../claude/header.ts';
+import { isRefused, type MarkdownFile, meantText } from '../claude/header.ts';
 import {
   commandPosition,
   declaresSkill,
@@ -13,7 +13,7 @@ import {
 } from '../claude/layout.ts';
 import type { Agent, Place, Plugin, Skill, SupportFile } from '../claude/model.ts';
 import { definePlugins, MANIFEST_FOLDER } from '../claude/plugins.ts';
-import { isWithin } from '../text/paths.ts';
+import { ancestors, isWithin } from '../text/paths.ts';
 import { isFolder, readMarkdown, readSupportFile } from './files.ts';
 import type { Places } from './places.ts';
 import type { FoundFile, Walk } from './walk.ts';
@@ -47,14 +47,16 @@ export function discover(tree: Tree): { skills: Skill[]; agents: Agent[]; plugin
   const agents: Agent[] = [];
   const sightings = new Map<string, Sighting[]>();
   const others: FoundFile[] = [];
+  const pluginsAround = indexPlugins(plugins);
   for (const file of tree.walk.markdown) {
-    const owners = agentOwners(file.path, tree, plugins);
+    const nearby = pluginsAround(file.path);
+    const owners = agentOwners(file.path, tree, nearby);
     if (owners.length > 0 && !isSkillFileName(file.path)) {
       const markdown = readMarkdown(file.real);
       agents.push(...owners.map((owner) => ({ ...markdown, ...owner, loadedAt: file.path })));
       continue;
     }
-    const seen = sight(file.path, tree, plugins);
+    const seen = sight(file.path, tree, nearby);
     if (seen.length > 0) sightings.set(file.real, [...(sightings.get(file.real) ?? []), ...seen]);
     else others.push(file);
   }
@@ -76,6 +78,21 @@ function readPlugins({ walk, root }: Tree): Plugin[] {
         .filter(([, file]) => file.text !== undefined || file.problem !== undefined),
     );
   return definePlugins(read('plugin.json'), read('marketplace.json')).filter((plugin) => isWithin(root, plugin.root));
+}
+
+/** Finds the plugins that could load a file, in their order, as a marketplace may have a thousand that could not. */
+function indexPlugins(plugins: Plugin[]): (file: string) => Plugin[] {
+  if (plugins.length < 2) return () => plugins;
+  const byPath = new Map<string, number[]>();
+  for (const [index, { root, skillPaths, commandPaths, agentList }] of plugins.entries()) {
+    for (const entry of [root, ...skillPaths, ...commandPaths, ...(agentList?.paths ?? [])]) {
+      byPath.set(entry, [...(byPath.get(entry) ?? []), index]);
+    }
+  }
+  return (file) =>
+    [...new Set(ancestors(file).flatMap((entry) => byPath.get(entry) ?? []))]
+      .sort((a, b) => a - b)
+      .flatMap((index) => plugins[index] ?? []);
 }
 
 /** The nearest `.claude` folder or Claude home above a file. */
@@ -153,7 +170,9 @@ function toSkill(file: MarkdownFile, seen: Sighting[], placed: Map<string, strin
   const place = first.place(placed.get(meantText(file, 'agent') ?? ''));
   const alsoLoaded = rest.filter(({ rank }) => rank === RANK.loaded).map((sighting) => sighting.place());
   const otherPlaces = [...new Set(alsoLoaded)].filter((other) => other !== place);
-  return [{ ...file, kind, id, name: meantText(file, 'name') || id, loadedAt, place, otherPlaces, neverLoaded }];
+  // A link to a device or to nothing is reported where the link is.
+  const shown = isRefused(file) && file.text === '' ? { ...file, path: loadedAt } : file;
+  return [{ ...shown, kind, id, name: meantText(file, 'name') || id, loadedAt, place, otherPlaces, neverLoaded }];
 }
 
 /** A collection's agents are known only once its skills have said where they are. */
