@@ -1,3 +1,4 @@
+import { cached } from '../cached.ts';
 import type { Place, SupportFile } from '../claude/model.ts';
 import { relativePath } from '../text/paths.ts';
 import { GUARDABLE_NAME } from './hooks.ts';
@@ -7,17 +8,17 @@ import { hookSettingsProblem, turnsHooksOff } from './wiring.ts';
 const named = (place: Place, file: SupportFile): string => relativePath(place.root, file.path);
 
 /** Why no guard can be installed in this place, as a clause. */
-export function whyNoGuard(place: Place): string | undefined {
+export const whyNoGuard = cached((place: Place): string | undefined => {
   const { guard, plugin, hookSettings } = place;
   if (guard.problem) return `the guard cannot be written to ${named(place, guard)} (${guard.problem})`;
   if (!plugin || !hookSettings) return undefined;
   if (!GUARDABLE_NAME.test(plugin.name)) return "the plugin's name cannot go into a hook";
   const problem = hookSettingsProblem(hookSettings);
   return problem && `no hook can be added to ${named(place, hookSettings)} (${problem})`;
-}
+});
 
 /** Why the guard of this place cannot be relied on, as a sentence. */
-export function guardGap(place: Place): string | undefined {
+export const guardGap = cached((place: Place): string | undefined => {
   const { guard, hookSettings } = place;
   if (guardState(guard.text) === 'edited') {
     return `${named(place, guard)} was edited and is kept, so what it enforces is unknown. Delete it to get ours again.`;
@@ -29,4 +30,4 @@ export function guardGap(place: Place): string | undefined {
     problem &&
     `The guard does not fire in an untrusted folder: no hook can be added to ${named(place, hookSettings)} (${problem}).`
   );
-}
+});

@@ -82,7 +82,7 @@ function strongestMatch(
   return doubtful;
 }
 
-const TAKES_ARGUMENTS = /\$ARGUMENTS\b|(?<![\w"'{])\$[01]\b(?![.,]\d)|(?<=^|\s)!`/;
+const TAKES_ARGUMENTS = /\$ARGUMENTS\b|\$(?<![\w"'{].)[01]\b(?![.,]\d)|!(?<!\S.)`/;
 const STEP_HEADING = /^(?:#{1,4} |\*\*)(?:(?:step|phase|stage) \d|\d\. )/gim;
 const TASK_HEADING =
   /^#{1,4} (?:your )?(?:task|steps|(?:\w+ )?process|procedure|instructions|execution\b.*|output(?: format)?|report)[ \t\r]*$|^<(?:process|instructions|task)>/im;

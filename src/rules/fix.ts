@@ -1,7 +1,7 @@
 import { type Header, type MarkdownFile, readHeader } from '../claude/header.ts';
 import type { Place } from '../claude/model.ts';
 import { type Change, changeOf, type Plan } from '../plan/plan.ts';
-import { withSupport } from '../plan/support.ts';
+import { supportOnDisk, withSupport } from '../plan/support.ts';
 import { applySplices } from '../text/splice.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { type CheckFinding, diagnose } from './check.ts';
@@ -46,7 +46,7 @@ export function planFixes(workspace: Workspace): Omit<Plan, 'findings'> & { find
     agents: [...new Map(agents.map((change) => [change.path, change])).values()],
     skills: changesBetween(workspace.skills, current.skills),
   });
-  return { cwd: workspace.cwd, roots: workspace.roots, skills: [], findings, changes };
+  return { cwd: workspace.cwd, roots: workspace.roots, skills: [], findings, changes, needs: supportOnDisk(workspace) };
 }
 
 /** Offsets refer to the text as it is, so a file's second repair waits for the next pass. */

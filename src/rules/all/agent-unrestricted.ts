@@ -21,7 +21,7 @@ can say so with \`allowed-tools: "*"\`. \`--fix\` removes a \`*\` that stands am
     const worst = users.find((user) => severityOfExposure(user) === 'error') ?? users[0];
     if (!worst) return;
     const named = listEntries(values.tools).filter((entry) => clientToolName(entry) !== '*');
-    const cause = values.tools === undefined ? 'This agent has no "tools"' : '"*" grants every tool';
+    const cause = values.tools === undefined ? 'This agent has no "tools"' : 'A "*" overrides the list';
     yield {
       ...inAgent(agent, 'tools'),
       severity: severityOfExposure(worst),

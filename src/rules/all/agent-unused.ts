@@ -1,8 +1,9 @@
+import { cached } from '../../cached.ts';
 import { isWithin } from '../../text/paths.ts';
 import { SKILL, skillWith } from '../example.ts';
 import type { CheckRule } from '../rule.ts';
 import { inAgent, placeOf } from '../subjects/agent-in-use.ts';
-import { cached, type Survey } from '../subjects/survey.ts';
+import type { Survey } from '../subjects/survey.ts';
 
 export const agentUnused: CheckRule = {
   id: 'agent-unused',

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { cached } from '../../cached.ts';
 import { firesFor, type HookGroup } from '../../claude/hooks.ts';
 import type { Place } from '../../claude/model.ts';
 import { parseRules, toolsOf } from '../../claude/permissions.ts';
@@ -10,7 +11,7 @@ import { SCOPED_SKILL } from '../example.ts';
 import type { CheckRule, Problem } from '../rule.ts';
 import { affected, inAgent } from '../subjects/agent-in-use.ts';
 import { guardingOf, hooksOfPlace } from '../subjects/guarding.ts';
-import { cached, type Survey, shown } from '../subjects/survey.ts';
+import { type Survey, shown } from '../subjects/survey.ts';
 
 export const guardNotWired: CheckRule = {
   id: 'guard-not-wired',

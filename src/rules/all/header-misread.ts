@@ -18,7 +18,7 @@ tabs, and quotes prose; the keys then take effect as written, \`allowed-tools\` 
     const fault = skill.header.faults.newest;
     if (!fault || fault.kind === 'limit') return;
     const isOpen = losesSandbox(sandbox, 'newest');
-    const message = `${describe(skill, fault)}${isOpen ? ' So nothing confines this skill.' : ''}`;
+    const message = `${describe(skill, fault)}${isOpen ? ' Nothing confines this skill.' : ''}`;
     yield { ...atFault(skill, fault), severity: isOpen ? 'error' : 'warning', message };
   },
   *agent(subject) {

@@ -1,10 +1,11 @@
 import path from 'node:path';
+import { cached } from '../../cached.ts';
 import type { Place, Skill } from '../../claude/model.ts';
 import { isWithin } from '../../text/paths.ts';
 import { AGENT, agentWith, skillWith } from '../example.ts';
 import type { CheckRule } from '../rule.ts';
 import { claimsSandbox } from '../subjects/claims.ts';
-import { cached, type Survey, shown } from '../subjects/survey.ts';
+import { type Survey, shown } from '../subjects/survey.ts';
 
 export const neverLoaded: CheckRule = {
   id: 'never-loaded',

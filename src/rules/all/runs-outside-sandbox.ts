@@ -20,7 +20,7 @@ A scope such as \`Bash(python:*)\` holds, yet runs any program.`,
     if (!tools) return;
     const commands = inlineCommands(skill.text, true);
     if (commands[0]) {
-      const message = `This skill's ${count(commands.length, '"!" command')} will run before the fork, outside its sandbox.`;
+      const message = `Claude Code runs ${count(commands.length, '"!" command')} before the fork, outside its sandbox.`;
       yield { file: skill, line: commands[0].line, message, help: 'Review that as you would a script.' };
     }
     if (tools.includes('Skill') && !tools.includes('Bash') && !denied.includes('Bash')) {

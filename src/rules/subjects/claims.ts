@@ -1,8 +1,8 @@
+import { cached } from '../../cached.ts';
 import { fieldOf, isRefused } from '../../claude/header.ts';
 import { misplacedKeys } from '../../claude/keys.ts';
 import { denyListKey } from '../../sandbox/backstop.ts';
 import type { Sandbox } from './sandbox.ts';
-import { cached } from './survey.ts';
 
 /** Whether the skill's author meant to restrict it, or to run it in an agent. */
 export const claimsSandbox: (sandbox: Sandbox) => boolean = cached((sandbox) => {

@@ -1,3 +1,4 @@
+import { cached } from '../../cached.ts';
 import { firesFor, type HookGroup, hookGroups } from '../../claude/hooks.ts';
 import type { Agent, Place } from '../../claude/model.ts';
 import { meantName } from '../../claude/routing.ts';
@@ -8,7 +9,7 @@ import { hookSettingsProblem, installedSharedHook, otherSharedHooks, turnsHooksO
 import { lineAt } from '../../text/lines.ts';
 import { placeOf } from './agent-in-use.ts';
 import { valuesOfAgent } from './intended.ts';
-import { cached, type Survey } from './survey.ts';
+import type { Survey } from './survey.ts';
 
 /** The parts of the guard that one agent has. Any of them may be missing. */
 export interface Guarding {

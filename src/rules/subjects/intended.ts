@@ -1,9 +1,9 @@
+import { cached } from '../../cached.ts';
 import { fieldOf, type MarkdownFile } from '../../claude/header.ts';
 import { type FileKind, intendedValues, misspeltKeys } from '../../claude/keys.ts';
 import type { Agent } from '../../claude/model.ts';
 import { lineAt } from '../../text/lines.ts';
 import type { Values } from '../../text/yaml.ts';
-import { cached } from './survey.ts';
 
 // Rules judge a header as it was meant. How a client misreads it has rules of its own, so one slip is one finding.
 

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { cached } from '../../cached.ts';
 import { hasOwnPowers } from '../../claude/agents.ts';
 import { fieldOf } from '../../claude/header.ts';
 import { setField, yamlText } from '../../claude/header-edits.ts';
@@ -8,7 +9,7 @@ import { withoutPrefix } from '../../sandbox/names.ts';
 import { nearest } from '../../text/nearest.ts';
 import { editing, type Fix } from '../rule.ts';
 import { valuesOfAgent } from './intended.ts';
-import { cached, type Survey } from './survey.ts';
+import type { Survey } from './survey.ts';
 
 /** A search compares the name with every agent's, so a tree that has lost thousands gets hints for the first few. */
 const MAX_SEARCHES = 50;

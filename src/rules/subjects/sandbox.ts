@@ -3,6 +3,7 @@ import { choosePlace } from '../../../transforms/choose-place.ts';
 import { type Decision, type Draft, startDraft } from '../../../transforms/draft.ts';
 import { readGrants } from '../../../transforms/read-grants.ts';
 import { recallEarlierRun } from '../../../transforms/recall-earlier-run.ts';
+import { cached } from '../../cached.ts';
 import { grantedTools, qualifiedName } from '../../claude/agents.ts';
 import { fieldOf } from '../../claude/header.ts';
 import { intendedValues, resemblesFork } from '../../claude/keys.ts';
@@ -16,7 +17,7 @@ import { hasConfinementNotice } from '../../sandbox/confinement.ts';
 import type { Values } from '../../text/yaml.ts';
 import { configOf } from '../../workspace/workspace.ts';
 import { intendedLine, valuesOfAgent } from './intended.ts';
-import { cached, type Survey } from './survey.ts';
+import type { Survey } from './survey.ts';
 
 /** A skill, and what its author meant to confine it with. */
 export interface Sandbox {

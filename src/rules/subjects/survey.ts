@@ -27,12 +27,3 @@ export function shown({ workspace }: Survey, file: { path: string }): string {
 export function isDeclaredExternal({ workspace }: Survey, skill: Skill, name: string): boolean {
   return configOf(workspace, skill.loadedAt)?.externalAgents.some((pattern) => matchesGlob(pattern, name)) ?? false;
 }
-
-/** Computes once for each object, as thousands of skills may share one place or one agent. */
-export function cached<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
-  const known = new WeakMap<Key, Value>();
-  return (key) => {
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key) as Value;
-  };
-}
