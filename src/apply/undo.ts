@@ -6,7 +6,7 @@ import { isWithin, relativePath } from '../text/paths.ts';
 import { realPath } from '../workspace/files.ts';
 import { readWorkspaceWithoutConfig } from '../workspace/workspace.ts';
 import { type Entry, refuseDamaged, stepsOf } from './journal.ts';
-import { type Kept, needsAmong } from './needs.ts';
+import { type Kept, Needs } from './needs.ts';
 import { digest, inverseOf, readWritten, type Step } from './steps.ts';
 
 /** The inverse of a recorded run. A file edited since is kept, and so is whatever it still needs. */
@@ -34,12 +34,12 @@ export function planUndo(entry: Entry, cwd: string): Plan {
     }
   }
 
-  const needsOf = needsAmong([...changes]);
+  const needs = new Needs([...changes]);
   const isAnyDeleted = [...changes].some(({ after }) => after === undefined);
   const users = isAnyDeleted ? [...kept, ...laterFiles(entry, steps)] : kept;
   // What is kept may need more in turn: a skill its agent, and the agent its guard.
   for (const user of users) {
-    for (const change of needsOf(user).filter((needed) => changes.delete(needed))) {
+    for (const change of needs.of(user).filter((needed) => changes.delete(needed))) {
       warn(change.path, `${relativePath(cwd, user.path)} still needs it, so it is kept.`);
       users.push({ path: change.path, text: change.before, isOfRun: true });
     }

@@ -1,9 +1,11 @@
 // Strikes a run at each of its writes in turn, and checks both ways on: running again, and undo.
 import fs from 'node:fs';
 import { join } from 'node:path';
+import * as assert from 'uvu/assert';
+import { UsageError } from '../../src/errors.ts';
 import { migrate, undo } from '../support/in-process.js';
-import { edit, folder, put, snapshot } from '../support/trees.js';
-import { interceptWrites } from './faults.js';
+import { cli, edit, folder, put, snapshot } from '../support/trees.js';
+import { FAULTS, interceptWrites, withFault } from './faults.js';
 import { assertSound, assertTree, GUARDED, PLAIN, PLUGIN, PROJECT, stateFolder } from './project.js';
 
 /** Each prepares a tree, and names the command that is then interrupted. */
@@ -23,8 +25,8 @@ export const SCENARIOS = {
   'an undo': { command: 'undo', prepare: (root) => migrate(put(root, { ...PROJECT, ...PLUGIN })) },
 };
 
-/** `strike(root, command, step)` runs the command with a fault at that step. Returns the number of steps. */
-export function interruptEachStep({ command, prepare }, strike) {
+/** Returns the number of steps. */
+export function interruptEachStep({ command, prepare }, fault) {
   const fresh = () => {
     fs.rmSync(stateFolder('journal'), { recursive: true, force: true });
     const root = folder();
@@ -40,7 +42,7 @@ export function interruptEachStep({ command, prepare }, strike) {
       const root = fresh();
       const when = `After step ${step}${runsAgain ? ' and another run' : ''},`;
       const entries = countEntries() - (command === 'undo' ? 1 : 0);
-      strike(root, command, step);
+      strike(root, command, fault, step);
       assertSound(root, states, when);
       if (runsAgain) {
         migrate(root);
@@ -52,6 +54,22 @@ export function interruptEachStep({ command, prepare }, strike) {
     }
   }
   return steps;
+}
+
+function strike(root, command, fault, step) {
+  if (fault === 'SIGKILL') {
+    const args = command === 'undo' ? ['undo', '--yes'] : ['--yes'];
+    assert.is(cli(root, args, { env: withFault(fault, step) }).status, null);
+    return;
+  }
+  const restore = interceptWrites(FAULTS[fault](step));
+  try {
+    ({ migrate, undo })[command](root);
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+  } finally {
+    restore();
+  }
 }
 
 function rehearse(root, command) {
