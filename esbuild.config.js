@@ -11,12 +11,7 @@ const GUARD_LIBRARIES = {
 const COMMON = { bundle: true, platform: 'node', target: 'node20.19', legalComments: 'none', metafile: true };
 
 process.chdir(import.meta.dirname);
-// For a global install from git, npm runs `prepare` without the development dependencies.
-if (!fs.existsSync('node_modules/esbuild')) {
-  execSync('npm install --include=dev --global=false --ignore-scripts --no-save --prefix .', {
-    stdio: ['ignore', 2, 2],
-  });
-}
+prepareGlobalGitInstall();
 const { build } = await import('esbuild');
 
 const isPackage = process.argv.includes('--package');
@@ -78,4 +73,21 @@ function notice(folder) {
     ? fs.readFileSync(path.join(folder, file), 'utf8').trim()
     : `Licence: ${license ?? 'see the package'}`;
   return `${name} ${version}\n\n${text}\n`;
+}
+
+/** Two faults of `npm install --global git+…`, which builds the package in a temporary clone. */
+function prepareGlobalGitInstall() {
+  // It leaves out the development dependencies.
+  if (!fs.existsSync('node_modules/esbuild')) {
+    execSync('npm install --include=dev --global=false --ignore-scripts --no-save --prefix .', {
+      stdio: ['ignore', 2, 2],
+    });
+  }
+  // It links that clone in as the installed package, unpacks into the link, and then deletes the clone.
+  const isLastBuildInClone = path.basename(process.cwd()).startsWith('git-clone') && !process.env._PACOTE_NO_PREPARE_;
+  if (!isLastBuildInClone || process.env.npm_config_global !== 'true') return;
+  const installed = path.join(execSync('npm root --global', { encoding: 'utf8' }).trim(), 'skill-migrate');
+  if (!fs.existsSync(installed) || fs.realpathSync(installed) !== fs.realpathSync('.')) return;
+  fs.unlinkSync(installed);
+  fs.mkdirSync(installed);
 }

@@ -70,11 +70,11 @@ export function parseConfig(file: SupportFile, root: string, cwd: string): Confi
   if (text === undefined) return file.problem ? fail(0, `The config cannot be read: ${file.problem}.`) : config;
   if (text.length > LIMITS.configCharacters)
     fail(0, `The config is longer than ${LIMITS.configCharacters} characters.`);
-  const { document, error, duplicateAt } = parseYaml(text);
+  const { root: top, error, duplicateAt } = parseYaml(text);
   if (error) fail(error.offset, `The config is not valid YAML: ${error.message}.`);
   if (duplicateAt !== undefined) fail(duplicateAt, 'This key occurs twice.');
   try {
-    readKeys({ key: 'the config', keyNode: document.contents, node: document.contents }, topLevelReaders(config, text));
+    readKeys({ key: 'the config', keyNode: top, node: top }, topLevelReaders(config, text));
     return config;
   } catch (thrown) {
     if (thrown instanceof ConfigError) return fail(thrown.offset, thrown.message);

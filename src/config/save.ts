@@ -17,8 +17,7 @@ export function saveChoices({ file }: Config, choices: ReadonlyMap<string, Choic
       skip: skip?.toString(),
     };
     for (const [key, value] of Object.entries(values)) {
-      if (value)
-        text = applySplices(text, [setIn(text, parseYaml(text).document.contents, ['skills', pattern, key], value)]);
+      if (value) text = applySplices(text, [setIn(text, parseYaml(text).root, ['skills', pattern, key], value)]);
     }
   }
   return changeOf(file.path, file.text, text);

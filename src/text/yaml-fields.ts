@@ -10,7 +10,7 @@ export interface Position {
   valueRange: readonly [from: number, to: number];
 }
 
-export interface ParsedFields extends Omit<ParsedYaml, 'document'> {
+export interface ParsedFields extends Omit<ParsedYaml, 'root'> {
   positions: Position[];
 }
 
@@ -74,8 +74,8 @@ function parseField(source: string): ParsedFields {
 }
 
 export function parseWhole(source: string): ParsedFields {
-  const { document, ...parsed } = parseYaml(source);
-  const pairs = isMap(document.contents) && isValues(parsed.value) ? document.contents.items : [];
+  const { root, ...parsed } = parseYaml(source);
+  const pairs = isMap(root) && isValues(parsed.value) ? root.items : [];
   const positions = pairs.flatMap(({ key, value }): Position[] => {
     if (!isScalar(key)) return [];
     const keyEnd = key.range?.[1] ?? 0;

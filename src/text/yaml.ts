@@ -1,10 +1,11 @@
-import { type Document, isAlias, isCollection, isMap, isNode, isPair, isScalar, parseDocument } from 'yaml';
+import { isAlias, isCollection, isMap, isNode, isPair, isScalar, parseDocument } from 'yaml';
 import { LIMITS } from '../limits.ts';
 
 export type Values = Record<string, unknown>;
 
 export interface ParsedYaml {
-  document: Document;
+  /** The top node of the syntax tree. */
+  root: unknown;
   value: unknown;
   error?: { offset: number; message: string; isLimit: boolean };
   /** Where a key first occurs a second time. The last value wins in `value`. */
@@ -16,7 +17,7 @@ export function parseYaml(source: string): ParsedYaml {
   // The library's own search for duplicate keys takes quadratic time.
   const document = parseDocument(source, { uniqueKeys: false, prettyErrors: false, logLevel: 'error' });
   const refuse = (message: string, offset: number, isLimit: boolean): ParsedYaml => ({
-    document,
+    root: document.contents,
     value: undefined,
     error: { offset, message, isLimit },
   });
@@ -25,7 +26,7 @@ export function parseYaml(source: string): ParsedYaml {
   const [error] = document.errors;
   if (error) return refuse(error.message, error.pos[0], false);
   try {
-    return { document, value: document.toJS({ maxAliasCount: LIMITS.yamlAliases }), duplicateAt };
+    return { root: document.contents, value: document.toJS({ maxAliasCount: LIMITS.yamlAliases }), duplicateAt };
   } catch (thrown) {
     const { message } = thrown as Error;
     const isLimit = !message.startsWith('Unresolved alias');
