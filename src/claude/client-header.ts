@@ -14,8 +14,9 @@ export function clientRange(text: string): { start: number; end: number } | unde
   return start === undefined || end === -1 ? undefined : { start, end };
 }
 
-/** A NUL, a carriage return alone, or an indented line that begins with a colon. */
-export const FATAL_ON_NEWEST = /\0|\r(?!\n)|^[ \t]+:(?:\s|$)/m;
+/** A NUL, a carriage return alone, an indented line that begins with a colon, or half an escaped surrogate pair. */
+export const FATAL_ON_NEWEST =
+  /\0|\r(?!\n)|^[ \t]+:(?:\s|$)|\\ud[89ab]\w\w(?!\\ud[c-f])|(?<!\\ud[89ab]\w\w)\\ud[c-f]\w\w/im;
 
 export function readAsClients(text: string, parse = parseFields): ClientValues {
   const range = clientRange(text);
@@ -51,7 +52,7 @@ export function readRepaired(client: Client, source: string): Values | undefined
   return values.some(isAmbiguous) ? undefined : read(lines, needsQuotesOnNewest);
 }
 
-const SIMPLE_ENTRY = /^([a-zA-Z_-]+):\s+(.+)$/;
+const SIMPLE_ENTRY = /^([a-zA-Z_-]+):\s+(\S.*)$/;
 const QUOTED = /^(["']).*\1$/;
 const TROUBLESOME = /[{}[\]*&#!|>%@`]/;
 /** Values that could be YAML's own syntax: all but `[a] [b]` and `{{a}} b` of those that begin like it. */

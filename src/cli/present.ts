@@ -1,5 +1,6 @@
 import type { Change, Plan } from '../plan/plan.ts';
-import { displayOf, patchOf } from '../report/diff.ts';
+import { patchOf } from '../report/diff.ts';
+import { displayOf } from '../report/diff-display.ts';
 import { renderJson } from '../report/json.ts';
 import { styleFor } from '../report/style.ts';
 import { count } from '../text/words.ts';

@@ -1,11 +1,9 @@
 import { diffArrays } from 'diff';
-import { GUARD_PATH } from '../guard/hooks.ts';
 import type { Change, Plan } from '../plan/plan.ts';
 import { encode } from '../text/bytes.ts';
 import { lineAt, startOfLine, startOfNextLine } from '../text/lines.ts';
 import { relativePath } from '../text/paths.ts';
 import { spliceBetween } from '../text/splice.ts';
-import { printable, type Style } from './style.ts';
 
 const CONTEXT_LINES = 3;
 const MAX_EDIT_LENGTH = 2000;
@@ -21,18 +19,6 @@ export function patchOf({ path, before, after }: Change, cwd: string): string {
   const from = before === undefined ? '/dev/null' : quoted(`a/${name}`);
   const to = after === undefined ? '/dev/null' : quoted(`b/${name}`);
   return `--- ${from}\n+++ ${to}\n${hunksOf(before ?? '', disposableCopy(after ?? ''))}`;
-}
-
-/** The patch for a person: in colour, harmless to the terminal, and without the guard's long source. */
-export function displayOf(change: Change, cwd: string, style: Style): string {
-  const [from = '', to = '', ...lines] = patchOf(change, cwd).slice(0, -1).split('\n');
-  const head = [from, to].map((line) => style.bold(printable(line.trimEnd())));
-  const isGuard = relativePath(cwd, change.path).endsWith(GUARD_PATH);
-  const colours: Record<string, (text: string) => string> = { '+': style.green, '-': style.red, '@': style.cyan };
-  const body = isGuard
-    ? [style.dim(`(the guard script, ${lines.length} lines; pipe this command's output to read it)`)]
-    : lines.map((line) => (colours[line.charAt(0)] ?? String)(printable(line.replace(/\r$/, ''))));
-  return `${[...head, ...body].join('\n')}\n`;
 }
 
 /** An edited text shares its body with the original until it is read, and from then on holds a copy for good. */

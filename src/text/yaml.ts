@@ -1,4 +1,4 @@
-import { isAlias, isCollection, isMap, isNode, isPair, isScalar, parseDocument } from 'yaml';
+import { isAlias, isCollection, isMap, isNode, isPair, isScalar, Lexer, parseDocument } from 'yaml';
 import { LIMITS } from '../limits.ts';
 
 export type Values = Record<string, unknown>;
@@ -12,8 +12,14 @@ export interface ParsedYaml {
   duplicateAt?: number;
 }
 
+const TOO_DEEP = `it is nested more than ${LIMITS.yamlDepth} levels deep`;
+const QUICK_TO_PARSE = 2000;
+
 /** Parses within the stated limits, and never throws. */
 export function parseYaml(source: string): ParsedYaml {
+  const deepAt = source.length > QUICK_TO_PARSE ? tooManyBracketsAt(source) : undefined;
+  if (deepAt !== undefined)
+    return { root: null, value: undefined, error: { offset: deepAt, message: TOO_DEEP, isLimit: true } };
   // The library's own search for duplicate keys takes quadratic time.
   const document = parseDocument(source, { uniqueKeys: false, prettyErrors: false, logLevel: 'error' });
   const refuse = (message: string, offset: number, isLimit: boolean): ParsedYaml => ({
@@ -22,7 +28,7 @@ export function parseYaml(source: string): ParsedYaml {
     error: { offset, message, isLimit },
   });
   const { tooDeepAt, duplicateAt } = inspect(document.contents);
-  if (tooDeepAt !== undefined) return refuse(`it is nested more than ${LIMITS.yamlDepth} levels deep`, tooDeepAt, true);
+  if (tooDeepAt !== undefined) return refuse(TOO_DEEP, tooDeepAt, true);
   const [error] = document.errors;
   if (error) return refuse(error.message, error.pos[0], false);
   try {
@@ -32,6 +38,19 @@ export function parseYaml(source: string): ParsedYaml {
     const isLimit = !message.startsWith('Unresolved alias');
     return refuse(isLimit ? `its aliases expand more than ${LIMITS.yamlAliases} times` : message, 0, isLimit);
   }
+}
+
+/** The parser would make an error object for every bracket before we could measure the depth. */
+function tooManyBracketsAt(source: string): number | undefined {
+  let depth = 0;
+  let offset = 0;
+  for (const token of new Lexer().lex(source)) {
+    if (token === '[' || token === '{') depth++;
+    if (token === ']' || token === '}') depth--;
+    if (depth > LIMITS.yamlDepth) return offset;
+    if (source.startsWith(token, offset)) offset += token.length;
+  }
+  return undefined;
 }
 
 function inspect(root: unknown): { tooDeepAt?: number; duplicateAt?: number } {

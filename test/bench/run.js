@@ -138,7 +138,7 @@ function compareGuardWithNode() {
 }
 
 function refusals() {
-  const rows = measureLimits().map(({ name, seconds, status }) => [name, seconds.toFixed(2), status]);
+  const rows = measureLimits().map(({ name, seconds, exitCode }) => [name, Number(seconds).toFixed(2), exitCode]);
   printTable('Inputs past a limit', [['', 'Seconds', 'Exit code'], ...rows]);
 }
 
