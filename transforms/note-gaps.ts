@@ -1,7 +1,9 @@
+import path from 'node:path';
+import { whyNotLoaded } from '../src/claude/agents.ts';
 import { lineOf } from '../src/claude/header.ts';
 import { inlineCommands } from '../src/claude/inline-commands.ts';
 import { approvesNothing, formatRule, toolsOf } from '../src/claude/permissions.ts';
-import { routingOf } from '../src/claude/routing.ts';
+import { agentsInReach, routingOf } from '../src/claude/routing.ts';
 import { isMcpTool, toolsBeyond } from '../src/claude/tools.ts';
 import { canRunAnything } from '../src/guard/scopes.ts';
 import type { Note } from '../src/migrate/notes.ts';
@@ -55,7 +57,12 @@ function authoredAgentGap({ skill, grants, authored, decision, wasForked }: Draf
   const routing = routingOf(skill, agents, 'newest');
   if (routing.kind === 'inline')
     return note('agent-unused', line, `"agent: ${authored.agent}" does nothing without "context: fork".`);
-  if (routing.kind === 'not-found') return note('agent-unused', line, `No agent answers to "${routing.name}" here.`);
+  if (routing.kind === 'not-found') {
+    const [unloaded] = agentsInReach(skill, routing.name, agents);
+    const cause = unloaded && whyNotLoaded(unloaded, 'newest');
+    const hint = cause ? ` Claude Code does not load ${path.basename(unloaded.path)}: ${cause}.` : '';
+    return note('agent-unused', line, `No agent answers to "${routing.name}" here.${hint}`);
+  }
   const tools = routing.kind === 'agent' ? routing.tools : 'all';
   const extra = tools === 'all' ? ['tools that the list lacks, Bash among them'] : toolsBeyond(toolsOf(grants), tools);
   return (

@@ -29,8 +29,13 @@ export function applyUndo(plan: Plan, entry: Entry, history: readonly Entry[]): 
       throw new UsageError('Another run wrote here in the meantime; run again. Nothing was written.');
     }
     const opened = setOpen(entry, true);
-    writeChanges(plan, 'Run "skill-migrate undo" again to finish.');
-    removeEmptyFolders(entry.folders);
+    const wayOn = 'Run "skill-migrate undo" again to finish.';
+    writeChanges(plan, wayOn);
+    try {
+      removeEmptyFolders(entry.folders);
+    } catch (error) {
+      throw new UsageError(`Cannot remove a folder that the run made: ${causeOf(error)}. ${wayOn}`);
+    }
     forget(opened);
   });
 }

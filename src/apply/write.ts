@@ -1,9 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { errorCode } from '../errors.ts';
 import { encode } from '../text/bytes.ts';
 
 /** It holds the writer's process id, and does not end in `.md` so that nothing loads it. */
 const TEMPORARY_NAME = /^\.skill-migrate-(\d+)\.tmp$/;
+const IN_USE_OR_GONE = ['ENOTEMPTY', 'EEXIST', 'EBUSY', 'ENOTDIR', 'ENOENT'];
 
 /** Replaces or creates a file in one step, so that it is never seen torn. Mode and owner are kept. */
 export function writeAtomically(file: string, text: string, newMode?: number): void {
@@ -70,7 +72,13 @@ export function clearTemporaries(folder: string, isSpared: (pid: number) => bool
 
 /** Removes each folder that is empty, the deepest first. */
 export function removeEmptyFolders(folders: readonly string[]): void {
-  for (const folder of folders.toSorted((a, b) => b.length - a.length)) attempt(() => fs.rmdirSync(folder));
+  for (const folder of folders.toSorted((a, b) => b.length - a.length)) {
+    try {
+      fs.rmdirSync(folder);
+    } catch (error) {
+      if (!IN_USE_OR_GONE.includes(errorCode(error) ?? '')) throw error;
+    }
+  }
 }
 
 /** Removes a file of our own, if it can. */

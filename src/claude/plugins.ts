@@ -34,7 +34,8 @@ function readManifest(root: string, file: SupportFile): Definition {
 }
 
 function manifestProblem(values: Values): string | undefined {
-  if (typeof values.name !== 'string' || !/^[^\s:]+$/.test(values.name)) return 'it has no valid "name"';
+  if (typeof values.name !== 'string' || !/^[^\s:]+$/.test(values.name))
+    return '"name" must be text with no space or colon';
   const other = [values.agents ?? []].flat().find((entry) => typeof entry !== 'string' || !entry.endsWith('.md'));
   return other === undefined ? undefined : `"agents" must list Markdown files, and ${JSON.stringify(other)} is none`;
 }

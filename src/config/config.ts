@@ -70,6 +70,8 @@ export function parseConfig(file: SupportFile, root: string, cwd: string): Confi
   if (text === undefined) return file.problem ? fail(0, `The config cannot be read: ${file.problem}.`) : config;
   if (text.length > LIMITS.configCharacters)
     fail(0, `The config is longer than ${LIMITS.configCharacters} characters.`);
+  const loneReturn = text.search(/\r(?!\n)/);
+  if (loneReturn !== -1) fail(loneReturn, 'This line ends in a carriage return alone. Save it with LF or CRLF.');
   const { root: top, error, duplicateAt } = parseYaml(text);
   if (error) fail(error.offset, `The config is not valid YAML: ${error.message}.`);
   if (duplicateAt !== undefined) fail(duplicateAt, 'This key occurs twice.');
@@ -88,7 +90,7 @@ function topLevelReaders(config: Config, text: string): Readers {
   const { strategy, model, guard } = choiceReaders(config.defaults);
   return {
     version: ({ keyNode, node }) => {
-      if (scalarOf(node) === CONFIG_FORMAT) return;
+      if (String(scalarOf(node)) === String(CONFIG_FORMAT)) return;
       throw new ConfigError(keyNode, `This release reads "version: ${CONFIG_FORMAT}" only. Upgrade skill-migrate.`);
     },
     strategy,

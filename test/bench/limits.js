@@ -25,6 +25,7 @@ export const PAST_A_LIMIT = {
   'a header of 4 MB that is never closed': (root) =>
     put(root, { [SKILL]: `---\n${LIST}\n${'k: v\n'.repeat(800_000)}` }),
   'brackets 60,000 deep': header(() => `a: ${'['.repeat(60_000)}`),
+  'brackets 1,900 deep': header(() => `a: ${'['.repeat(1900)}`),
   'list items 30,000 deep': header(() => `a:\n${'- '.repeat(30_000)}x`),
   'mappings 300 deep': header(() => lines(300, (n) => `${' '.repeat(n)}a:`)),
   'aliases that expand to billions': header(laughs),

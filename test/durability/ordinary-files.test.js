@@ -4,7 +4,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { relativePath } from '../../src/text/paths.ts';
 import { migrate, plan, undo } from '../support/in-process.js';
-import { folder, link, read, skill, snapshot, tree } from '../support/trees.js';
+import { agent, folder, link, read, skill, snapshot, tree } from '../support/trees.js';
 import { assertTree, GUARDED, PLAIN } from './project.js';
 
 const SKILL = '.claude/skills/a/SKILL.md';
@@ -143,6 +143,22 @@ for (const [what, [files, cause]] of Object.entries(NOT_READ)) {
     assert.match(skills[0].reason, cause);
   });
 }
+
+test('an agent that Claude Code does not read is named with its cause', () => {
+  const root = tree({
+    [SKILL]: skill('allowed-tools: Read\ncontext: fork\nagent: reader'),
+    '.claude/agents/reader.md': utf16(agent('reader', 'tools: Read')),
+  });
+  assert.match(plan(root).findings[0].message, /does not load reader.md: .* saved as UTF-16/);
+});
+
+test('a config is read as it was saved, or refused with the cause', () => {
+  const modelWith = (config) => plan(tree({ [SKILL]: PLAIN, '.claude/skill-migrate.yaml': config })).skills[0].model;
+  const config = '# Caf\xe9\nversion: "1"\nmodel: haiku \t\n';
+  for (const saved of [config, latin1(config), `\uFEFF${crlf(config)}`]) assert.is(modelWith(saved), 'haiku');
+  assert.throws(() => modelWith(config.replaceAll('\n', '\r')), /carriage return alone/);
+  assert.throws(() => modelWith(utf16(config)), /saved as UTF-16/);
+});
 
 test('an example of a header is not taken for a broken one', () => {
   assert.equal(plan(tree({ '.claude/commands/a.md': `Write this:\n\n\`\`\`\n${PLAIN}\`\`\`\n` })).skills, []);
