@@ -52,7 +52,7 @@ export function diagnose(workspace: Workspace): Diagnosis[] {
     const severity = configuredLevel(workspace, rule.id, file.path, skills) ?? usual;
     const key = [rule.id, file.path, line, message].join('\0');
     if (severity === 'off' || diagnoses.has(key)) continue;
-    const fix = isWritable(workspace, problem.fix) ? problem.fix : undefined;
+    const fix = problem.fix && isWritable(workspace, problem.fix) ? problem.fix : undefined;
     const excerpt = clipped(file.text?.split('\n', line)[line - 1]?.trimEnd() ?? '', EXCERPT_WIDTH);
     const finding = { rule: rule.id, severity, path: file.path, line, message, excerpt, help, fixable: Boolean(fix) };
     diagnoses.set(key, { finding, fix });
@@ -99,7 +99,7 @@ function* sightings(survey: Survey): Generator<Sighting> {
 }
 
 /** A personal agent, or a file behind a link, may lie outside what was asked for. */
-function isWritable({ roots }: Workspace, fix: Fix | undefined): boolean {
-  const paths = [fix?.edits?.map(({ file }) => file.path), fix?.place?.agentsDir, fix?.agent?.path].flat();
-  return fix !== undefined && paths.every((file) => file === undefined || roots.some((root) => isWithin(root, file)));
+function isWritable({ roots }: Workspace, fix: Fix): boolean {
+  const paths = [fix.edits?.map(({ file }) => file.path), fix.place?.agentsDir, fix.agent?.path].flat();
+  return paths.every((file) => file === undefined || roots.some((root) => isWithin(root, file)));
 }

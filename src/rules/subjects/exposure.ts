@@ -1,3 +1,4 @@
+import { cached } from '../../cached.ts';
 import { fieldOf } from '../../claude/header.ts';
 import { clientEntries, clientToolName, toolsOf } from '../../claude/permissions.ts';
 import { ACTING_TOOLS, isMcpTool, toolsBeyond } from '../../claude/tools.ts';
@@ -17,11 +18,11 @@ export function acts(tool: string): boolean {
 }
 
 /** The tools that act, and that the skill neither lists nor denies. The gravest come first. */
-export function leaksOf({ list = [], denied, forks, agent }: Sandbox): string[] {
+export const leaksOf = cached(({ list = [], denied, forks, agent }: Sandbox): readonly string[] => {
   const byAgent = forks && agent ? clientEntries(valuesOfAgent(agent).disallowedTools).map(clientToolName) : [];
   const leaks = toolsBeyond([...denied, ...byAgent], backstopFor(toolsOf(list)));
   return leaks.sort((a, b) => Number(GRAVEST.includes(b)) - Number(GRAVEST.includes(a)));
-}
+});
 
 /** Whether a deny list keeps the skill to its list, as the migration leaves a skill that it cannot fork. */
 export function isDenyListed(sandbox: Sandbox): boolean {

@@ -53,6 +53,8 @@ export function sandboxOf(original: Skill, survey: Survey): Sandbox {
   const agentName = nameIn(values.agent);
   const agent = agentName === undefined ? undefined : intendedAgent(skill, agentName, survey);
   const granted = forks && agent ? grantedTools(valuesOfAgent(agent)) : 'all';
+  // When the migration takes a fork back, it keeps only an agent that was edited.
+  const hasLeftItsAgent = draft.earlier !== undefined && (forks || !draft.earlier.isEdited);
   return {
     skill,
     values,
@@ -64,7 +66,7 @@ export function sandboxOf(original: Skill, survey: Survey): Sandbox {
     agentName,
     agent,
     tools: granted === 'all' ? undefined : toolsBeyond(denied, granted),
-    isMigrated: draft.wasForked || draft.earlier?.isEdited === false || hasConfinementNotice(skill),
+    isMigrated: draft.wasForked || hasLeftItsAgent || hasConfinementNotice(skill),
   };
 }
 
