@@ -2,8 +2,8 @@ import { DEFAULT_AGENT } from '../src/claude/agents.ts';
 import { fieldOf, lineOf, meantFlag, meantValue } from '../src/claude/header.ts';
 import { areAgentHooksLoadable, hasHooks } from '../src/claude/hooks.ts';
 import { isKnownTool, toolsOf } from '../src/claude/permissions.ts';
-import { isAlwaysOffered, MAIN_CONVERSATION_TOOLS } from '../src/claude/tools.ts';
-import { whyUnwritable } from '../src/migrate/obstacles.ts';
+import { isAlwaysOffered, isGrantableMcpTool, MAIN_CONVERSATION_TOOLS } from '../src/claude/tools.ts';
+import { strayListLine, whyUnwritable } from '../src/migrate/obstacles.ts';
 import { asksTheUser, type Evidence, isGuide, needsTheConversation, onlyRoutes } from '../src/migrate/wording.ts';
 import { backstopFor } from '../src/sandbox/backstop.ts';
 import { listed } from '../src/text/words.ts';
@@ -51,6 +51,11 @@ function fork(draft: Draft, doubt: Objection | undefined): Draft {
 
 function byListAlone({ skill, grants, choice }: Draft): Decision | undefined {
   if (choice.confineTo) return undefined;
+  const stray = grants.length === 0 && strayListLine(skill);
+  if (stray) {
+    const reason = 'Its list stands below the header, where Claude Code does not read it. Move it up.';
+    return { outcome: 'held', reason, line: stray, isFrozen: true };
+  }
   const tools = toolsOf(grants);
   const line = lineOf(skill, 'allowed-tools');
   const isEverything = tools.includes('*') || (backstopFor(tools).length === 0 && grants.every(({ scope }) => !scope));
@@ -129,7 +134,7 @@ function conversationObjections({ skill, grants }: Draft): Objection[] {
       { cause: `it lists ${listed(tools)}, which no fork gets`, line: lineOf(skill, 'allowed-tools'), certain: true },
     ];
   }
-  if (!toolsOf(grants).some(isAlwaysOffered)) {
+  if (!toolsOf(grants).some((tool) => isAlwaysOffered(tool) || isGrantableMcpTool(tool))) {
     const cause = 'it lists no tool that a fork is sure to get, and an agent with none does not start';
     return [{ cause, line: lineOf(skill, 'allowed-tools'), certain: true }];
   }

@@ -1,5 +1,6 @@
 import type { Decision } from '../../transforms/draft.ts';
 import { bodyStartOf } from '../claude/header.ts';
+import { misplacedKeys } from '../claude/keys.ts';
 import type { Skill } from '../claude/model.ts';
 import type { Choice } from '../config/config.ts';
 import { lineAt } from '../text/lines.ts';
@@ -10,13 +11,11 @@ const GENERATED_NOTICE =
   /^[ \t]*(?:<!--|#|>)[^\n]{0,120}?(?:@generated|generated\b[^\n]{0,120}\bdo not (?:edit|modify)|do not (?:edit|modify)\b[^\n]{0,120}generated|auto-?generated (?:from|by))/im;
 const NOTICE_WITHIN = 400;
 const NO_OPENING = 'the file does not begin with a line of exactly "---"';
-const LIST_WITHIN = 4000;
 
-/** Whether a list stands near the top, outside any example, in a header too broken to be found whole. */
-export function hasStrayList({ text, header }: Skill): boolean {
-  if (header.read.newest) return false;
-  const [top = ''] = text.slice(0, LIST_WITHIN).split(/^(?:```|~~~)/m);
-  return /^[ \t\uFEFF]*allowed-tools:/m.test(top);
+/** The line of an `allowed-tools` that was meant for the header and lies outside it. */
+export function strayListLine(skill: Skill): number | undefined {
+  const stray = misplacedKeys(skill).find(({ key, isInHeader }) => key === 'allowed-tools' && !isInHeader);
+  return stray && lineAt(skill.text, stray.offset);
 }
 
 /** Why the skill is left exactly as it is, whatever it lists and whatever the strategy. */

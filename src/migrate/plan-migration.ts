@@ -18,7 +18,7 @@ import { configOf, isTargeted, type Workspace } from '../workspace/workspace.ts'
 import { createContext } from './context.ts';
 import type { Ownership } from './generated.ts';
 import { remark } from './notes.ts';
-import { hasStrayList } from './obstacles.ts';
+import { strayListLine } from './obstacles.ts';
 import { toResult } from './result.ts';
 
 export interface MigrateOptions {
@@ -79,7 +79,7 @@ export function planJobs(workspace: Workspace, jobs: readonly Job[], { sweeps }:
   for (const { skill, choice, onDisk = skill.text } of jobs) {
     const isConfined =
       choice.confineTo ?? ownership.bySkill.get(skill.path)?.stamp.confinedTo ?? hasConfinementNotice(skill);
-    if (!fieldOf(skill, 'allowed-tools') && !isRefused(skill) && !hasStrayList(skill) && !isConfined) continue;
+    if (!fieldOf(skill, 'allowed-tools') && !isRefused(skill) && !strayListLine(skill) && !isConfined) continue;
     const draft = TRANSFORMS.reduce((current, transform) => transform(current, context), startDraft(skill, choice));
     const { agent, decision } = draft;
     const before = agent && ownership.all.get(agent.path)?.agent.text;

@@ -131,6 +131,7 @@ const NOT_READ = {
     { [SKILL]: '---\n  hint: [a] [b]\n  allowed-tools: Read\n---\n' },
     /"hint"/,
   ],
+  'a list below the header': [{ [SKILL]: skill('---\nallowed-tools: Read') }, /below the header/],
   'skill.md': [{ '.claude/skills/a/skill.md': PLAIN }, /must be named SKILL.md/],
   'a link to nothing': [{ [SKILL]: link('gone.md') }, /link to nothing/],
 };

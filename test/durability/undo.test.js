@@ -63,6 +63,24 @@ test('a run in the Claude home is undone from anywhere with --user', () => {
   assertTree(join(home, '.claude'), before);
 });
 
+test('undo reverses a fix', () => {
+  const root = migrated();
+  fs.rmSync(join(root, '.claude', GUARD));
+  const before = snapshot(root);
+  cli(root, ['check', '--fix', '--yes']);
+  assert.ok(exists(root, `.claude/${GUARD}`));
+  undo(root);
+  assertTree(root, before);
+});
+
+test('undo removes a Claude home that the run made', () => {
+  const [root, home] = [folder(), folder()];
+  cli(root, ['new', 'reader', '--tools', 'Read', '--description', 'Reads', '--to', 'home', '--yes'], { home });
+  assert.ok(exists(home, '.claude/agents/reader.md'));
+  cli(root, ['undo', '--yes'], { home });
+  assert.not(exists(home, '.claude'));
+});
+
 test('a deleted file comes back with its mode', () => {
   const root = migrated();
   fs.chmodSync(join(root, AGENT), 0o604);
