@@ -74,7 +74,7 @@ export function hookGroups(hooks: unknown, event: string): HookGroup[] {
 /** Whether a group fires for a tool. A matcher is a list of names, or else a regular expression. */
 export function firesFor({ matcher }: HookGroup, tool: string): boolean {
   if (!matcher || matcher === '*') return true;
-  if (/^[\w|]+$/.test(matcher)) return matcher.split('|').includes(tool);
+  if (/^[\w|, ]+$/.test(matcher)) return matcher.split(/[|, ]+/).includes(tool);
   try {
     return new RegExp(matcher).test(tool);
   } catch {

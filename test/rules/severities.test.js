@@ -32,6 +32,7 @@ const SOUND = {
   'memory, where writing is listed': forked(['tools: Read, Write, Edit', 'memory: project']),
   'Agent behind a backstop': forked(['tools: Read, Agent'], [BACKSTOP.replace('Agent, ', '')]),
   "a scope with a hook of the agent's own": forked(['tools: Read, Bash', HOOKS], [SCOPE]),
+  'a matcher with commas': forked(['tools: Read, Bash', HOOKS.replace('Bash', 'Edit, Bash')], [SCOPE]),
   'hooks that the agent repeats': forked(['tools: Bash', HOOKS], [HOOKS]),
   'one tool of a listed MCP server': forked(['tools: mcp__db__get'], ['allowed-tools: mcp__db__*']),
   'a retired tool': forked(['tools: Read, LS']),
