@@ -61,10 +61,7 @@ export function isMcpTool(name: string): boolean {
 
 /** Whether a fork that lists the tool is sure to get it. The others depend on the model and the set-up. */
 export function isAlwaysOffered(name: string): boolean {
-  return (
-    /^(Agent|Bash|Edit|Glob|Grep|NotebookEdit|Read|Skill|WebFetch|WebSearch|Write)$/.test(name) ||
-    isGrantableMcpTool(name)
-  );
+  return /^(Agent|Bash|Edit|Glob|Grep|NotebookEdit|Read|Skill|WebFetch|WebSearch|Write)$/.test(name);
 }
 
 /** An agent's `tools` takes one MCP tool or one whole server. Any other pattern grants nothing. */

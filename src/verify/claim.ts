@@ -6,7 +6,7 @@ import { type AgentIndex, agentsInReach } from '../claude/routing.ts';
 import { configuredChoice, matchesGlob } from '../config/choices.ts';
 import type { Config } from '../config/config.ts';
 import { denyListKey } from '../sandbox/backstop.ts';
-import { asGenerated } from '../sandbox/stamp.ts';
+import { confinedRules } from '../sandbox/confinement.ts';
 
 /** What a skill's author wrote about its sandbox, whether or not Claude Code can read it. */
 export interface Claim {
@@ -38,7 +38,7 @@ export function claimOf(original: Skill, place: Place, index: AgentIndex, config
   const agents = agentName === undefined ? [] : agentsInReach(skill, agentName, index);
   const isBuiltIn = agents.length === 0 && BUILT_IN_AGENTS.includes(agentName ?? '');
   const isExternal = config?.externalAgents.some((pattern) => agentName && matchesGlob(pattern, agentName)) ?? false;
-  const confinedTo = agents[0] && asGenerated(agents[0])?.stamp.confinedTo;
+  const confinedTo = agents[0] && confinedRules(skill, agents[0]);
   const own = confinedTo
     ? parseRules(confinedTo)
     : listOf(skill, 'allowed-tools', configuredChoice(config, skill).addTools);

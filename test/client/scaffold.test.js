@@ -55,4 +55,17 @@ onEachClient(
   },
 );
 
+onEachClient(test, 'a skill confined to a shared agent is held to that agent, by check and by verify', (client) => {
+  const root = tree({ '.claude/skills/s/SKILL.md': skill('allowed-tools: Read, Write') });
+  cli(root, ['new', 'critic', '--preset', 'reviewer', '--yes']);
+  cli(root, ['sandbox', 's', '--agent', 'critic', '--yes']);
+  for (const args of [
+    ['check', '--strict'],
+    ['verify', '--claude', client.path],
+  ]) {
+    const { status, stdout } = cli(root, args);
+    assert.is(status, 0, stdout);
+  }
+});
+
 test.run();

@@ -1,7 +1,14 @@
 import { whyNotLoaded } from '../../claude/agents.ts';
 import { meantText } from '../../claude/header.ts';
 import { toolsOf } from '../../claude/permissions.ts';
-import { ACTING_TOOLS, coversTool, isMcpTool, MAIN_CONVERSATION_TOOLS, toolsBeyond } from '../../claude/tools.ts';
+import {
+  ACTING_TOOLS,
+  coversTool,
+  isAlwaysOffered,
+  isMcpTool,
+  MAIN_CONVERSATION_TOOLS,
+  toolsBeyond,
+} from '../../claude/tools.ts';
 import { SINCE } from '../../claude/versions.ts';
 import { asGenerated } from '../../sandbox/stamp.ts';
 import { listed } from '../../text/words.ts';
@@ -10,8 +17,6 @@ import type { Remark } from '../remarks.ts';
 import { isUnlistedStandIn, standInOf } from '../stand-ins.ts';
 import type { Evidence } from '../trial.ts';
 
-/** Every client has these. The others come and go with the model, the platform and the settings. */
-const STAPLE_TOOLS = 'Agent Bash Edit Glob Grep NotebookEdit Read Skill WebFetch WebSearch Write'.split(' ');
 const SEARCH_TOOLS = ['Glob', 'Grep'];
 const NAMES_SHOWN = 4;
 
@@ -63,7 +68,7 @@ export function judgeLostTools({ rules = [], denied }: Claim, { tools, forked }:
     if (SEARCH_TOOLS.includes(tool) && tools.includes('Bash')) return false;
     // Without a terminal the main conversation lacks some of these too, so only a fork is to blame.
     if (MAIN_CONVERSATION_TOOLS.includes(tool)) return forked;
-    return STAPLE_TOOLS.includes(tool) || standInOf(tool) !== undefined;
+    return isAlwaysOffered(tool) || standInOf(tool) !== undefined;
   };
   const lost = toolsBeyond(denied, toolsOf(rules))
     .filter(isOwed)
