@@ -1,6 +1,7 @@
 // Builds dist/. With --package it starts afresh and adds the type declarations, as an install or a tarball needs.
 import { execSync } from 'node:child_process';
 import fs from 'node:fs';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 
 /** What the guard takes from each library, and what stands in for its `require`: most calls never need `ignore`. */
@@ -16,9 +17,11 @@ const { build } = await import('esbuild');
 
 const isPackage = process.argv.includes('--package');
 if (isPackage) fs.rmSync('dist', { recursive: true, force: true });
-const [program, guard] = await Promise.all([buildProgram(), buildGuard()]);
+const [program, markdown, guard] = await Promise.all([buildProgram(), buildMarkdown(), buildGuard()]);
+const { renderTemplate } = createRequire(import.meta.url)('./dist/markdown.cjs');
+fs.writeFileSync('dist/agent-prompt.md', renderTemplate(fs.readFileSync('templates/agent.md', 'utf8')));
 fs.writeFileSync('dist/guard.cjs', guard);
-fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(program.metafile));
+fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(program, markdown));
 if (isPackage) {
   execSync(
     'node node_modules/typescript/bin/tsc --noEmit false --declaration --emitDeclarationOnly --rootDir . --outDir dist/types',
@@ -38,8 +41,18 @@ function buildProgram() {
     alias: { 'string-width': './src/cli/help-width.ts' },
     mainFields: ['module', 'main'],
     banner: {
-      js: "import{createRequire as $requireFrom}from'node:module';const require=$requireFrom(import.meta.url);",
+      js: "import{createRequire as requireFromHere}from'node:module';const require=requireFromHere(import.meta.url);",
     },
+  });
+}
+
+function buildMarkdown() {
+  return build({
+    ...COMMON,
+    entryPoints: ['src/text/markdown.ts'],
+    outfile: 'dist/markdown.cjs',
+    format: 'cjs',
+    minify: true,
   });
 }
 
@@ -56,13 +69,14 @@ async function buildGuard() {
     const library = await build({ ...options, stdin: { contents, resolveDir: '.' }, minify: true, lineLimit: 160 });
     const body = `if (load_${name}.exports) return load_${name}.exports;\nconst module = {};\n${library.outputFiles[0].text}`;
     code = code.replaceAll(`require("${name}")`, use);
-    code += `\n/*\n${notices(library.metafile)}*/\nfunction load_${name}() {\n${body}return (load_${name}.exports = module.exports);\n}\n`;
+    code += `\n/*\n${notices(library)}*/\nfunction load_${name}() {\n${body}return (load_${name}.exports = module.exports);\n}\n`;
   }
   return code.replace(/\r|[ \t]+$/gm, '');
 }
 
-function notices({ inputs }) {
-  const folders = Object.keys(inputs).flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []);
+function notices(...builds) {
+  const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const folders = inputs.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []);
   return [...new Set(folders)].sort().map(notice).join('\n');
 }
 

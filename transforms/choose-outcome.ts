@@ -25,16 +25,24 @@ export function chooseOutcome(draft: Draft): Draft {
   const { choice, authored } = draft;
   const forksAlready = authored.context === 'fork';
   const guide = forksAlready ? undefined : guideObjection(draft);
+  if (choice.strategy !== 'fork' && guide?.certain) {
+    return hold(draft, guide, 'a fork would have nothing to do, and a deny list would bind the whole conversation');
+  }
+  if (choice.strategy === 'deny') return denyList(draft, { cause: 'the strategy is "deny"', line: 1, certain: true });
+
   const objections = [...structuralObjections(draft), ...(forksAlready ? [] : conversationObjections(draft))];
   const objection = objections.find(({ certain }) => certain);
-
-  if (choice.strategy !== 'fork') {
-    if (guide?.certain)
-      return hold(draft, guide, 'a fork would have nothing to do, and a deny list would bind the whole conversation');
-    if (choice.strategy === 'deny') return denyList(draft, { cause: 'the strategy is "deny"', line: 1, certain: true });
-    if (objection) return denyList(draft, objection);
-  }
+  if (choice.strategy !== 'fork' && objection) return denyList(draft, objection);
   return fork(draft, choice.useAgent ? undefined : guide?.certain ? guide : (objection ?? objections[0] ?? guide));
+}
+
+/** Why the skill would be neither forked nor deny-listed, if so. This spares most skills a search of their wording. */
+export function whyLeftAlone(draft: Draft): Decision | undefined {
+  // Only a skill that grants Agent is held for what speaks against a fork.
+  const canBeDenied = draft.choice.strategy !== 'fork' && !toolsOf(draft.grants).includes('Agent');
+  const asked = canBeDenied ? { ...draft, choice: { ...draft.choice, strategy: 'deny' as const } } : draft;
+  const decision = whyUnwritable(draft.skill, draft.choice) ?? chooseOutcome(asked).decision;
+  return decision.outcome === 'held' || decision.outcome === 'failed' ? decision : undefined;
 }
 
 function fork(draft: Draft, doubt: Objection | undefined): Draft {

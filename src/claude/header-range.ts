@@ -1,8 +1,6 @@
-import remarkFrontmatter from 'remark-frontmatter';
-import remarkParse from 'remark-parse';
-import { unified } from 'unified';
 import { LIMITS } from '../limits.ts';
 import { startOfLine, startOfNextLine } from '../text/lines.ts';
+import { loadMarkdown } from '../text/load-markdown.ts';
 
 /** Where a header stands, as its author sees it. */
 export interface HeaderRange {
@@ -14,8 +12,6 @@ export interface HeaderRange {
   bodyStart: number;
   isClosed: boolean;
 }
-
-const markdown = unified().use(remarkParse).use(remarkFrontmatter).freeze();
 
 // What comes before the opening line hides a header from Claude Code, but not from us.
 const OPENING = /^((?:\s|<!--(?:[^-]|-(?!->)){0,2000}-->){0,2000})-{3,}(?:ya?ml)?[ \t]*\r?\n/;
@@ -38,8 +34,7 @@ function frontmatterEnd(text: string, start: number): number | undefined {
   // With no other `---` before it, every reader ends the header at this line.
   if (text.indexOf('---', start) === fence) return fence;
   const opening = '---\n';
-  const [node] = markdown.parse(opening + text.slice(start, startOfNextLine(text, fence))).children;
-  const end = node?.type === 'yaml' ? node.position?.end.offset : undefined;
+  const end = loadMarkdown().frontmatterEnd(opening + text.slice(start, startOfNextLine(text, fence)));
   return end === undefined ? undefined : startOfLine(text, start + end - opening.length);
 }
 

@@ -7,6 +7,8 @@ export const SKILL_FILE = 'SKILL.md';
 /** The folders of `.claude`, or of the Claude home, that hold Markdown which Claude Code loads. */
 export const CONTENT_FOLDERS = ['skills', 'commands', 'agents'];
 
+const TOO_DEEP = 'its folder is not directly in skills/';
+
 /** What the path of a file says about it as a skill. */
 export type Position = Pick<Skill, 'kind' | 'id' | 'neverLoaded'>;
 
@@ -24,13 +26,15 @@ export function positionInBase(base: string, file: string): Position | undefined
   }
   if (!isSkillFileName(file)) return undefined;
   const position = skillPosition(file);
-  return rest.length === 2 ? position : { ...position, neverLoaded: 'its folder is not directly in skills/' };
+  return rest.length === 2 ? position : { ...position, neverLoaded: TOO_DEEP };
 }
 
 export function positionInPlugin(plugin: Plugin, file: string): Position | undefined {
   const folder = path.dirname(file);
   const isSkill = folder === plugin.root || path.dirname(folder) === path.join(plugin.root, 'skills');
   if (isSkillFileName(file) && (isSkill || declaresSkill(plugin, file))) return skillPosition(file);
+  if (isSkillFileName(file) && isWithin(path.join(plugin.root, 'skills'), file))
+    return { ...skillPosition(file), neverLoaded: TOO_DEEP };
   const commands = plugin.commandPaths.find((entry) => isWithin(entry, file));
   return commands === undefined ? undefined : commandPosition(commands === file ? folder : commands, file);
 }

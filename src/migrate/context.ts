@@ -4,7 +4,6 @@ import type { Place } from '../claude/model.ts';
 import { indexAgents, meantName } from '../claude/routing.ts';
 import { readPackageFile } from '../package.ts';
 import { referenceTo } from '../sandbox/names.ts';
-import { renderTemplate } from '../sandbox/template.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { findOwnership, type Ownership } from './generated.ts';
 
@@ -34,6 +33,7 @@ export class NameRegister {
   }
 }
 
+/** `templates/agent.md` has no slots, so the build renders it once. */
 let prompt: string | undefined;
 
 export function createContext(workspace: Workspace): { context: Context; names: NameRegister; ownership: Ownership } {
@@ -45,7 +45,7 @@ export function createContext(workspace: Workspace): { context: Context; names: 
     generated: ownership.bySkill,
     isTaken: (skill, name) => names.isTaken(skill.place, name),
     prompt: () => {
-      prompt ??= renderTemplate(readPackageFile('templates/agent.md'));
+      prompt ??= readPackageFile('dist/agent-prompt.md');
       return prompt;
     },
   };

@@ -40,6 +40,7 @@ interface Row {
 
 /** Only the lines around the change are compared: the rest of a skill is its untouched body. */
 function hunksOf(before: string, after: string): string {
+  if (before === '' || after === '') return hunkOf(rowsOf(linesOf(before), linesOf(after)), 1, 1);
   const { start, end, text } = spliceBetween(before, after);
   let [from, to] = [startOfLine(before, start), startOfNextLine(before, end)];
   for (let step = 0; step < CONTEXT_LINES; step++)
@@ -60,15 +61,21 @@ function hunksOf(before: string, after: string): string {
   for (let index = 0; index < rows.length; ) {
     const next = isShown.indexOf(!isShown[index], index);
     const run = rows.slice(index, next === -1 ? undefined : next);
-    const [oldCount, newCount] = [
-      run.filter(({ sign }) => sign !== '+').length,
-      run.filter(({ sign }) => sign !== '-').length,
-    ];
-    if (isShown[index])
-      patch += `@@ -${range(oldLine, oldCount)} +${range(newLine, newCount)} @@\n${run.map(formatRow).join('')}`;
-    [oldLine, newLine, index] = [oldLine + oldCount, newLine + newCount, index + run.length];
+    if (isShown[index]) patch += hunkOf(run, oldLine, newLine);
+    oldLine += countWithout('+', run);
+    newLine += countWithout('-', run);
+    index += run.length;
   }
   return patch;
+}
+
+function hunkOf(rows: Row[], oldLine: number, newLine: number): string {
+  const head = `@@ -${range(oldLine, countWithout('+', rows))} +${range(newLine, countWithout('-', rows))} @@\n`;
+  return head + rows.map(formatRow).join('');
+}
+
+function countWithout(sign: Row['sign'], rows: Row[]): number {
+  return rows.filter((row) => row.sign !== sign).length;
 }
 
 function rowsOf(before: string[], after: string[]): Row[] {

@@ -16,7 +16,7 @@ import { supportOnDisk, withSupport } from '../plan/support.ts';
 import { type AgentSpec, forkTools, renderAgentFile, withGuard } from '../sandbox/agent-file.ts';
 import { backstopFor } from '../sandbox/backstop.ts';
 import { referenceTo } from '../sandbox/names.ts';
-import { renderTemplate } from '../sandbox/template.ts';
+import { loadMarkdown } from '../text/load-markdown.ts';
 import { isWithin } from '../text/paths.ts';
 import { realPath } from '../workspace/files.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -74,7 +74,8 @@ export function planAgent(workspace: Workspace, place: Place, wanted: NewAgent):
 
   const plain: AgentSpec = { name, description, model, tools: forkTools(rules) };
   const spec = isGuarded ? withGuard(plain, rules, place, withSkill ? `skills/${name}` : undefined) : plain;
-  const prompt = wanted.prompt ?? renderTemplate(readPackageFile('templates/custom-agent.md'), { description });
+  const prompt =
+    wanted.prompt ?? loadMarkdown().renderTemplate(readPackageFile('templates/custom-agent.md'), { description });
   const agent = { path: path.join(place.agentsDir, `${name}.md`), after: renderAgentFile(spec, prompt) };
   const skills: Change[] = withSkill
     ? [{ path: skillPath(place, name), after: renderSkill(wanted, rules, place) }]
@@ -104,7 +105,7 @@ function renderSkill({ name, description }: NewAgent, rules: Rule[], place: Plac
     'background: false',
     ...(backstop.length > 0 ? [`disallowed-tools: ${backstop.join(', ')}`] : []),
   ];
-  return `---\n${header.join('\n')}\n---\n\n${renderTemplate(readPackageFile('templates/skill.md'))}`;
+  return `---\n${header.join('\n')}\n---\n\n${loadMarkdown().renderTemplate(readPackageFile('templates/skill.md'))}`;
 }
 
 function limitsOf(rules: Rule[], file: string, gap: string | undefined): Finding[] {

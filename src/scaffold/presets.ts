@@ -5,9 +5,9 @@ import { modelProblem } from '../claude/models.ts';
 import { listEntries } from '../claude/permissions.ts';
 import { UsageError } from '../errors.ts';
 import { packagePath } from '../package.ts';
-import { renderTemplate } from '../sandbox/template.ts';
 import { toolsProblem } from '../sandbox/tool-choice.ts';
 import { withEol } from '../text/lines.ts';
+import { loadMarkdown } from '../text/load-markdown.ts';
 import { didYouMean } from '../text/nearest.ts';
 import { listed } from '../text/words.ts';
 import { readMarkdown } from '../workspace/files.ts';
@@ -62,7 +62,7 @@ export function loadPreset(name: string, command?: string): Preset {
   fail('model', model && modelProblem(model));
   // Printing Markdown rewrites it, which the user's own text is spared.
   const prompt = isBuiltIn
-    ? renderTemplate(file.text, values)
+    ? loadMarkdown().renderTemplate(file.text, values)
     : fill(withEol(file.text.slice(bodyStartOf(file)), '\n').replace(/^\n+/, ''));
   return { name, description: meantText(file, 'description'), tools: fill(written), model, prompt, takesCommand };
 }

@@ -29,7 +29,7 @@ export function decode(bytes: Buffer): string {
 
 export function encode(text: string): Buffer {
   const bytes = Buffer.from(text);
-  if (!/\p{Cs}/u.test(text)) return bytes;
+  if (text.isWellFormed()) return bytes;
   // Each escaped byte took three bytes there, so the result fits in the same buffer.
   let [read, written] = [0, 0];
   for (const { 0: escaped, index } of text.matchAll(ESCAPED_BYTES)) {

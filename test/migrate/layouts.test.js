@@ -87,6 +87,11 @@ test('a plugin that does not load fails, with the cause', () => {
   assert.match(reason, /plugin\.json, line 3 is not JSON/);
 });
 
+test('a skill that lies too deep to be loaded is held', () => {
+  const files = { [MANIFEST]: { name: 'kit' }, 'skills/g/a/SKILL.md': TASK, '.claude/skills/g/b/SKILL.md': TASK };
+  assert.equal(outcomesOf(plan(folder(files))), { a: 'held', b: 'held' });
+});
+
 test('a plugin skill with hooks is deny-listed', () => {
   const files = { [MANIFEST]: { name: 'kit' }, 'skills/s/SKILL.md': skill('allowed-tools: Read\nhooks: {Stop: []}') };
   assert.equal(outcomesOf(plan(folder(files))), { s: 'deny-listed' });

@@ -34,7 +34,7 @@ warning too. No other rule looks at a file in the wrong place.`,
         line: 1,
         severity: forks && agentName && !isMigrated ? 'error' : 'warning',
         message: `Claude Code does not load this file: ${cause}.`,
-        help: `Move it to skills/<name>/SKILL.md${place.kind === 'collection' ? ", or list it in the plugin's manifest" : ''}.`,
+        help: `Move it to skills/<name>/SKILL.md${place.kind === 'plugin' || place.kind === 'collection' ? ", or list it in the plugin's manifest" : ''}.`,
       };
     } else if (manifest) {
       yield {
@@ -50,11 +50,11 @@ warning too. No other rule looks at a file in the wrong place.`,
   },
 };
 
-/** A file in a plugin's own folders that the plugin does not load counts as part of a collection. */
-function whyStranded({ place, kind, loadedAt }: Skill, { workspace }: Survey): string | undefined {
-  const isInPlugin = ({ plugin }: Place): boolean => !!plugin && isWithin(path.join(plugin.root, `${kind}s`), loadedAt);
-  if (place.kind !== 'collection' || !workspace.places.some(isInPlugin)) return undefined;
-  return kind === 'skill' ? 'its folder is not directly in skills/' : 'the plugin\'s "commands" list leaves it out';
+/** A command in a plugin's own folder that the plugin does not load counts as part of a collection. */
+function whyStranded({ place, loadedAt }: Skill, { workspace }: Survey): string | undefined {
+  const isInPlugin = ({ plugin }: Place): boolean => !!plugin && isWithin(path.join(plugin.root, 'commands'), loadedAt);
+  const isStranded = place.kind === 'collection' && workspace.places.some(isInPlugin);
+  return isStranded ? 'the plugin\'s "commands" list leaves it out' : undefined;
 }
 
 const personalSkills = cached(({ workspace }: Survey): Map<string, Skill> => {

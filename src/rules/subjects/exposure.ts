@@ -1,3 +1,4 @@
+import { whyLeftAlone } from '../../../transforms/choose-outcome.ts';
 import { cached } from '../../cached.ts';
 import { fieldOf } from '../../claude/header.ts';
 import { clientEntries, clientToolName, toolsOf } from '../../claude/permissions.ts';
@@ -6,7 +7,7 @@ import type { Severity } from '../../plan/plan.ts';
 import { backstopFor } from '../../sandbox/backstop.ts';
 import { listed } from '../../text/words.ts';
 import { valuesOfAgent } from './intended.ts';
-import { decisionOn, type Sandbox } from './sandbox.ts';
+import type { Sandbox } from './sandbox.ts';
 
 // What a skill can do when no agent's list holds it.
 
@@ -49,7 +50,7 @@ export function verdictOnList(sandbox: Sandbox): { severity: Severity; help: str
   if (!fieldOf(sandbox.skill, 'allowed-tools') && !sandbox.draft.choice.confineTo) {
     return { severity: severityOfExposure(sandbox), help: 'Name the key "allowed-tools", then run "skill-migrate".' };
   }
-  const { outcome, reason } = decisionOn(sandbox);
+  const { outcome, reason } = whyLeftAlone(sandbox.draft) ?? {};
   if (outcome === 'held') return { severity: 'warning', help: `skill-migrate holds this skill. ${reason}` };
   const help = outcome === 'failed' ? `skill-migrate cannot rewrite it yet. ${reason}` : 'Run "skill-migrate".';
   return { severity: severityOfExposure(sandbox), help };

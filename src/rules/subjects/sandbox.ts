@@ -1,9 +1,7 @@
-import { chooseOutcome } from '../../../transforms/choose-outcome.ts';
 import { choosePlace } from '../../../transforms/choose-place.ts';
-import { type Decision, type Draft, startDraft } from '../../../transforms/draft.ts';
+import { type Draft, startDraft } from '../../../transforms/draft.ts';
 import { readGrants } from '../../../transforms/read-grants.ts';
 import { recallEarlierRun } from '../../../transforms/recall-earlier-run.ts';
-import { cached } from '../../cached.ts';
 import { grantedTools, qualifiedName } from '../../claude/agents.ts';
 import { fieldOf } from '../../claude/header.ts';
 import { intendedValues, resemblesFork } from '../../claude/keys.ts';
@@ -69,9 +67,6 @@ export function sandboxOf(original: Skill, survey: Survey): Sandbox {
     isMigrated: draft.wasForked || hasLeftItsAgent || hasConfinementNotice(skill),
   };
 }
-
-/** What `skill-migrate` would do with the skill. It reads the body, so it is asked only when it matters. */
-export const decisionOn: (sandbox: Sandbox) => Decision = cached(({ draft }) => chooseOutcome(draft).decision);
 
 export function at({ skill }: Sandbox, key: string): { file: Skill; line: number } {
   return { file: skill, line: intendedLine(skill, 'skill', key) };

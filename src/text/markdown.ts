@@ -6,6 +6,12 @@ import { unified } from 'unified';
 
 const markdown = unified().use(remarkParse).use(remarkFrontmatter).use(remarkStringify, { bullet: '-' }).freeze();
 
+/** The offset at which the front matter that opens `head` ends. */
+export function frontmatterEnd(head: string): number | undefined {
+  const [node] = markdown.parse(head).children;
+  return node?.type === 'yaml' ? node.position?.end.offset : undefined;
+}
+
 /** Renders the body of one of our templates. Values go into the syntax tree, so they stay text. */
 export function renderTemplate(template: string, values: Record<string, string> = {}): string {
   const tree = markdown.parse(template);
