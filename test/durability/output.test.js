@@ -1,4 +1,4 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { test } from 'uvu';
@@ -26,6 +26,16 @@ test('a run whose readers have left ends as usual', async () => {
   assert.is(status, 2);
   assert.match(stderr, 'Cannot write the output: no space left on device.');
   assertTree(root, before);
+});
+
+test('the diff in a pipe is exact to the byte, so git makes the same tree of it', () => {
+  const saved = skill('title: Caf\xe9 \x1b\nallowed-tools: Read').replaceAll('\n', '\r\n');
+  const files = { ...PROJECT, '.claude/skills/a b/SKILL.md': Buffer.from(saved, 'latin1') };
+  const [patched, written] = [tree(files), tree(files)];
+  const input = cli(patched, ['--dry-run'], { encoding: 'buffer' }).stdout;
+  execFileSync('git', ['apply', '--whitespace=nowarn'], { cwd: patched, input });
+  cli(written, ['--yes']);
+  assertTree(patched, snapshot(written));
 });
 
 const CONTROLS = '\x1b[2J\x07\x9b\u202e';

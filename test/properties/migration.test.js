@@ -41,15 +41,20 @@ const RUNS = { runs: 40 };
 
 property(
   test,
-  'a second run changes nothing, and undo restores every byte',
-  [treeOf(anySkill), options],
-  (files, flags) =>
+  'a second run changes nothing, and undo restores every byte, run by run',
+  [treeOf(anySkill), fc.array(options, { minLength: 1, maxLength: 2 })],
+  (files, runs) =>
     inTree(files, (root) => {
-      const before = snapshot(root);
-      migrate(root, flags);
-      deepStrictEqual(plan(root, flags).changes, []);
-      undo(root);
-      deepStrictEqual(snapshot(root), before);
+      const states = runs.flatMap((flags) => {
+        const before = snapshot(root);
+        const { changes } = migrate(root, flags);
+        deepStrictEqual(plan(root, flags).changes, []);
+        return changes.length > 0 ? before : [];
+      });
+      for (const state of states.reverse()) {
+        undo(root);
+        deepStrictEqual(snapshot(root), state);
+      }
     }),
   RUNS,
 );
