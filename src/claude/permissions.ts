@@ -76,7 +76,17 @@ function splitScopes(tool: string, inner: string): string[] {
   if (!isList) return [inner];
   const parts = inner.split(tool === 'Bash' ? /(?<=\*)\s*,|,\s/ : ',');
   const scopes = parts.map((scope) => scope.trim()).filter(Boolean);
-  return scopes.length > 0 ? scopes : [inner];
+  // A comma between parentheses, as in `Read(a (b, c))`, belongs to its scope.
+  return scopes.length > 0 && scopes.every(isBalanced) ? scopes : [inner];
+}
+
+function isBalanced(text: string): boolean {
+  let depth = 0;
+  for (const character of text) {
+    if (character === '(') depth++;
+    if (character === ')' && --depth < 0) return false;
+  }
+  return depth === 0;
 }
 
 /** Whether Claude Code ignores the rule when it pre-approves calls, so that the user is asked. */

@@ -39,4 +39,8 @@ property(test, 'rules that are written out and read again grant no other tool', 
   ok(known(second).every((tool) => known(first).includes(tool)));
 });
 
+test('a comma between parentheses does not cut a scope', () => {
+  deepStrictEqual(parseRules('Read(a (b, c) Bash d)').map(formatRule), ['Read(a (b, c) Bash d)']);
+});
+
 test.run();
