@@ -1,7 +1,9 @@
+import { lineOf } from '../src/claude/header.ts';
 import { removeField, setList } from '../src/claude/header-edits.ts';
 import { toolsOf } from '../src/claude/permissions.ts';
 import { backstopFor, denyListKey, readDenyList } from '../src/sandbox/backstop.ts';
-import { type Draft, isRewritten, withEdits } from './draft.ts';
+import { listed } from '../src/text/words.ts';
+import { type Draft, isRewritten, note, withEdits, withNotes } from './draft.ts';
 
 /** Denies the tools that act and were not granted, so that a lost agent no longer means all tools. */
 export function addBackstop(draft: Draft): Draft {
@@ -9,12 +11,16 @@ export function addBackstop(draft: Draft): Draft {
   if (decision.isFrozen) return draft;
   const { own, backstop: present } = readDenyList(skill);
   const wanted = backstopOf(draft).filter((tool) => !own.includes(tool));
-  // A list that we did not write may have the shape of a backstop, and a held skill keeps it.
-  const isOurs = isRewritten(draft) || draft.wasForked || present.includes('CronCreate');
-  if (wanted.join() === present.join() || !isOurs) return draft;
-  const entries = [...own, ...wanted];
+  const both = isRewritten(draft) ? toolsOf(draft.grants).filter((tool) => own.includes(tool)) : [];
   const key = denyListKey(skill);
-  return withEdits(draft, entries.length > 0 ? setList(skill, key, entries) : removeField(skill, key));
+  const noted = withNotes(
+    draft,
+    both.length > 0 &&
+      note('tool-denied', lineOf(skill, key), `Its own "${key}" denies ${listed(both)}, and that stays.`),
+  );
+  if (wanted.join() === present.join()) return noted;
+  const entries = [...own, ...wanted];
+  return withEdits(noted, entries.length > 0 ? setList(skill, key, entries) : removeField(skill, key));
 }
 
 export function backstopOf(draft: Draft): string[] {

@@ -11,11 +11,13 @@ import { type Draft, isRewritten, note, withNotes } from './draft.ts';
 export function addGuard(draft: Draft): Draft {
   const { skill, agent, grants, choice } = draft;
   const scoped = grants.filter((rule) => rule.scope !== undefined);
-  if (scoped.length === 0 || !isRewritten(draft) || choice.useAgent) return draft;
+  if (scoped.length === 0 || !isRewritten(draft) || draft.hasTightAgent) return draft;
   const line = lineOf(skill, 'allowed-tools');
   const open = (rules: typeof scoped, cause: string) =>
-    rules.length > 0 && note('scope-open', line, `Not enforced, as ${cause}: ${rules.map(formatRule).join(', ')}.`);
+    rules.length > 0 && note('scope-open', line, `${rules.map(formatRule).join(', ')}: open, as ${cause}.`);
 
+  const gap = guardGap(skill.place);
+  if (choice.useAgent) return withNotes(draft, gap && note('guard-gap', line, gap));
   if (!agent) return withNotes(draft, open(scoped, 'a deny list knows no scopes'));
   const obstacle = choice.guard === false ? 'the guard is turned off' : whyNoGuard(skill.place);
   if (obstacle) return withNotes(draft, open(scoped, obstacle));
@@ -26,7 +28,6 @@ export function addGuard(draft: Draft): Draft {
   );
   if (!scoped.some(isGuardable)) return withNotes(draft, unknown);
   const skillDir = relativePath(skill.place.base, path.dirname(skill.loadedAt));
-  const gap = guardGap(skill.place);
   return withNotes(
     { ...draft, agent: withGuard(agent, grants, skill.place, skillDir) },
     unknown,

@@ -4,7 +4,13 @@ import { type Draft, note, withNotes } from './draft.ts';
 /** The chosen model, or else the one that the agent has. Without either, no `model` is written. */
 export function chooseModel(draft: Draft): Draft {
   const { skill, agent, choice, earlier } = draft;
-  if (!agent) return draft;
+  if (!agent) {
+    const isIgnored = choice.model && draft.decision.outcome === 'deny-listed';
+    return withNotes(
+      draft,
+      isIgnored && note('own-model', 1, `It gets no generated agent, so ${choice.model} is not set.`),
+    );
+  }
   const own = meantText(skill, 'model');
   const model = choice.model ?? (earlier && meantText(earlier.agent, 'model'));
   const isOverruled = own && own !== 'inherit' && choice.model && own !== choice.model;

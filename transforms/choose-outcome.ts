@@ -6,7 +6,7 @@ import { isAlwaysOffered, isGrantableMcpTool, MAIN_CONVERSATION_TOOLS } from '..
 import { strayListLine, whyUnwritable } from '../src/migrate/obstacles.ts';
 import { asksTheUser, type Evidence, isGuide, needsTheConversation, onlyRoutes } from '../src/migrate/wording.ts';
 import { backstopFor } from '../src/sandbox/backstop.ts';
-import { listed } from '../src/text/words.ts';
+import { clipped, listed } from '../src/text/words.ts';
 import { type Decision, type Draft, note, withNotes } from './draft.ts';
 
 interface Objection {
@@ -23,6 +23,10 @@ export function chooseOutcome(draft: Draft): Draft {
   if (settled) return { ...draft, decision: settled };
 
   const { choice, authored } = draft;
+  if (draft.hasTightAgent) {
+    const reason = `Its own agent "${authored.agent}" grants no more than it lists, so it needs only the backstop.`;
+    return { ...draft, decision: { outcome: 'deny-listed', reason, line: lineOf(draft.skill, 'agent') } };
+  }
   const forksAlready = authored.context === 'fork';
   const guide = forksAlready ? undefined : guideObjection(draft);
   if (choice.strategy !== 'fork' && guide?.certain) {
@@ -57,7 +61,7 @@ function fork(draft: Draft, doubt: Objection | undefined): Draft {
   return withNotes({ ...draft, decision }, warning);
 }
 
-function byListAlone({ skill, grants, choice }: Draft): Decision | undefined {
+function byListAlone({ skill, grants, choice, wasForked, earlier }: Draft): Decision | undefined {
   if (choice.confineTo) return undefined;
   const stray = grants.length === 0 && strayListLine(skill);
   if (stray) {
@@ -67,21 +71,20 @@ function byListAlone({ skill, grants, choice }: Draft): Decision | undefined {
   const tools = toolsOf(grants);
   const line = lineOf(skill, 'allowed-tools');
   const isEverything = tools.includes('*') || (backstopFor(tools).length === 0 && grants.every(({ scope }) => !scope));
-  if (isEverything)
-    return { outcome: 'unchanged', reason: 'It allows every tool, so there is nothing to take away.', line };
+  if (isEverything) {
+    const reason = `It allows every tool, so ${wasForked ? 'its sandbox is removed' : 'there is nothing to take away'}.`;
+    return { outcome: 'unchanged', reason, line };
+  }
   if (tools.some(isKnownTool)) return undefined;
-  const cause = tools.length === 0 ? 'Its list is empty' : `Its list has no known tool (${tools.join(', ')})`;
-  return {
-    outcome: 'held',
-    reason: `${cause}. List the tools that it needs, or choose them with "sandbox".`,
-    line,
-    isFrozen: true,
-  };
+  const cause = tools.length === 0 ? 'It lists no tool' : `Its list has no known tool (${tools.join(', ')})`;
+  const state = !wasForked ? '' : earlier ? ' Its sandbox stays; to remove that, list "*".' : ' Its agent is missing.';
+  const reason = `${cause}.${state} List the tools that it needs, or choose them with "skill-migrate sandbox".`;
+  return { outcome: 'held', reason, line, isFrozen: true };
 }
 
 function denyList(draft: Draft, objection: Objection): Draft {
   if (toolsOf(draft.grants).includes('Agent')) {
-    return hold(draft, objection, 'it grants Agent, so a deny list would strip its workers too');
+    return hold(draft, objection, 'it grants Agent, and the agents that it starts would lose the denied tools too');
   }
   return {
     ...draft,
@@ -92,7 +95,11 @@ function denyList(draft: Draft, objection: Objection): Draft {
 function hold(draft: Draft, { cause, line }: Objection, consequence: string): Draft {
   return {
     ...draft,
-    decision: { outcome: 'held', reason: `Not forked: ${cause}. Not deny-listed: ${consequence}.`, line },
+    decision: {
+      outcome: 'held',
+      reason: `Not forked: ${cause}. Not deny-listed: ${consequence}. --strategy fork forks it anyway.`,
+      line,
+    },
   };
 }
 
@@ -117,7 +124,11 @@ function structuralObjections({ skill, authored, choice }: Draft): Objection[] {
       : 'it loads both as a project skill and as a plugin skill (set "loads-as" in the config)';
   const causes: [unknown, string, string][] = [
     [authored.agent && authored.agent !== DEFAULT_AGENT, 'agent', `it already names the agent "${authored.agent}"`],
-    [authored.context && authored.context !== 'fork', 'context', `it sets "context: ${authored.context}"`],
+    [
+      authored.context && authored.context !== 'fork',
+      'context',
+      `it sets "context: ${clipped(authored.context?.split('\n')[0] ?? '', 40)}"`,
+    ],
     [isPlaceOpen, 'name', twice],
     [
       authored.context !== 'fork' && skill.place.plugin && hasHooks(hooks),

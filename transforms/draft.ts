@@ -35,6 +35,8 @@ export interface Draft {
   /** The agent that an earlier run generated for this skill. */
   earlier?: GeneratedAgent;
   grants: Rule[];
+  /** Whether it forks to a hand-written agent that grants no more than that. */
+  hasTightAgent?: boolean;
   decision: Decision;
   /** Set when the skill is forked to a generated agent. */
   agent?: AgentSpec & { path: string; text?: string };

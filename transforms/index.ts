@@ -6,9 +6,11 @@ import { chooseName } from './choose-name.ts';
 import { chooseOutcome } from './choose-outcome.ts';
 import { choosePlace } from './choose-place.ts';
 import type { Transform } from './draft.ts';
+import { judgeOwnAgent } from './judge-own-agent.ts';
 import { narrowApprovals } from './narrow-approvals.ts';
 import { noteBreakage } from './note-breakage.ts';
 import { noteGaps } from './note-gaps.ts';
+import { noteSurroundings } from './note-surroundings.ts';
 import { readBack } from './read-back.ts';
 import { readGrants } from './read-grants.ts';
 import { recallEarlierRun } from './recall-earlier-run.ts';
@@ -20,6 +22,7 @@ export const TRANSFORMS: readonly Transform[] = [
   choosePlace,
   recallEarlierRun,
   readGrants,
+  judgeOwnAgent,
   chooseOutcome,
   chooseName,
   chooseModel,
@@ -30,6 +33,7 @@ export const TRANSFORMS: readonly Transform[] = [
   addGuard,
   renderAgent,
   noteGaps,
+  noteSurroundings,
   noteBreakage,
   readBack,
 ];

@@ -31,6 +31,7 @@ export function recallEarlierRun(draft: Draft, { agents, generated }: Context): 
     choice: confineTo ? { ...choice, ...pinned, confineTo, strategy: 'fork', guard: true } : { ...choice, strategy },
     authored: wasForked ? (stamp?.had ?? {}) : written,
     wasForked,
-    earlier,
+    // A new confinement cannot live in an agent that is kept as it is, so it gets another.
+    earlier: choice.confineTo && earlier?.isEdited ? undefined : earlier,
   };
 }

@@ -1,4 +1,5 @@
 import { stringify } from 'yaml';
+import { unicodeEscape } from '../text/escape.ts';
 import { eolAt, lineAround, startOfLine } from '../text/lines.ts';
 import { insertAt, type Splice } from '../text/splice.ts';
 import { clientRange } from './client-header.ts';
@@ -28,7 +29,6 @@ export function yamlBlock(key: string, value: unknown): string {
 
 /** Escapes, within double-quoted strings, what would end a header or a line. JSON and YAML share the escapes. */
 export function escapeForHeader(quoted: string): string {
-  const unicodeEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   // Half a surrogate pair, as from a byte that is not UTF-8, makes the newest client drop the header.
   return quoted
     .replace(/\\(?:\\|(ud[89a-f][0-9a-f]{2}))/g, (match, half) => (half ? '\uFFFD' : match))

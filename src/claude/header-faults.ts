@@ -51,7 +51,11 @@ export function findFault(client: Client, reading: Reading): HeaderFault | undef
     return at(range.start + strict.error.offset, 'syntax', `the header is not YAML (${strict.error.message})`);
   if (strict.duplicateAt !== undefined) return at(range.start + strict.duplicateAt, 'duplicate', 'a key occurs twice');
   const control = text.slice(0, range.end).search(FATAL_ON_NEWEST);
-  return at(Math.max(control, 0), 'syntax', 'this line holds a NUL, a lone carriage return or a stray colon');
+  return at(
+    Math.max(control, 0),
+    'syntax',
+    'this line holds a NUL, a lone carriage return, a stray colon or half a surrogate pair',
+  );
 }
 
 function misreadField(client: Client, { text, strict, fields, read }: Reading): HeaderFault | undefined {

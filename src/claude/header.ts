@@ -47,6 +47,10 @@ export function readHeader(text: string): Header {
   };
 }
 
+export function withText<File extends MarkdownFile>(file: File, text: string): File {
+  return text === file.text ? file : { ...file, text, header: readHeader(text) };
+}
+
 /** The header of a file that cannot be read at all. */
 export function refusedHeader(cause: string): Header {
   const fault: HeaderFault = { kind: 'limit', line: 1, cause };

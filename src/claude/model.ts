@@ -37,6 +37,11 @@ export interface Place {
   guard: SupportFile;
   /** `settings.json`, or a plugin's `hooks/hooks.json`. Absent where an agent's own hooks must do. */
   hookSettings?: SupportFile;
+  /** The local, project or personal settings whose `disableAllHooks` is in force here. */
+  hooksOffBy?: SupportFile;
+  isRepository: boolean;
+  /** Whether the root's `.gitignore` leaves out the agents and not the skills beside them. */
+  areAgentsIgnored: boolean;
 }
 
 export interface Skill extends MarkdownFile {
@@ -52,6 +57,8 @@ export interface Skill extends MarkdownFile {
   otherPlaces: Place[];
   /** Why Claude Code never loads a file at this path, as a clause. */
   neverLoaded?: string;
+  /** The file that Claude Code runs under this name in its place. */
+  shadowedBy?: string;
 }
 
 export interface Agent extends MarkdownFile {

@@ -37,7 +37,7 @@ function onOutputError(error: unknown): void {
 /** Returns nothing when yargs has done the job itself, as for `--help`. */
 function parse(args: string[]): { command: Command; flags: object } | undefined {
   let chosen: ReturnType<typeof parse>;
-  const parser = yargs(withValuesJoined(args))
+  const parser = yargs(withHelpHidden(withValuesJoined(args)))
     .scriptName('skill-migrate')
     .locale('en')
     .version(packageVersion())
@@ -54,7 +54,7 @@ function parse(args: string[]): { command: Command; flags: object } | undefined 
       command.summary,
       (builder) => declare(builder, command),
       (flags) => {
-        chosen = { command, flags: checked(command, flags) };
+        chosen = { command, flags: withHelpRestored(checked(command, flags)) };
       },
     );
   }
@@ -67,6 +67,19 @@ function withValuesJoined(args: string[]): string[] {
   const isValue = (index: number): boolean =>
     /^-[^=]*\s/.test(args[index] ?? '') && /^--\w[\w-]*$/.test(args[index - 1] ?? '');
   return args.flatMap((arg, index) => (isValue(index) ? [] : isValue(index + 1) ? `${arg}=${args[index + 1]}` : arg));
+}
+
+/** yargs takes a last word `help` for `--help`, though it may be the name of a skill or an agent. */
+const HIDDEN_HELP = 'help\0';
+
+function withHelpHidden(args: string[]): string[] {
+  return ['new', 'sandbox'].includes(args[0] ?? '') ? args.map((arg) => (arg === 'help' ? HIDDEN_HELP : arg)) : args;
+}
+
+function withHelpRestored(flags: object): object {
+  const restore = (value: unknown): unknown =>
+    Array.isArray(value) ? value.map(restore) : value === HIDDEN_HELP ? 'help' : value;
+  return Object.fromEntries(Object.entries(flags).map(([name, value]) => [name, restore(value)]));
 }
 
 function declare(builder: Argv, { positional, options, examples }: Command): Argv {

@@ -3,6 +3,7 @@ import { patchOf } from '../report/diff.ts';
 import { displayOf } from '../report/diff-display.ts';
 import { renderJson } from '../report/json.ts';
 import { styleFor } from '../report/style.ts';
+import { isWithin } from '../text/paths.ts';
 import { count } from '../text/words.ts';
 import { ask } from './ask.ts';
 import { EXIT } from './exit.ts';
@@ -39,6 +40,11 @@ export async function present(plan: Plan, flags: WriteFlags, presentation: Prese
   const isUnseen = willAsk && !(isOnStdout && process.stdout.isTTY);
   if (isUnseen || keepsStdout) for (const part of diffOf(plan, process.stderr)) show(part);
   if (summary) show(plan.changes.length > 0 && (isOnStdout || isUnseen) ? `\n${summary}` : summary);
+
+  const isPatch = isOnStdout && flags.dryRun && !process.stdout.isTTY;
+  if (isPatch && plan.changes.some(({ path }) => !isWithin(plan.cwd, path))) {
+    say(`Some files lie outside the current folder. For a patch that "git apply" takes, run this in ${plan.roots[0]}.`);
+  }
 
   const { ending, final = plan } = await settle(plan, flags, presentation);
   if (isJson) await print(renderJson(final, { written: ending === 'written' }));

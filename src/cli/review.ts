@@ -77,7 +77,12 @@ function withChoice(job: Job, choice: Choice): Job {
 }
 
 async function askChange(what: 's' | 'm' | 't', current: Choice): Promise<Choice> {
-  if (what === 'm') return { model: await askText('Model (haiku, sonnet, opus, inherit or an id)', modelProblem) };
+  if (what === 'm') {
+    const model = await askText('Model: an alias or an id, or Enter to go back', (answer) =>
+      answer ? modelProblem(answer) : undefined,
+    );
+    return model ? { model } : {};
+  }
   if (what === 't') {
     const problem = (list: string): string | undefined => (list ? toolsProblem(list) : undefined);
     return { addTools: listEntries(await askText('Tools beyond the list', problem, current.addTools?.join(', '))) };
@@ -95,9 +100,9 @@ async function askKey<Key extends string>(question: string, actions: Record<Key,
   const keys = Object.keys(actions) as Key[];
   const keyOf = (answer: string): Key | undefined =>
     keys.find((key) => [key, actions[key]].includes(answer.toLowerCase()));
-  say(keys.map((key) => `${key}:\u00a0${actions[key].replaceAll(' ', '\u00a0')}`).join(', '));
-  const problem = (answer: string): string | undefined =>
-    keyOf(answer) ? undefined : `Type one of ${keys.join(', ')}.`;
+  const legend = keys.map((key) => `${key}:\u00a0${actions[key].replaceAll(' ', '\u00a0')}`).join(', ');
+  say(legend);
+  const problem = (answer: string): string | undefined => (keyOf(answer) ? undefined : legend);
   return keyOf(await askText(`${question} [${keys.join('/')}]`, problem)) as Key;
 }
 
@@ -115,6 +120,6 @@ async function offerToSave(workspace: Workspace, decisions: Map<Job, Choice>): P
   if (changes.length === 0) return [];
   show('\n');
   for (const part of diffOf({ cwd: workspace.cwd, changes }, process.stderr)) show(part);
-  const message = 'Save these choices, so that later runs make the same ones?';
+  const message = 'Save these choices too? Either way, what you accepted is written now.';
   return (await ask({ type: 'confirm', message, initial: true })) ? changes : [];
 }

@@ -35,7 +35,7 @@ export async function run(flags: SandboxFlags): Promise<number> {
   const ending = await present(detailed, flags, { summary });
   return exitCode(
     ending,
-    plan.skills.some(({ enforcement }) => enforcement === 'nothing'),
+    confined.some(({ isApplied }) => !isApplied),
   );
 }
 

@@ -14,7 +14,7 @@ import { offsetOf, parseYaml } from '../text/yaml.ts';
 
 export const CONFIG_FILE = 'skill-migrate.yaml';
 export const CONFIG_FORMAT = 1;
-export const STRATEGIES = ['auto', 'fork', 'deny'] as const;
+const STRATEGIES = ['auto', 'fork', 'deny'] as const;
 const LEVELS = ['error', 'warning', 'info', 'off'] as const;
 
 export type Strategy = (typeof STRATEGIES)[number];

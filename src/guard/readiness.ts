@@ -1,11 +1,12 @@
 import { cached } from '../cached.ts';
 import type { Place, SupportFile } from '../claude/model.ts';
-import { relativePath } from '../text/paths.ts';
+import { isWithin, relativePath } from '../text/paths.ts';
 import { GUARDABLE_NAME } from './hooks.ts';
 import { guardState } from './script.ts';
-import { hookSettingsProblem, turnsHooksOff } from './wiring.ts';
+import { hookSettingsProblem } from './wiring.ts';
 
-const named = (place: Place, file: SupportFile): string => relativePath(place.root, file.path);
+const named = (place: Place, file: SupportFile): string =>
+  isWithin(place.root, file.path) ? relativePath(place.root, file.path) : file.path;
 
 /** Why no guard can be installed in this place, as a clause. */
 export const whyNoGuard = cached((place: Place): string | undefined => {
@@ -19,12 +20,12 @@ export const whyNoGuard = cached((place: Place): string | undefined => {
 
 /** Why the guard of this place cannot be relied on, as a sentence. */
 export const guardGap = cached((place: Place): string | undefined => {
-  const { guard, hookSettings } = place;
+  const { guard, hookSettings, hooksOffBy } = place;
   if (guardState(guard.text) === 'edited') {
     return `${named(place, guard)} was edited and is kept, so what it enforces is unknown. Delete it to get ours again.`;
   }
+  if (hooksOffBy) return `"disableAllHooks" in ${named(place, hooksOffBy)} turns the guard off.`;
   if (!hookSettings) return undefined;
-  if (turnsHooksOff(hookSettings)) return `"disableAllHooks" in ${named(place, hookSettings)} turns the guard off.`;
   const problem = hookSettingsProblem(hookSettings);
   return (
     problem &&

@@ -19,11 +19,6 @@ export function hookSettingsProblem({ text, problem }: SupportFile): string | un
   return undefined;
 }
 
-export function turnsHooksOff({ text }: SupportFile): boolean {
-  const { value } = parseJson(text ?? '{}');
-  return isValues(value) && value.disableAllHooks === true;
-}
-
 function groupsIn(text: string): unknown[] {
   const { value } = parseJson(text);
   const groups = isValues(value) && isValues(value.hooks) ? value.hooks.PreToolUse : undefined;

@@ -77,9 +77,7 @@ export function planJobs(workspace: Workspace, jobs: readonly Job[], { sweeps }:
   const settled = new Set<string>();
 
   for (const { skill, choice, onDisk = skill.text } of jobs) {
-    const isConfined =
-      choice.confineTo ?? ownership.bySkill.get(skill.path)?.stamp.confinedTo ?? hasConfinementNotice(skill);
-    if (!fieldOf(skill, 'allowed-tools') && !isRefused(skill) && !strayListLine(skill) && !isConfined) continue;
+    if (!choice.confineTo && !needsOutcome(skill, ownership)) continue;
     const draft = TRANSFORMS.reduce((current, transform) => transform(current, context), startDraft(skill, choice));
     const { agent, decision } = draft;
     const before = agent && ownership.all.get(agent.path)?.agent.text;
@@ -112,6 +110,13 @@ export function planJobs(workspace: Workspace, jobs: readonly Job[], { sweeps }:
     changes,
     needs: supportOnDisk(workspace),
   };
+}
+
+/** It has a list, or may have one that cannot be read, or an earlier run gave it a sandbox. */
+function needsOutcome(skill: Skill, { bySkill, users }: Ownership): boolean {
+  if (fieldOf(skill, 'allowed-tools') || isRefused(skill) || strayListLine(skill)) return true;
+  const earlier = bySkill.get(skill.path);
+  return hasConfinementNotice(skill) || Boolean(earlier && (earlier.stamp.confinedTo || users.has(earlier.agent.path)));
 }
 
 function unusedAgents(

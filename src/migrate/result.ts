@@ -1,4 +1,4 @@
-import type { Draft } from '../../transforms/draft.ts';
+import { type Draft, isRewritten } from '../../transforms/draft.ts';
 import { routeOf } from '../../transforms/route-skill.ts';
 import { grantedTools } from '../claude/agents.ts';
 import { meantText } from '../claude/header.ts';
@@ -7,6 +7,7 @@ import { toolsBeyond } from '../claude/tools.ts';
 import { CLIENTS, compareVersions, SINCE } from '../claude/versions.ts';
 import { parsePolicy } from '../guard/runtime/policy.ts';
 import type { Enforcement, SkillResult } from '../plan/plan.ts';
+import { readDenyList } from '../sandbox/backstop.ts';
 
 export function toResult(draft: Draft, isChanged: boolean): SkillResult {
   const { skill, decision, agent, grants } = draft;
@@ -26,7 +27,7 @@ export function toResult(draft: Draft, isChanged: boolean): SkillResult {
     tools: Array.isArray(tools) ? tools : toolsOf(grants),
     model: (ownModel === 'inherit' ? (agentModel ?? ownModel) : (ownModel ?? agentModel)) ?? null,
     enforcement,
-    minVersion: enforcement === 'nothing' ? null : minVersionOf(draft),
+    minVersion: isRewritten(draft) ? minVersionOf(draft) : null,
   };
 }
 
@@ -36,7 +37,9 @@ function keptAgent({ earlier, agent }: Draft) {
 
 function enforcementOf(draft: Draft): Enforcement {
   const { decision, grants, notes, agent } = draft;
-  if (decision.outcome === 'deny-listed') return 'deny list';
+  if (decision.outcome === 'deny-listed') return draft.hasTightAgent ? 'own agent' : 'deny list';
+  const wasRewritten = draft.wasForked || (decision.isFrozen && readDenyList(draft.skill).backstop.length > 0);
+  if (decision.outcome === 'held' && decision.isFrozen && wasRewritten) return 'earlier rewrite';
   if (decision.outcome !== 'forked') return 'nothing';
   if (toolsOf(grants).includes('Agent')) return 'children unrestricted';
   const kept = keptAgent(draft);
@@ -49,11 +52,11 @@ function enforcementOf(draft: Draft): Enforcement {
   return agent?.policy ? 'tool list and scopes' : 'tool list';
 }
 
-function minVersionOf({ skill, decision, minVersion }: Draft): string {
+function minVersionOf({ skill, decision, minVersion, hasTightAgent }: Draft): string {
   const { oldest } = skill.header.faults;
   const ofHeader =
     oldest && !skill.header.read.oldest ? (oldest.kind === 'bom' ? SINCE.bom : CLIENTS.newest) : minVersion;
   const ofFork = skill.place.plugin ? SINCE.pluginFork : SINCE.fork;
-  const ofRewrite = decision.outcome === 'forked' ? ofFork : SINCE.disallowedTools;
+  const ofRewrite = decision.outcome === 'forked' || hasTightAgent ? ofFork : SINCE.disallowedTools;
   return ofHeader && compareVersions(ofHeader, ofRewrite) > 0 ? ofHeader : ofRewrite;
 }

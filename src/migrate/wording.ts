@@ -15,7 +15,7 @@ const anyPhrase = (...phrases: RegExp[]): RegExp =>
   new RegExp(`\\b(?:${phrases.map(({ source }) => source).join('|')})`, 'gi');
 
 const ASKS = anyPhrase(
-  /AskUserQuestion\b/,
+  /(?:AskUserQuestion|E(?:nter|xit)PlanMode)\b|(?:enter|switch to) plan mode\b/,
   /(?:ask|prompt|interview)\*{0,2} (?:the )?(?:user|human|developer|operator|me)\b/,
   /ask\*{0,2}(?::| first\b| before\b| which\b| whether\b| for (?:clarif|confirm|approval|permission)| (?:\w+ ){0,2}(?:clarifying|follow-up) questions?)/,
   /May I (?:write|create|update|proceed|apply|edit|add|save)\b/,
@@ -41,6 +41,8 @@ const ROUTES =
 const NEGATED = /(?:\b(?:never|not|no need to|without|instead of|rather than|avoid|no)|n['’]t)\W+(?:\w+\W+){0,2}$/i;
 const CONDITIONAL =
   /\b(?:if|when|unless|otherwise|optional(?:ly)?|in case|or ask|no argument|unclear|ambiguous|uncertain\w*)\b/i;
+/** The start of a line that sets out one case of several. */
+const OPENS_A_CASE = /^[\W\d]*(?:if\b|in case\b|for (?!each|every|all)[^:.]{1,40}:)/i;
 /** How much of a very long line is looked at, on each side of a match. */
 const REACH = 300;
 
@@ -75,7 +77,10 @@ function strongestMatch(
     if (NEGATED.test(near.slice(start, index - from)) && !match.startsWith('proceed')) continue;
     const line = near.slice(start, startOfNextLine(near, index - from));
     const sentence = line.slice(line.lastIndexOf('. ', index - from - start) + 1).split(/(?<=\.) (?=[A-Z])/)[0] ?? line;
-    if (match.startsWith('May I') || !CONDITIONAL.test(sentence)) return evidence(skill, offset + index, line, true);
+    const lead = near.slice(startOfLine(near, near.slice(0, start).trimEnd().length), start);
+    const isConditional =
+      CONDITIONAL.test(sentence) || OPENS_A_CASE.test(line) || (OPENS_A_CASE.test(lead) && /:\W*$/.test(lead));
+    if (match.startsWith('May I') || !isConditional) return evidence(skill, offset + index, line, true);
     doubtful ??= evidence(skill, offset + index, line, false);
   }
   return doubtful;
@@ -91,11 +96,12 @@ const TASK_VERB =
   /^\W*(?:analy[sz]e|audit|check|compare|count|create|evaluate|explain|find|fix|generate|list|report|review|run|scan|search|summari[sz]e|update|upgrade|validate|verify)s?\b/i;
 const GUIDE_WORD =
   /\b(?:reference|guide|guidelines|guidance|conventions|best practices|patterns|cheat ?sheet|knowledge|standards|principles|how to|CLI for)\b|\buse (?:this(?: skill)? )?when(?:ever)? (?:you are )?(?:writing|working|adding|modifying|editing|building|designing)\b/i;
+const MAXIM = /^[\W\d]*(?:always|never|prefer|avoid|use|keep|do not|don't)\b/i;
 const CODE_BLOCKS_OF_A_REFERENCE = 4;
 
 /**
  * A fork gets only the skill's text, so a guide leaves it nothing to do. A guide takes no arguments and sets out no
- * procedure, and it either calls itself one or is a run of examples.
+ * procedure, and it calls itself one or is a run of examples or maxims.
  */
 export function isGuide(skill: Skill): Evidence | undefined {
   const body = skill.text.slice(bodyStartOf(skill));
@@ -108,14 +114,22 @@ export function isGuide(skill: Skill): Evidence | undefined {
   const opening = /^[^#\s].*/m.exec(prose[0] ?? '')?.[0] ?? '';
   const callsItselfOne = GUIDE_WORD.test(`${description}\n${title}`) && !TASK_VERB.test(description);
   const isExamples = prose.length > CODE_BLOCKS_OF_A_REFERENCE;
-  if (!callsItselfOne && !isExamples) return undefined;
-
   const text = prose.join('');
+  if (!callsItselfOne && !isExamples && !isMaxims(text)) return undefined;
+
   const hasSeveral = (heading: RegExp): boolean => (text.match(heading)?.length ?? 0) >= 2;
   const hasProcedure = hasSeveral(STEP_HEADING) || (TASK_HEADING.test(text) && !hasSeveral(REFERENCE_HEADING));
   if (hasProcedure && !callsItselfOne) return undefined;
   const isCertain = !hasProcedure && (isExamples || !TASK_VERB.test(opening));
   return evidence(skill, fieldOf(skill, 'description')?.start ?? 0, description || title, isCertain);
+}
+
+function isMaxims(prose: string): boolean {
+  const sentences = prose
+    .split(/\n|(?<=\.) /)
+    .filter((sentence) => /^[^#]*\w/.test(sentence) && !sentence.startsWith('#'));
+  const maxims = sentences.filter((sentence) => MAXIM.test(sentence)).length;
+  return maxims >= 3 && maxims >= sentences.length * 0.7;
 }
 
 function evidence({ text }: Skill, offset: number, quote: string, certain: boolean): Evidence {

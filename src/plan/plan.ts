@@ -16,6 +16,8 @@ export type Enforcement =
   | 'tool list, scopes open'
   | 'children unrestricted'
   | 'edited agent'
+  | 'own agent'
+  | 'earlier rewrite'
   | 'deny list'
   | 'nothing';
 

@@ -68,7 +68,7 @@ function leavesAgent(deleted: Change[], written: Change[]): (skill: Change) => b
 }
 
 /** The names of the agents in `folder` that have a policy, once `changes` are made. */
-export function guardedAgents(agents: readonly Agent[], changes: readonly Change[], folder: string): string[] {
+function guardedAgents(agents: readonly Agent[], changes: readonly Change[], folder: string): string[] {
   const isInFolder = ({ path: file }: { path: string }): boolean =>
     file.startsWith(folder) && path.dirname(file) === folder;
   const texts = new Map<string, string | undefined>(agents.filter(isInFolder).map((agent) => [agent.path, agent.text]));

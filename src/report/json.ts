@@ -1,4 +1,5 @@
 import { changeKind, type Plan } from '../plan/plan.ts';
+import { unicodeEscape } from '../text/escape.ts';
 import { relativePath } from '../text/paths.ts';
 
 type Located = { path: string };
@@ -23,6 +24,5 @@ export function renderJson({ cwd, skills = [], findings = [], changes = [] }: Re
 
 /** JSON that is safe to print: `JSON.stringify` leaves some characters that a terminal acts on. */
 export function toJson(value: unknown): string {
-  const unicodeEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return `${JSON.stringify(value, undefined, 2).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, unicodeEscape)}\n`;
 }

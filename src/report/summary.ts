@@ -24,7 +24,7 @@ const CHARACTERS_PER_TOKEN = 4;
 export function renderSummary(plan: Plan, view: View): string {
   const failures = plan.findings.filter(({ severity }) => severity === 'error');
   const sections = [
-    skillTable(plan.skills, view),
+    skillTable(plan, view),
     reasons(plan, view),
     ...NOTE_GROUPS.map((group) => noteSection(group, plan, view)),
     section(
@@ -59,7 +59,7 @@ export function located(
   view: View,
   indent: string,
 ): string[] {
-  const place = printable(`${relativePath(cwd, file)}:${line}`);
+  const place = printable(relativePath(cwd, file) + (path.extname(file) ? `:${line}` : '/'));
   const text = printable(message);
   if (indent.length + place.length + text.length + 2 <= view.width)
     return [`${indent}${view.style.dim(place)}  ${text}`];
@@ -70,7 +70,7 @@ function firstFew<Item>(items: Item[], limit: number, { verbose }: View): Item[]
   return verbose || items.length <= limit + 1 ? items : items.slice(0, limit);
 }
 
-function skillTable(skills: SkillResult[], view: View): string[] {
+function skillTable({ skills, cwd }: Plan, view: View): string[] {
   const { style, width, verbose } = view;
   const paints = {
     forked: style.green,
@@ -87,14 +87,22 @@ function skillTable(skills: SkillResult[], view: View): string[] {
     ),
   );
   if (shown.length === 0) return [];
+  const uses = new Map<string, number>();
+  for (const { name } of skills) uses.set(name, (uses.get(name) ?? 0) + 1);
+  const label = ({ name, path: file }: Pick<SkillResult, 'name' | 'path'>): string =>
+    uses.get(name) === 1
+      ? clipped(name, 32)
+      : relativePath(cwd, file)
+          .replace(/\/SKILL\.md$/, '')
+          .replace(/^.+(?=.{39}$)/s, '…');
   const hasModels = shown.some(({ model }) => model);
   const rows = [
     ['Skill', 'Outcome', 'Enforced', ...(hasModels ? ['Model'] : []), 'Tools'].map((text) => ({
       text,
       paint: style.bold,
     })),
-    ...shown.map(({ name, outcome, enforcement, model, tools }) => [
-      { text: clipped(name, 32) },
+    ...shown.map(({ outcome, enforcement, model, tools, ...skill }) => [
+      { text: label(skill) },
       { text: outcome, paint: paints[outcome] },
       { text: enforcement },
       ...(hasModels ? [{ text: model ?? '-' }] : []),
@@ -128,7 +136,7 @@ function noteSection(group: string, { findings, cwd }: Plan, view: View): string
 
 function caveats({ skills, changes }: Plan): string[] {
   const forked = skills.filter(({ outcome }) => outcome === 'forked');
-  const denied = skills.filter(({ outcome }) => outcome === 'deny-listed');
+  const denied = skills.filter(({ outcome, enforcement }) => outcome === 'deny-listed' && enforcement === 'deny list');
   const [version] = [...forked, ...denied]
     .flatMap(({ minVersion }) => minVersion ?? [])
     .sort((a, b) => compareVersions(b, a));
@@ -156,7 +164,7 @@ function caveats({ skills, changes }: Plan): string[] {
 }
 
 function totals({ skills, findings }: Plan, view: View): string[] {
-  if (skills.length === 0) return ['No skill or command here sets "allowed-tools".'];
+  if (skills.length === 0) return ['None of the chosen skills and commands sets "allowed-tools".'];
   const counts = OUTCOMES.map(
     (outcome) => [skills.filter((skill) => skill.outcome === outcome).length, outcome] as const,
   );

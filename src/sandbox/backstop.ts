@@ -3,8 +3,18 @@ import { listEntries } from '../claude/permissions.ts';
 import { ACTING_TOOLS, ALL_MCP_TOOLS, isMcpTool } from '../claude/tools.ts';
 
 const ORDER = [...ACTING_TOOLS, ALL_MCP_TOOLS];
-/** Nobody lists this many of the acting tools in this order by hand. */
-const SHORTEST_RUN = 5;
+/** Few skills list these and few authors deny them by hand, so nearly all of them together mark a backstop. */
+const TELLTALES = [
+  'Artifact',
+  'CronCreate',
+  'EnterWorktree',
+  'Monitor',
+  'PowerShell',
+  'RemoteTrigger',
+  'SendMessage',
+  'Workflow',
+];
+const FEWEST_TELLTALES = 5;
 
 /** The tools that act and are not among `granted`. Denied, they stay off even when the agent is lost. */
 export function backstopFor(granted: readonly string[]): string[] {
@@ -29,6 +39,9 @@ export function readDenyList(skill: MarkdownFile): { own: string[]; backstop: st
     else if (rank <= (ranks[index - 1] ?? -1)) start = index;
     if (index + 1 - start > longest.length) longest = { start, length: index + 1 - start };
   });
-  const backstop = longest.length < SHORTEST_RUN ? [] : entries.splice(longest.start, longest.length);
-  return { own: entries, backstop };
+  const run = entries.slice(longest.start, longest.start + longest.length);
+  const isOurs = run.filter((tool) => TELLTALES.includes(tool)).length >= FEWEST_TELLTALES;
+  return isOurs
+    ? { own: entries.toSpliced(longest.start, longest.length), backstop: run }
+    : { own: entries, backstop: [] };
 }

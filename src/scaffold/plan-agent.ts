@@ -49,6 +49,7 @@ export function takenProblem(workspace: Workspace, place: Place, name: string): 
 }
 
 export function skillProblem({ skills }: Workspace, place: Place, name: string): string | undefined {
+  if (name === 'synced') return 'Claude Code fills skills/synced with downloads. Choose another name.';
   const file = skillPath(place, name);
   const isTaken =
     skills.some((skill) => skill.place === place && [skill.id, skill.name].includes(name)) || fs.existsSync(file);

@@ -1,7 +1,5 @@
 import { whyNotLoaded } from '../claude/agents.ts';
-import { lineOf, meantValue, readHeader } from '../claude/header.ts';
-import { hasHooks } from '../claude/hooks.ts';
-import { inlineCommands } from '../claude/inline-commands.ts';
+import { fieldOf, meantValue, withText } from '../claude/header.ts';
 import type { Skill } from '../claude/model.ts';
 import { listEntries } from '../claude/permissions.ts';
 import { agentsInReach, indexAgents, isInReach, meantName } from '../claude/routing.ts';
@@ -15,8 +13,9 @@ import { asGenerated } from '../sandbox/stamp.ts';
 import { bomLength } from '../text/bytes.ts';
 import { eolAt, withEol } from '../text/lines.ts';
 import { didYouMean } from '../text/nearest.ts';
-import { applySplices, insertAt, type Splice } from '../text/splice.ts';
+import { applySplices, insertAt } from '../text/splice.ts';
 import { configOf, type Workspace } from '../workspace/workspace.ts';
+import { hookCommands, type OutsideCommand, outsideCommands, withoutCommands } from './outside-commands.ts';
 
 export interface Confinement {
   /** A list of rules, or the name of an existing agent. */
@@ -24,23 +23,21 @@ export interface Confinement {
   stripCommands?: boolean;
 }
 
-/** Something of a skill's that Claude Code runs outside any sandbox. */
-export interface OutsideCommand {
-  kind: '! line' | 'hook';
-  line: number;
-  command: string;
-}
-
 export interface ConfinedSkill {
   path: string;
-  askedFor: string[];
+  /** Its `allowed-tools`, if it has that key. */
+  askedFor: string[] | null;
   gets: string[];
+  isApplied: boolean;
+  /** What still runs outside the sandbox, and what no longer does. */
   outside: OutsideCommand[];
-  /** Whether those commands are disabled. */
-  isStripped: boolean;
+  disabled: OutsideCommand[];
   /** Forked, with nothing that runs outside and no way round the list. */
   isConfined: boolean;
 }
+
+/** The notes by which something other than the sandbox may run. */
+const OVERRIDES = ['shadowed', 'loads-twice'];
 
 /** Plans to hold skills to the tools that the user chose, whatever their authors listed. */
 export function planConfinement(
@@ -56,19 +53,23 @@ export function planConfinement(
     return { skill: edited, onDisk: skill.text, choice: { ...choice, loadsAs } };
   });
   const plan = planJobs(workspace, jobs, { sweeps: false });
-  const confined = skills.map((skill, index): ConfinedSkill => {
-    const { skill: edited = skill, choice } = jobs[index] ?? {};
-    const { enforcement = 'nothing' } = plan.skills.find(({ path }) => path === skill.path) ?? {};
-    const isClean = enforcement !== 'nothing' && outsideCommands(edited).length === 0;
-    const gets = choice?.confineTo ?? [];
-    const isTight = ['tool list', 'tool list and scopes'].includes(enforcement) && skill.otherPlaces.length === 0;
+  const agents = indexAgents(workspace.agents);
+  const confined = jobs.map(({ skill, choice }, index): ConfinedSkill => {
+    const original = skills[index] ?? skill;
+    const { outcome, enforcement = '' } = plan.skills.find(({ path }) => path === skill.path) ?? {};
+    const isApplied = outcome === 'forked' || outcome === 'unchanged';
+    const [shared] = choice.useAgent ? agentsInReach(skill, choice.useAgent, agents) : [];
+    const outside = [...outsideCommands(skill), ...(shared ? hookCommands(shared, "agent's hook") : [])];
+    const isTight = ['tool list', 'tool list and scopes'].includes(enforcement);
+    const isOverridden = plan.findings.some(({ path, rule }) => path === skill.path && OVERRIDES.includes(rule));
     return {
       path: skill.path,
-      askedFor: listEntries(meantValue(skill, 'allowed-tools')),
-      gets,
-      outside: outsideCommands(skill),
-      isStripped: isClean,
-      isConfined: isClean && isTight,
+      askedFor: fieldOf(original, 'allowed-tools') ? listEntries(meantValue(original, 'allowed-tools')) : null,
+      gets: choice.confineTo ?? [],
+      isApplied,
+      outside,
+      disabled: outsideCommands(skill).length === 0 ? outsideCommands(original) : [],
+      isConfined: isApplied && isTight && !isOverridden && outside.length === 0,
     };
   });
   return { plan, confined };
@@ -93,52 +94,8 @@ function sharedAgent({ agents }: Workspace, skill: Skill, name: string): Job['ch
   return { useAgent, confineTo };
 }
 
-function outsideCommands(skill: Skill): OutsideCommand[] {
-  const { oldest, newest } = skill.header.read;
-  const hooks = [meantValue(skill, 'hooks'), newest?.hooks, oldest?.hooks].find(hasHooks);
-  const line = lineOf(skill, 'hooks');
-  const actions = hooks === undefined ? [] : hookActions(hooks);
-  const ofHooks = hooks !== undefined && actions.length === 0 ? [JSON.stringify(hooks)] : actions;
-  return [
-    ...ofHooks.map((command): OutsideCommand => ({ kind: 'hook', line, command })),
-    ...inlineCommands(skill.text, oldest !== undefined && newest !== undefined).map(
-      ({ line, command }): OutsideCommand => ({ kind: '! line', line, command }),
-    ),
-  ];
-}
-
-function hookActions(value: unknown): string[] {
-  if (typeof value !== 'object' || value === null) return [];
-  const { command, args = [], url, prompt } = value as Record<string, unknown>;
-  const action = command ?? url ?? prompt;
-  return typeof action === 'string' ? [[action, args].flat().join(' ')] : Object.values(value).flatMap(hookActions);
-}
-
-/** Hooks become comments and each `!` gives way to words, so the commands can still be read. */
-function withoutCommands(skill: Skill): Skill {
-  const hooks = skill.header.fields.filter(({ key }) => key === 'hooks');
-  let text = applySplices(
-    skill.text,
-    hooks.map(
-      ({ start, end }): Splice => ({ start, end, text: skill.text.slice(start, end).replace(/^(?=.)/gm, '# ') }),
-    ),
-  );
-  // One command can hide another between its backticks, so this repeats.
-  for (let found = inlineCommands(text, false); found.length > 0; found = inlineCommands(text, false)) {
-    text = applySplices(
-      text,
-      found.map(({ offset }) => ({ start: offset, end: offset + 1, text: '(not run) ' })),
-    );
-  }
-  return withText(skill, text);
-}
-
 function withHeader(skill: Skill): Skill {
   const { text, header } = skill;
   if (header.range || header.faults.newest) return skill;
   return withText(skill, applySplices(text, [insertAt(bomLength(text), withEol('---\n---\n', eolAt(text)))]));
-}
-
-function withText(skill: Skill, text: string): Skill {
-  return text === skill.text ? skill : { ...skill, text, header: readHeader(text) };
 }

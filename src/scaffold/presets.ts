@@ -54,7 +54,9 @@ export function loadPreset(name: string, command?: string): Preset {
 
   const written = listEntries(meantValue(file, 'tools')).join(', ');
   const takesCommand = written.includes(COMMAND_SLOT);
-  if (command !== undefined) fail('tools', takesCommand ? commandProblem(command) : 'This preset takes no --command.');
+  const problem =
+    command === undefined ? undefined : takesCommand ? commandProblem(command) : 'This preset takes none.';
+  if (problem) throw new UsageError(`--command: ${problem}`);
   const values = { command: command ?? DEFAULT_COMMAND };
   const fill = (text: string): string => text.replaceAll(COMMAND_SLOT, () => values.command);
   const model = meantText(file, 'model');

@@ -1,4 +1,4 @@
-import { isAlias, isCollection, isMap, isNode, isPair, isScalar, Lexer, parseDocument } from 'yaml';
+import { isAlias, isCollection, isMap, isNode, isPair, isScalar, Lexer, Parser, parseDocument } from 'yaml';
 import { LIMITS } from '../limits.ts';
 
 export type Values = Record<string, unknown>;
@@ -13,11 +13,12 @@ export interface ParsedYaml {
 }
 
 const TOO_DEEP = `it is nested more than ${LIMITS.yamlDepth} levels deep`;
-const QUICK_TO_PARSE = 2000;
+/** A source this short cannot be nested deeply enough to fill the stack. */
+const SHALLOW_LENGTH = 300;
 
 /** Parses within the stated limits, and never throws. */
 export function parseYaml(source: string): ParsedYaml {
-  const deepAt = source.length > QUICK_TO_PARSE ? tooManyBracketsAt(source) : undefined;
+  const deepAt = source.length > SHALLOW_LENGTH ? farTooDeepAt(source) : undefined;
   if (deepAt !== undefined)
     return { root: null, value: undefined, error: { offset: deepAt, message: TOO_DEEP, isLimit: true } };
   // The library's own search for duplicate keys takes quadratic time.
@@ -40,15 +41,12 @@ export function parseYaml(source: string): ParsedYaml {
   }
 }
 
-/** The parser would make an error object for every bracket before we could measure the depth. */
-function tooManyBracketsAt(source: string): number | undefined {
-  let depth = 0;
-  let offset = 0;
-  for (const token of new Lexer().lex(source)) {
-    if (token === '[' || token === '{') depth++;
-    if (token === ']' || token === '}') depth--;
-    if (depth > LIMITS.yamlDepth) return offset;
-    if (source.startsWith(token, offset)) offset += token.length;
+/** Building a document recurses, and Node may abort at the end of its stack. The syntax alone is read in a loop. */
+function farTooDeepAt(source: string): number | undefined {
+  const parser = new Parser();
+  for (const lexeme of new Lexer().lex(source)) {
+    Array.from(parser.next(lexeme));
+    if (parser.stack.length > 2 * LIMITS.yamlDepth) return parser.offset;
   }
   return undefined;
 }

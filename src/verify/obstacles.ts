@@ -12,6 +12,7 @@ export function obstacleTo({ skill, agentName, isAgentElsewhere }: Claim, { isFa
   const untested = (message: string): Remark => ({ rule: 'not-tested', message });
   if (isRefused(skill)) return untested(skill.header.faults.newest?.cause ?? 'it cannot be read');
   if (skill.neverLoaded) return untested(`Claude Code never loads it: ${skill.neverLoaded}`);
+  if (skill.shadowedBy) return untested(`${skill.shadowedBy} has the same name, and runs in its place`);
   if (isAgentElsewhere) return untested(`its agent "${agentName}" is declared external and is not here`);
   if (plugin?.manifest.problem) {
     return { rule: 'did-not-run', message: `its plugin's manifest does not load: ${plugin.manifest.problem}` };

@@ -129,7 +129,7 @@ function sight(file: string, tree: Tree, plugins: Plugin[]): Sighting[] {
     base === undefined
       ? []
       : seen(positionInBase(base, file), () =>
-          base === home ? places.user(home) : places.project(repositoryOf(base, tree)),
+          base === home ? places.user() : places.project(repositoryOf(base, tree)),
         );
   // Entries of a marketplace may share one folder and each name their own skills.
   const declaring = plugins.filter((plugin) => isSkillFileName(file) && declaresSkill(plugin, file));

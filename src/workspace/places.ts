@@ -1,12 +1,22 @@
+import fs from 'node:fs';
 import path from 'node:path';
+import ignore from 'ignore';
 import { PROJECT_FOLDER } from '../claude/layout.ts';
-import type { Place, Plugin } from '../claude/model.ts';
+import type { Place, Plugin, SupportFile } from '../claude/model.ts';
 import { GUARD_PATH } from '../guard/hooks.ts';
+import { parseJson } from '../text/json.ts';
+import { relativePath } from '../text/paths.ts';
+import { isValues } from '../text/yaml.ts';
 import { folderEntries, readSupportFile, realPath } from './files.ts';
 
 /** Reads each place once, so that skills which share a place share the object. */
 export class Places {
   readonly #known = new Map<string, Place>();
+  readonly #home: string;
+
+  constructor(home: string) {
+    this.#home = home;
+  }
 
   get all(): Place[] {
     return [...this.#known.values()];
@@ -18,8 +28,8 @@ export class Places {
   }
 
   /** A personal agent's own hooks always fire, so the settings are left alone. */
-  user(home: string): Place {
-    return this.#place({ kind: 'user', root: home, base: home });
+  user(): Place {
+    return this.#place({ kind: 'user', root: this.#home, base: this.#home });
   }
 
   plugin(root: string, plugin: Plugin): Place {
@@ -42,8 +52,31 @@ export class Places {
       agentsDirEntries: folderEntries(agentsDir).map((name) => name.toLowerCase()),
       guard: readSupportFile(path.join(base, GUARD_PATH), root),
       hookSettings: settings === undefined ? undefined : readSupportFile(path.join(base, settings), root),
+      hooksOffBy: hooksOffBy(root, this.#home),
+      isRepository: fs.existsSync(path.join(root, '.git')),
+      areAgentsIgnored: areAgentsIgnored(root, base),
     };
     this.#known.set(key, place);
     return place;
   }
+}
+
+/** The first file that has the key decides. */
+function hooksOffBy(root: string, home: string): SupportFile | undefined {
+  const files = ['settings.local.json', 'settings.json'].map((name) => path.join(root, PROJECT_FOLDER, name));
+  for (const file of [...files, path.join(home, 'settings.json')]) {
+    const settings = readSupportFile(file, root);
+    const { value } = parseJson(settings.text ?? '{}');
+    if (isValues(value) && value.disableAllHooks !== undefined)
+      return value.disableAllHooks === true ? settings : undefined;
+  }
+  return undefined;
+}
+
+function areAgentsIgnored(root: string, base: string): boolean {
+  const { text } = readSupportFile(path.join(root, '.gitignore'), root);
+  if (text === undefined) return false;
+  const rules = ignore({ allowRelativePaths: true }).add(text);
+  const ignores = (file: string): boolean => rules.ignores(relativePath(root, path.join(base, file)));
+  return ignores('agents/a-sandbox.md') && !ignores('skills/a/SKILL.md');
 }

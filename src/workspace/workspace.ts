@@ -10,6 +10,7 @@ import { discover } from './discover.ts';
 import { folderEntries, isFolder, readMarkdown, readSupportFile, realPath } from './files.ts';
 import { Places } from './places.ts';
 import { claudeHome, rootOf } from './roots.ts';
+import { markShadowed } from './shadows.ts';
 import { type Walk, walk } from './walk.ts';
 
 export interface WorkspaceOptions {
@@ -49,10 +50,10 @@ export function readWorkspaceWithoutConfig(options: WorkspaceOptions): Workspace
 
 function read(options: WorkspaceOptions, toConfig: typeof parseConfig): Workspace {
   const { cwd, home, wanted, roots } = locate(options);
-  const places = new Places();
-  places.user(home);
+  const places = new Places(home);
+  places.user();
   const trees = roots.map((root) => {
-    const base = (root === home ? places.user(home) : places.project(root)).base;
+    const base = (root === home ? places.user() : places.project(root)).base;
     const config = toConfig(readSupportFile(path.join(base, CONFIG_FILE), root), root, cwd);
     const agentsDir = options.agentsDir ? path.resolve(cwd, options.agentsDir) : config.agentsDir;
     const found = isFolder(root) ? walk(root, { home, wanted }) : EMPTY_WALK;
@@ -64,7 +65,10 @@ function read(options: WorkspaceOptions, toConfig: typeof parseConfig): Workspac
     cwd,
     targets: wanted,
     roots,
-    skills: trees.flatMap((tree) => tree.skills),
+    skills: markShadowed(
+      trees.flatMap((tree) => tree.skills),
+      home,
+    ),
     agents: [...trees.flatMap((tree) => tree.agents), ...personal],
     places: places.all,
     configs: trees.map((tree) => tree.config),

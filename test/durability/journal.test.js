@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { migrate, undo } from '../support/in-process.js';
+import { migrate, undo } from '../support/plans.js';
 import { cli, exists, folder, put, read, snapshot, tree } from '../support/trees.js';
 import { assertTree, PLAIN, stateFiles, stateFolder } from './project.js';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { relativePath } from '../../src/text/paths.ts';
-import { migrate, plan, undo } from '../support/in-process.js';
+import { migrate, plan, undo } from '../support/plans.js';
 import { agent, folder, link, read, skill, snapshot, tree } from '../support/trees.js';
 import { assertTree, GUARDED, PLAIN } from './project.js';
 

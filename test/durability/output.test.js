@@ -5,7 +5,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { displayOf } from '../../src/report/diff-display.ts';
 import { PLAIN as NO_COLOUR } from '../../src/report/style.ts';
-import { plan } from '../support/in-process.js';
+import { plan } from '../support/plans.js';
 import { BIN, cli, edit, put, skill, snapshot, tree } from '../support/trees.js';
 import { assertTree, PROJECT } from './project.js';
 

@@ -8,7 +8,7 @@ import * as assert from 'uvu/assert';
 import { applyPlan, applyUndo } from '../../src/apply/apply.ts';
 import { entriesFor } from '../../src/apply/journal.ts';
 import { planUndo } from '../../src/apply/undo.ts';
-import { migrate, plan, undo } from '../support/in-process.js';
+import { migrate, plan, undo } from '../support/plans.js';
 import { BIN, cli, edit, put, read, snapshot, tree } from '../support/trees.js';
 import { interceptWrites, withFault } from './faults.js';
 import { assertSound, assertTree, isTemporary, PLAIN, PROJECT, stateFiles, stateFolder } from './project.js';

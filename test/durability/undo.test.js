@@ -4,7 +4,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { LIMITS } from '../../src/limits.ts';
 import { relativePath } from '../../src/text/paths.ts';
-import { migrate, undo } from '../support/in-process.js';
+import { migrate, undo } from '../support/plans.js';
 import { cli, edit, exists, folder, link, put, read, snapshot, tree } from '../support/trees.js';
 import { assertSound, assertTree, GUARD, GUARDED, PLAIN, PLUGIN, PROJECT } from './project.js';
 

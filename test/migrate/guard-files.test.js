@@ -5,7 +5,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { checksum } from '../../src/text/checksum.ts';
 import { AGENT, changedPaths, notesOf, plan, project, run, SKILL } from '../support/plans.js';
-import { edit, exists, folder, put, read, skill } from '../support/trees.js';
+import { cli, edit, exists, folder, migrate, put, read, skill } from '../support/trees.js';
 
 const SCOPED = 'allowed-tools: Read, Bash(git diff:*)';
 const GUARD = '.claude/hooks/skill-migrate-guard.cjs';
@@ -50,6 +50,15 @@ for (const settings of ['{ // a comment\n}', '{"disableAllHooks": true}']) {
     assert.equal([notesOf(result), result.skills[0].enforcement], [['guard-gap'], 'tool list, scopes open']);
   });
 }
+
+test('nor when local or personal settings turn hooks off, which check reports too', () => {
+  const off = { disableAllHooks: true };
+  const local = project(SCOPED, undefined, { '.claude/settings.local.json': off });
+  assert.is(run(local).skills[0].enforcement, 'tool list, scopes open');
+  assert.match(cli(local, ['check']).stdout, /error hooks-skipped +\.claude\/settings\.local\.json/);
+  const home = folder({ '.claude/settings.json': off });
+  assert.is(migrate(project(SCOPED), [], { home }).skills[0].enforcement, 'tool list, scopes open');
+});
 
 test("a rerun upgrades another release's guard, and keeps an edited one", () => {
   const root = project(SCOPED);

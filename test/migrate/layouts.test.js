@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { changedPaths, notesOf, outcomesOf, plan, run } from '../support/plans.js';
-import { agent, exists, folder, link, migrate, read, skill, snapshot, tree } from '../support/trees.js';
+import { agent, exists, folder, link, migrate, put, read, skill, snapshot, tree } from '../support/trees.js';
 
 const TASK = skill('allowed-tools: Read');
 const MANIFEST = '.claude-plugin/plugin.json';
@@ -122,6 +122,30 @@ test('passes over what git ignores and node_modules, unless asked', () => {
   const root = tree({ ...Object.fromEntries(paths), '.gitignore': 'build\nkept', 'a/.gitignore': '/tmp\n!kept' });
   assert.equal(outcomesOf(plan(root)), { kept: 'forked' });
   assert.equal(outcomesOf(plan(root, { paths: ['build'] })), { build: 'forked' });
+});
+
+const SURROUNDINGS = [
+  [
+    'a command beside a skill of its name',
+    { '.claude/commands/s.md': TASK, '.claude/skills/s/SKILL.md': skill('') },
+    'shadowed',
+  ],
+  ['an ignored agents folder', { '.claude/skills/s/SKILL.md': TASK, '.gitignore': '.claude/agents/' }, 'agent-apart'],
+  [
+    'a nested skill with a scope',
+    { 'p/.claude/skills/s/SKILL.md': skill('allowed-tools: Bash(ls:*)') },
+    'nested-guard',
+  ],
+];
+for (const [what, files, kind] of SURROUNDINGS) {
+  test(`reports ${what}`, () => assert.equal(notesOf(run(tree(files))), [kind]));
+}
+
+test('reports an agent that goes above a project with no repository, and a nearer agent of its name', () => {
+  const root = folder({ 'p/.claude/skills/s/SKILL.md': TASK });
+  assert.equal(notesOf(run(root)), ['agent-apart']);
+  put(root, { 'q/.claude/agents/x.md': agent('s-sandbox', '') });
+  assert.equal(notesOf(plan(root)), ['shadowed', 'agent-apart']);
 });
 
 test('never writes through a link that leaves the tree', () => {

@@ -29,6 +29,22 @@ const TABLE = [
   ['malformed hooks', `${READ}\nhooks: [x]`, undefined, 'deny-listed', 'forked', 'deny-listed'],
   ['the default agent', `${READ}\ncontext: fork\nagent: general-purpose`, undefined, 'forked', 'forked', 'deny-listed'],
   ['a fork that asks', `${READ}, AskUserQuestion\ncontext: fork`, undefined, 'forked', 'forked', 'deny-listed'],
+  [
+    'maxims',
+    READ,
+    'Always name things well. Prefer small files.\n- Never nest.\n- Avoid flags.',
+    'held',
+    'forked',
+    'held',
+  ],
+  [
+    'a tight agent of its own',
+    `${READ}, Bash\ncontext: fork\nagent: reader`,
+    undefined,
+    'deny-listed',
+    'deny-listed',
+    'deny-listed',
+  ],
   ['a run of examples', READ, EXAMPLES, 'held', 'forked', 'held'],
 ];
 for (const [what, header, body, ...expected] of TABLE) {
@@ -48,6 +64,7 @@ for (const [what, header, body, ...expected] of TABLE) {
 const WORDING = {
   'deny-listed': [
     'Draft the notes. Ask the user which version to tag.',
+    'Enter plan mode and draft a design.',
     'Show the plan and wait for approval.',
     'Confirm the target branch with the user.',
     'Do not proceed without explicit approval.',
@@ -55,7 +72,11 @@ const WORDING = {
     'Summarize the conversation in five lines.',
     'Turn what we discussed into a ticket.',
   ],
-  warned: ['If the path is missing, ask the user for it.', 'Ask for clarification when the goal is unclear.'],
+  warned: [
+    'If no path is given:\n\n- Ask the user for one.',
+    'If the path is missing, ask the user for it.',
+    'Ask for clarification when the goal is unclear.',
+  ],
   forked: [
     'Never ask the user; pick the safest default.',
     "Don't wait for confirmation.",

@@ -85,6 +85,17 @@ test("a skill that becomes held gets back its author's own lines", () => {
   assert.is(read(root, SKILL), skill(header));
 });
 
+test('a removed list leaves the sandbox and says so, and a star removes it', () => {
+  const root = migrated();
+  edit(root, SKILL, /allowed-tools.*\n/, '');
+  const { skills, changes } = plan(root);
+  assert.equal([skills[0].outcome, skills[0].enforcement, changes], ['held', 'earlier rewrite', []]);
+  edit(root, SKILL, 'context:', 'allowed-tools: "*"\ncontext:');
+  run(root);
+  assert.is(read(root, SKILL), skill('allowed-tools: "*"'));
+  assert.not(exists(root, AGENT));
+});
+
 test('a mistyped list does not take the sandbox away', () => {
   const root = migrated();
   edit(root, SKILL, 'Read, Grep', 'Raed');

@@ -78,6 +78,16 @@ for (const own of ['WebSearch', '"WebSearch"', '[WebSearch]', '\n  - WebSearch #
   });
 }
 
+test("an author's own deny list is never taken for a backstop", () => {
+  const own = 'disallowed-tools: Bash, Edit, NotebookEdit, WebFetch, Write';
+  for (const list of ['Read, Agent', 'Read, Bash(git log:*)', 'Read\nuser-invocable: false']) {
+    const root = project(`allowed-tools: ${list}\n${own}`);
+    const result = run(root);
+    assert.match(read(root, SKILL), own);
+    assert.is(notesOf(result).includes('tool-denied'), list.includes('Bash'));
+  }
+});
+
 test('the backstop spares what is granted, and MCP if any MCP tool is', () => {
   const root = project('allowed-tools: Bash, Write, mcp__db__query');
   run(root);
@@ -130,7 +140,8 @@ test("no model is written unless one is chosen, and the skill's own wins", () =>
   assert.is(own.skills[0].model, 'opus');
   assert.equal(notesOf(own), ['own-model']);
   assert.throws(() => plan(plain, { model: 'hiaku' }), /Did you mean "haiku"/);
-  assert.throws(() => plan(plain, { model: 'sonnet-4' }), /Did you mean "sonnet"/);
+  assert.equal(notesOf(plan(plain, { model: 'haiku', strategy: 'deny' })), ['own-model', 'agent-removed']);
+  assert.throws(() => plan(plain, { model: 'sonet-4' }), /Did you mean "sonnet"/);
 });
 
 test('hooks are carried to the agent, with their text intact', () => {

@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import { renderDiff } from '../../src/report/diff.ts';
 import { encode } from '../../src/text/bytes.ts';
-import { migrate, plan, undo } from '../support/in-process.js';
+import { migrate, plan, undo } from '../support/plans.js';
 import { folder, snapshot } from '../support/trees.js';
 import { property } from './property.js';
 import { anySkill, ordinarySkill } from './skills.js';

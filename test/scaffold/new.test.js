@@ -23,7 +23,8 @@ for (const { name, tools } of builtInPresets()) {
     assert.is(cli(root, ['new', 'helper', '--preset', name, '--skill', '--yes']).status, 0);
     const { status, stdout } = cli(root, ['check', '--strict']);
     assert.is(status, 0, stdout);
-    assert.equal(plan(root).changes, []);
+    const { changes, findings, skills } = plan(root, { strategy: 'fork' });
+    assert.equal([changes, findings, skills[0].enforcement], [[], [], 'own agent']);
     assert.is(exists(root, '.claude/hooks/skill-migrate-guard.cjs'), tools.includes('('));
     assert.match(cli(root, ['new', '--list']).stdout, tools.slice(0, 40));
   });

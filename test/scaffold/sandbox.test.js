@@ -77,6 +77,35 @@ test('quotes what runs outside, and is confined only once that is stripped', () 
   assert.not.match(read(root, AGENT), 'hooked');
 });
 
+test('an edited agent is kept, and the confined skill gets another', () => {
+  const root = project(`allowed-tools: Read, Bash\n${HOOKS}`);
+  run(root);
+  edit(root, AGENT, 'You run', 'You kindly run');
+  const edited = read(root, AGENT);
+  assert.match(sandbox(root, 's', '--preset', 'read-only', '--strip-commands').stderr, 's: confined');
+  const { skills, changes } = plan(root);
+  assert.equal([read(root, AGENT), changes], [edited, []]);
+  assert.not.match(read(root, `.claude/agents/${skills[0].agent}.md`), /Bash|hooked/);
+});
+
+test('is not confined by an agent with hooks of its own, nor when a personal skill shadows it', () => {
+  const shared = project('', undefined, { '.claude/agents/h.md': agent('h', `tools: Read\n${HOOKS}`) });
+  assert.match(
+    sandbox(shared, 's', '--agent', 'h').stderr,
+    /^s: tools limited.*agent's hook at line 5: touch hooked/ms,
+  );
+  const home = folder({ [SKILL]: skill('') });
+  const { stderr } = cli(project(''), ['sandbox', 's', '--preset', 'read-only', '--yes'], { home });
+  assert.match(stderr, /^s: tools limited.*runs in its\s+place/ms);
+});
+
+test('a skill may be named help', () => {
+  assert.match(
+    sandbox(folder({ '.claude/commands/help.md': skill('') }), 'help', '--tools', 'Read').stderr,
+    'help: confined',
+  );
+});
+
 const REFUSED = [
   [['t', '--preset', 'read-only'], /Did you mean "s"/],
   [['s'], /--preset, --tools or --agent is required/],

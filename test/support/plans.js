@@ -1,5 +1,8 @@
 // Plans and applies in this process, which is much quicker than the command line.
 import { relative } from 'node:path';
+import { applyUndo } from '../../src/apply/apply.ts';
+import { entriesFor } from '../../src/apply/journal.ts';
+import { planUndo } from '../../src/apply/undo.ts';
 import { applyPlan, planMigration, readWorkspace } from '../../src/index.ts';
 import { folder, skill } from './trees.js';
 
@@ -13,10 +16,24 @@ export function plan(root, options = {}) {
   return planMigration(readWorkspace({ cwd: root, ...options }), options);
 }
 
+export function migrate(cwd, options) {
+  const planned = plan(cwd, options);
+  applyPlan(planned);
+  return planned;
+}
+
+/** Returns the plan that it wrote, or nothing if there was no run to undo. */
+export function undo(cwd) {
+  const history = entriesFor([cwd]);
+  if (history.length === 0) return undefined;
+  const planned = planUndo(history[0], cwd);
+  applyUndo(planned, history[0], history);
+  return planned;
+}
+
 /** Migrates, checks that a second run would change nothing, and returns the first plan. */
 export function run(root, options = {}) {
-  const first = plan(root, options);
-  applyPlan(first);
+  const first = migrate(root, options);
   const left = changedPaths(plan(root, options));
   if (left.length > 0) throw new Error(`A second run changes ${left.join(', ')}`);
   return first;

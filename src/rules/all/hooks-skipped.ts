@@ -6,7 +6,7 @@ import { isValues } from '../../text/yaml.ts';
 import { forked } from '../example.ts';
 import type { CheckRule } from '../rule.ts';
 import { affected, inAgent } from '../subjects/agent-in-use.ts';
-import { firesForAny, guardingOf, hooksOfPlace } from '../subjects/guarding.ts';
+import { firesForAny, guardingOf } from '../subjects/guarding.ts';
 import { valuesOfAgent } from '../subjects/intended.ts';
 import { at } from '../subjects/sandbox.ts';
 
@@ -40,7 +40,7 @@ project agent's own hooks is advice.`,
     const hasGate = users.some(({ tools }) => firesForAny(gates, tools));
     const here = inAgent(agent, 'hooks');
     const misspelt = misspeltGatingEvent(values.hooks);
-    const settings = place && hooksOfPlace(place).areOff ? place.hookSettings : undefined;
+    const settings = place?.hooksOffBy;
 
     if (agent.plugin && hasHooks(values.hooks)) {
       const message = "The hooks of a plugin's agent never fire.";
@@ -52,7 +52,7 @@ project agent's own hooks is advice.`,
       };
     } else if (misspelt) {
       yield { ...here, message: `"${misspelt}" is no event, so these hooks never fire.`, help: 'Write "PreToolUse".' };
-    } else if (settings?.text && !agent.plugin && (policy || hasGate)) {
+    } else if (settings?.text && (policy || hasGate)) {
       yield {
         file: settings,
         line: lineAt(settings.text, settings.text.indexOf('"disableAllHooks"')),

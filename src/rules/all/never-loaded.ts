@@ -1,5 +1,4 @@
 import path from 'node:path';
-import { cached } from '../../cached.ts';
 import type { Place, Skill } from '../../claude/model.ts';
 import { isWithin } from '../../text/paths.ts';
 import { AGENT, agentWith, skillWith } from '../example.ts';
@@ -11,7 +10,7 @@ export const neverLoaded: CheckRule = {
   id: 'never-loaded',
   summary: 'Claude Code does not load the skill',
   details: `A skill must be \`skills/<name>/SKILL.md\`, and its plugin's manifest must be valid. It is an error for a skill
-that forks to an agent, and otherwise a warning. With \`--user\`, a personal skill that shadows a project's sandbox is a
+that forks to an agent, and otherwise a warning. A sandbox that another skill of the same name shadows is a
 warning too. No other rule looks at a file in the wrong place.`,
   severity: 'error',
   seesUnloaded: true,
@@ -26,7 +25,6 @@ warning too. No other rule looks at a file in the wrong place.`,
     const { place } = skill;
     const cause = skill.neverLoaded ?? whyStranded(skill, survey);
     const manifest = [place.plugin?.manifest, place.plugin?.agentList?.file].find((file) => file?.problem);
-    const personal = place.kind === 'project' ? personalSkills(survey).get(skill.id) : undefined;
 
     if (cause && (values.description !== undefined || claimsSandbox(sandbox))) {
       yield {
@@ -43,8 +41,8 @@ warning too. No other rule looks at a file in the wrong place.`,
         message: `Claude Code does not load this plugin, so none of its skills runs: ${manifest.problem}.`,
         help: 'Make it strict JSON, with a "name", and only files under "agents".',
       };
-    } else if (personal && personal.path !== skill.path && claimsSandbox(sandbox)) {
-      const message = `${shown(survey, personal)} has the same name, and runs in place of this skill and its sandbox.`;
+    } else if (skill.shadowedBy && claimsSandbox(sandbox)) {
+      const message = `${shown(survey, { path: skill.shadowedBy })} has the same name, and runs in place of this skill and its sandbox.`;
       yield { file: skill, line: 1, severity: 'warning', message, help: 'Rename or delete one of them.' };
     }
   },
@@ -56,8 +54,3 @@ function whyStranded({ place, loadedAt }: Skill, { workspace }: Survey): string 
   const isStranded = place.kind === 'collection' && workspace.places.some(isInPlugin);
   return isStranded ? 'the plugin\'s "commands" list leaves it out' : undefined;
 }
-
-const personalSkills = cached(({ workspace }: Survey): Map<string, Skill> => {
-  const loaded = workspace.skills.filter((skill) => skill.place.kind === 'user' && !skill.neverLoaded);
-  return new Map(loaded.map((skill) => [skill.id, skill]));
-});

@@ -5,7 +5,7 @@ import { meantName } from '../../claude/routing.ts';
 import { guardedNames, mentionsGuard } from '../../guard/hooks.ts';
 import { POLICY_PREFIX, type Policy, parsePolicy } from '../../guard/runtime/policy.ts';
 import { guardState } from '../../guard/script.ts';
-import { hookSettingsProblem, installedSharedHook, otherSharedHooks, turnsHooksOff } from '../../guard/wiring.ts';
+import { hookSettingsProblem, installedSharedHook, otherSharedHooks } from '../../guard/wiring.ts';
 import { lineAt } from '../../text/lines.ts';
 import { placeOf } from './agent-in-use.ts';
 import { valuesOfAgent } from './intended.ts';
@@ -31,7 +31,6 @@ export const hooksOfPlace = cached(({ guard, hookSettings }: Place) => {
     ours,
     names: new Set(ours && guardedNames(ours)),
     others: isRead ? otherSharedHooks(hookSettings.text) : [],
-    areOff: isRead && turnsHooksOff(hookSettings),
   };
 });
 

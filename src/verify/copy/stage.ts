@@ -73,7 +73,7 @@ export function stageOf(claim: Claim, start: Start): Stage {
 }
 
 /** A guard that was edited, or that claims to be from another release, is somebody else's code. */
-export function hasForeignGuard({ guard }: Place): boolean {
+function hasForeignGuard({ guard }: Place): boolean {
   return !['current', 'missing'].includes(guardState(guard.text));
 }
 

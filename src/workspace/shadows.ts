@@ -1,0 +1,31 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { SKILL_FILE } from '../claude/layout.ts';
+import type { Skill } from '../claude/model.ts';
+import { folderEntries, realPath } from './files.ts';
+
+/** Of two with one name, Claude Code runs a personal skill before a project's, and a skill before a command. */
+export function markShadowed(skills: Skill[], home: string): Skill[] {
+  const personal = new Set(folderEntries(path.join(home, 'skills')));
+  const loaded = skills.filter(
+    ({ kind, place, neverLoaded }) => kind === 'skill' && !neverLoaded && place.kind !== 'collection',
+  );
+  const keyOf = ({ loadedAt, id, kind }: Skill): string =>
+    path.join(loadedAt, kind === 'skill' ? '../../..' : '../..', id);
+  const siblings = new Map(
+    skills.some(({ kind }) => kind === 'command') ? loaded.map((skill) => [keyOf(skill), skill.path]) : [],
+  );
+  return skills.map((skill) => {
+    const inHome =
+      skill.place.kind === 'project' && personal.has(skill.id)
+        ? realPath(path.join(home, 'skills', skill.id, SKILL_FILE))
+        : undefined;
+    const winner =
+      inHome && fs.existsSync(inHome)
+        ? inHome
+        : skill.kind === 'command' && !skill.place.plugin
+          ? siblings.get(keyOf(skill))
+          : undefined;
+    return winner === undefined || winner === skill.path ? skill : { ...skill, shadowedBy: winner };
+  });
+}
