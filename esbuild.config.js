@@ -1,45 +1,55 @@
-// Builds dist/. With --package it starts afresh and adds the type declarations, as an install or a tarball needs.
-import { execSync } from 'node:child_process';
+// Builds dist/. With --package it adds the type declarations, as an install or a tarball needs.
+import { execFileSync, execSync } from 'node:child_process';
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
+
+const COMMON = { bundle: true, platform: 'node', target: 'node20.19', legalComments: 'none', metafile: true };
+const PROGRAM = { ...COMMON, minify: true, mainFields: ['module', 'main'] };
+/** npm reads what a lifecycle script prints on stdout. */
+const QUIETLY = { stdio: ['ignore', 2, 2] };
 
 /** What the guard takes from each library, and what stands in for its `require`: most calls never need `ignore`. */
 const GUARD_LIBRARIES = {
   unbash: { contents: "export { forEachChild, parse } from 'unbash'", use: 'load_unbash()' },
   ignore: { contents: "module.exports = require('ignore')", use: '(options) => load_ignore()(options)' },
 };
-const COMMON = { bundle: true, platform: 'node', target: 'node20.19', legalComments: 'none', metafile: true };
 
 process.chdir(import.meta.dirname);
 prepareGlobalGitInstall();
 const { build } = await import('esbuild');
 
-const isPackage = process.argv.includes('--package');
-if (isPackage) fs.rmSync('dist', { recursive: true, force: true });
-const [program, markdown, guard] = await Promise.all([buildProgram(), buildMarkdown(), buildGuard()]);
+fs.rmSync('dist', { recursive: true, force: true });
+const [guard, ...programs] = await Promise.all([buildGuard(), buildCommandLine(), buildModules(), buildMarkdown()]);
 const { renderTemplate } = createRequire(import.meta.url)('./dist/markdown.cjs');
 fs.writeFileSync('dist/agent-prompt.md', renderTemplate(fs.readFileSync('templates/agent.md', 'utf8')));
 fs.writeFileSync('dist/guard.cjs', guard);
-fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(program, markdown));
-if (isPackage) {
-  execSync(
-    'node node_modules/typescript/bin/tsc --noEmit false --declaration --emitDeclarationOnly --rootDir . --outDir dist/types',
-    { stdio: ['ignore', 2, 2] },
-  );
+fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(...programs));
+cacheCompiledCode();
+if (process.argv.includes('--package')) {
+  const flags = '--noEmit false --declaration --emitDeclarationOnly --rootDir . --outDir dist/types';
+  execSync(`node node_modules/typescript/bin/tsc ${flags}`, QUIETLY);
 }
 
-function buildProgram() {
+/** For `src/cli/launch.ts`. A module behind `import()` is evaluated only when its command runs. */
+function buildCommandLine() {
   return build({
-    ...COMMON,
-    entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts' },
-    outdir: 'dist',
-    format: 'esm',
-    splitting: true,
-    minify: !process.env.READABLE,
+    ...PROGRAM,
+    entryPoints: ['src/cli/main.ts'],
+    outfile: 'dist/cli.cjs',
+    format: 'cjs',
+    define: { 'import.meta.url': 'moduleUrl' },
     // yargs measures only our help, which is ASCII. Setting up the real package takes 40 ms of every start.
     alias: { 'string-width': './src/cli/help-width.ts' },
-    mainFields: ['module', 'main'],
+  });
+}
+
+function buildModules() {
+  return build({
+    ...PROGRAM,
+    entryPoints: { index: 'src/index.ts', launch: 'src/cli/launch.ts' },
+    outdir: 'dist',
+    format: 'esm',
     banner: {
       js: "import{createRequire as requireFromHere}from'node:module';const require=requireFromHere(import.meta.url);",
     },
@@ -47,13 +57,7 @@ function buildProgram() {
 }
 
 function buildMarkdown() {
-  return build({
-    ...COMMON,
-    entryPoints: ['src/text/markdown.ts'],
-    outfile: 'dist/markdown.cjs',
-    format: 'cjs',
-    minify: true,
-  });
+  return build({ ...PROGRAM, entryPoints: ['src/text/markdown.ts'], outfile: 'dist/markdown.cjs', format: 'cjs' });
 }
 
 /** One file that people will find in their repository: our code first and readable, the libraries last and small. */
@@ -72,6 +76,17 @@ async function buildGuard() {
     code += `\n/*\n${notices(library)}*/\nfunction load_${name}() {\n${body}return (load_${name}.exports = module.exports);\n}\n`;
   }
   return code.replace(/\r|[ \t]+$/gm, '');
+}
+
+/** V8 compiles a function when it first runs, so the two commands that must be quick run once, on the example. */
+function cacheCompiledCode() {
+  const script = `
+    const { main, saveCache } = (await import('./dist/launch.js')).loadCommandLine();
+    await main(['--dry-run', 'docs/example']);
+    await main(['check', 'docs/example']);
+    saveCache();`;
+  const env = { CLAUDE_CONFIG_DIR: path.resolve('dist/no-home') };
+  execFileSync(process.execPath, ['--input-type=module', '--eval', script], { env, stdio: 'pipe' });
 }
 
 function notices(...builds) {
@@ -93,9 +108,7 @@ function notice(folder) {
 function prepareGlobalGitInstall() {
   // It leaves out the development dependencies.
   if (!fs.existsSync('node_modules/esbuild')) {
-    execSync('npm install --include=dev --global=false --ignore-scripts --no-save --prefix .', {
-      stdio: ['ignore', 2, 2],
-    });
+    execSync('npm install --include=dev --global=false --ignore-scripts --no-save --prefix .', QUIETLY);
   }
   // It links that clone in as the installed package, unpacks into the link, and then deletes the clone.
   const isLastBuildInClone = path.basename(process.cwd()).startsWith('git-clone') && !process.env._PACOTE_NO_PREPARE_;

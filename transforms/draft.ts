@@ -62,7 +62,9 @@ export type Transform = (draft: Draft, context: Context) => Draft;
 
 export function startDraft(skill: Skill, choice: Draft['choice']): Draft {
   const decision: Decision = { outcome: 'held', reason: 'No step has decided.', line: 1 };
-  return { skill, choice, authored: {}, wasForked: false, grants: [], decision, edits: [], notes: [] };
+  // Every key is there from the start, so that all drafts share one shape and copying them stays quick.
+  const unset = { earlier: undefined, hasTightAgent: undefined, agent: undefined, minVersion: undefined };
+  return { skill, choice, authored: {}, wasForked: false, grants: [], decision, edits: [], notes: [], ...unset };
 }
 
 export function isRewritten({ decision }: Draft): boolean {

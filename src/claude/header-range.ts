@@ -19,12 +19,12 @@ const OPENING = /^((?:\s|<!--(?:[^-]|-(?!->)){0,2000}-->){0,2000})-{3,}(?:ya?ml)
 export function findHeader(text: string): HeaderRange | undefined {
   const [head, preamble] = OPENING.exec(text) ?? [];
   if (head === undefined || preamble === undefined) return undefined;
-  const range = { opening: preamble.length, start: head.length };
-  const closing = frontmatterEnd(text, range.start) ?? search(text, /^[ \t]*---/gm, range.start);
+  const [opening, start] = [preamble.length, head.length];
+  const closing = frontmatterEnd(text, start) ?? search(text, /^[ \t]*---/gm, start);
   if (closing !== undefined)
-    return { ...range, end: closing, bodyStart: startOfNextLine(text, closing), isClosed: true };
-  const end = search(text, /^\r?\n|---/gm, range.start) ?? text.length;
-  return { ...range, end, bodyStart: end, isClosed: false };
+    return { opening, start, end: closing, bodyStart: startOfNextLine(text, closing), isClosed: true };
+  const end = search(text, /^\r?\n|---/gm, start) ?? text.length;
+  return { opening, start, end, bodyStart: end, isClosed: false };
 }
 
 /** Only the head of the file goes to the Markdown parser: the body would take a hundred times as long. */

@@ -1,3 +1,4 @@
+import { cachedByText } from '../cached.ts';
 import { isValues } from '../text/yaml.ts';
 import { isMcpTool, KNOWN_TOOLS, RETIRED_TOOLS, TOOL_ALIASES } from './tools.ts';
 
@@ -97,10 +98,13 @@ export function approvesNothing({ tool, scope, written }: Rule): boolean {
 
 /** How Claude Code itself cuts a list: at commas and spaces outside parentheses, which do not nest. */
 export function clientEntries(list: unknown): string[] {
-  const items = [list].flat().filter((item) => typeof item === 'string');
-  const entries = items.flatMap((item) => item.match(/(?:\([^)]*\)?|[^, (])+/g) ?? []);
-  return entries.map((entry) => entry.trim()).filter(Boolean);
+  if (typeof list === 'string') return [...cutAsClient(list)];
+  return Array.isArray(list) ? list.flatMap((item) => (typeof item === 'string' ? cutAsClient(item) : [])) : [];
 }
+
+const cutAsClient = cachedByText((list): readonly string[] =>
+  (list.match(/(?:\([^)]*\)?|[^, (])+/g) ?? []).map((entry) => entry.trim()).filter(Boolean),
+);
 
 /** The tool that Claude Code takes an entry for. It throws the scope away. */
 export function clientToolName(entry: string): string {

@@ -1,4 +1,5 @@
 import { isMap, isNode, isScalar } from 'yaml';
+import { cachedByText } from '../cached.ts';
 import { isValues, offsetOf, type ParsedYaml, parseYaml, type Values } from './yaml.ts';
 
 /** Where a top-level key and its value stand in the source. */
@@ -21,9 +22,6 @@ const REACHES_FAR = /(?:^|[\s[{,])&\S|^---|[^\S \r\n]|\r(?!\n)/m;
 /** One line of text that holds none of YAML's syntax. */
 const PLAIN_FIELD =
   /^([\w-]+): (?!(?:true|false|null)\r?\n)([a-z](?:[^\0-\x20:\x7f-\x9f\ufeff]|:(?=\S)| +(?=[^\s#]))*)\r?\n$/i;
-const MOST_REMEMBERED = 2000;
-
-const remembered = new Map<string, ParsedFields>();
 
 /**
  * The same result as `parseWhole`, several times faster over many headers. They share most of their fields, which
@@ -56,22 +54,15 @@ export function parseFields(source: string): ParsedFields {
   return result;
 }
 
-function parseField(source: string): ParsedFields {
-  const known = remembered.get(source);
-  if (known) return known;
+const parseField = cachedByText((source): ParsedFields => {
   const [, key, text] = PLAIN_FIELD.exec(source) ?? [];
-  if (key !== undefined && text !== undefined) {
-    const from = key.length + ': '.length;
-    return {
-      value: { [key]: text },
-      positions: [{ key, keyStart: 0, keyEnd: key.length, valueRange: [from, from + text.length] }],
-    };
-  }
-  if (remembered.size === MOST_REMEMBERED) remembered.clear();
-  const parsed = parseWhole(source);
-  remembered.set(source, parsed);
-  return parsed;
-}
+  if (key === undefined || text === undefined) return parseWhole(source);
+  const from = key.length + ': '.length;
+  return {
+    value: { [key]: text },
+    positions: [{ key, keyStart: 0, keyEnd: key.length, valueRange: [from, from + text.length] }],
+  };
+});
 
 export function parseWhole(source: string): ParsedFields {
   const { root, ...parsed } = parseYaml(source);

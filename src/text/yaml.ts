@@ -13,12 +13,12 @@ export interface ParsedYaml {
 }
 
 const TOO_DEEP = `it is nested more than ${LIMITS.yamlDepth} levels deep`;
-/** A source this short cannot be nested deeply enough to fill the stack. */
-const SHALLOW_LENGTH = 300;
+/** Each level takes one of `[{:?-`, so a source with few of them cannot be nested deeply enough to fill the stack. */
+const MAY_BE_DEEP = /^(?:[^[{:?-]*[[{:?-]){200}/;
 
 /** Parses within the stated limits, and never throws. */
 export function parseYaml(source: string): ParsedYaml {
-  const deepAt = source.length > SHALLOW_LENGTH ? farTooDeepAt(source) : undefined;
+  const deepAt = MAY_BE_DEEP.test(source) ? farTooDeepAt(source) : undefined;
   if (deepAt !== undefined)
     return { root: null, value: undefined, error: { offset: deepAt, message: TOO_DEEP, isLimit: true } };
   // The library's own search for duplicate keys takes quadratic time.

@@ -122,7 +122,7 @@ function sight(file: string, tree: Tree, plugins: Plugin[]): Sighting[] {
   const { places, home } = tree;
   const seen = (position: Position | undefined, place: Sighting['place'], rank?: number): Sighting[] =>
     position
-      ? [{ ...position, loadedAt: file, place, rank: rank ?? (position.neverLoaded ? RANK.neverLoaded : RANK.loaded) }]
+      ? [{ loadedAt: file, place, rank: rank ?? (position.neverLoaded ? RANK.neverLoaded : RANK.loaded), ...position }]
       : [];
   const base = baseOf(file, tree);
   const inBase =
@@ -171,8 +171,23 @@ function toSkill(file: MarkdownFile, seen: Sighting[], placed: Map<string, strin
   const alsoLoaded = rest.filter(({ rank }) => rank === RANK.loaded).map((sighting) => sighting.place());
   const otherPlaces = [...new Set(alsoLoaded)].filter((other) => other !== place);
   // A link to a device or to nothing is reported where the link is.
-  const shown = isRefused(file) && file.text === '' ? { ...file, path: loadedAt } : file;
-  return [{ ...shown, kind, id, name: meantText(file, 'name') || id, loadedAt, place, otherPlaces, neverLoaded }];
+  const { text, header } = file;
+  const shown = isRefused(file) && text === '' ? loadedAt : file.path;
+  // Spelt out: after a spread, V8 would give each of thousands of skills a shape of its own.
+  return [
+    {
+      path: shown,
+      text,
+      header,
+      kind,
+      id,
+      name: meantText(file, 'name') || id,
+      loadedAt,
+      place,
+      otherPlaces,
+      neverLoaded,
+    },
+  ];
 }
 
 /** A collection's agents are known only once its skills have said where they are. */
