@@ -1,15 +1,14 @@
 import path from 'node:path';
 import { meantText } from '../src/claude/header.ts';
 import { forkTools } from '../src/sandbox/agent-file.ts';
-import { candidateNames, withoutPrefix } from '../src/sandbox/names.ts';
-import { clipped } from '../src/text/words.ts';
+import { candidateNames, describeAgent, withoutPrefix } from '../src/sandbox/names.ts';
 import type { Context, Draft } from './draft.ts';
 
 /** Starts the agent of a forked skill, under the name that it has or the first one that is free. */
 export function chooseName(draft: Draft, { isTaken }: Context): Draft {
   const { skill, earlier, decision, choice, grants } = draft;
   if (decision.outcome !== 'forked' || choice.useAgent) return draft;
-  const description = `Runs the /${clipped(skill.name, 64)} skill. Not for direct use.`;
+  const description = describeAgent(skill.name);
   const named = (name: string, file: string): Draft => ({
     ...draft,
     agent: { name, path: file, description, tools: forkTools(grants) },

@@ -1,21 +1,9 @@
-import { DEFAULT_AGENT } from '../src/claude/agents.ts';
-import { fieldOf, lineOf, meantFlag, meantValue } from '../src/claude/header.ts';
-import { areAgentHooksLoadable, hasHooks } from '../src/claude/hooks.ts';
+import { lineOf } from '../src/claude/header.ts';
 import { isKnownTool, toolsOf } from '../src/claude/permissions.ts';
-import { isAlwaysOffered, isGrantableMcpTool, MAIN_CONVERSATION_TOOLS } from '../src/claude/tools.ts';
+import { guideObjection, type Objection, objectionsToFork } from '../src/migrate/objections.ts';
 import { strayListLine, whyUnwritable } from '../src/migrate/obstacles.ts';
-import { asksTheUser, type Evidence, isGuide, needsTheConversation, onlyRoutes } from '../src/migrate/wording.ts';
 import { backstopFor } from '../src/sandbox/backstop.ts';
-import { clipped, listed } from '../src/text/words.ts';
 import { type Decision, type Draft, note, withNotes } from './draft.ts';
-
-interface Objection {
-  /** A clause that begins with "it". */
-  cause: string;
-  line: number;
-  /** Whether it decides. If not, the skill is forked with a warning. */
-  certain: boolean;
-}
 
 /** The table of outcomes: the first row that fits wins. */
 export function chooseOutcome(draft: Draft): Draft {
@@ -27,17 +15,17 @@ export function chooseOutcome(draft: Draft): Draft {
     const reason = `Its own agent "${authored.agent}" grants no more than it lists, so it needs only the backstop.`;
     return { ...draft, decision: { outcome: 'deny-listed', reason, line: lineOf(draft.skill, 'agent') } };
   }
-  const forksAlready = authored.context === 'fork';
-  const guide = forksAlready ? undefined : guideObjection(draft);
+  const guide = authored.context === 'fork' ? undefined : guideObjection(draft);
   if (choice.strategy !== 'fork' && guide?.certain) {
     return hold(draft, guide, 'a fork would have nothing to do, and a deny list would bind the whole conversation');
   }
   if (choice.strategy === 'deny') return denyList(draft, { cause: 'the strategy is "deny"', line: 1, certain: true });
 
-  const objections = [...structuralObjections(draft), ...(forksAlready ? [] : conversationObjections(draft))];
+  const objections = objectionsToFork(draft);
   const objection = objections.find(({ certain }) => certain);
   if (choice.strategy !== 'fork' && objection) return denyList(draft, objection);
-  return fork(draft, choice.useAgent ? undefined : guide?.certain ? guide : (objection ?? objections[0] ?? guide));
+  const doubt = guide?.certain ? guide : (objection ?? objections[0] ?? guide);
+  return fork(draft, choice.useAgent ? undefined : doubt);
 }
 
 /** Why the skill would be neither forked nor deny-listed, if so. This spares most skills a search of their wording. */
@@ -101,71 +89,4 @@ function hold(draft: Draft, { cause, line }: Objection, consequence: string): Dr
       line,
     },
   };
-}
-
-function guideObjection({ skill }: Draft): Objection | undefined {
-  const keyed = (key: string, cause: string): Objection => ({ cause, line: lineOf(skill, key), certain: true });
-  if (meantFlag(skill, 'user-invocable') === false) {
-    return keyed('user-invocable', 'it is background knowledge (user-invocable: false)');
-  }
-  if (meantFlag(skill, 'disable-model-invocation')) return undefined;
-  if (fieldOf(skill, 'paths')) return keyed('paths', 'it is background knowledge for certain files (paths)');
-  return worded('reads as a guide with no task', isGuide(skill))[0];
-}
-
-/** What keeps the skill from running in a generated agent, whether or not it forks already. */
-function structuralObjections({ skill, authored, choice }: Draft): Objection[] {
-  const hooks = meantValue(skill, 'hooks');
-  const [other] = skill.otherPlaces;
-  const isPlaceOpen = other && !(choice.loadsAs && (other.kind === 'plugin') !== (skill.place.kind === 'plugin'));
-  const twice =
-    other?.kind === skill.place.kind
-      ? 'it loads in two places'
-      : 'it loads both as a project skill and as a plugin skill (set "loads-as" in the config)';
-  const causes: [unknown, string, string][] = [
-    [authored.agent && authored.agent !== DEFAULT_AGENT, 'agent', `it already names the agent "${authored.agent}"`],
-    [
-      authored.context && authored.context !== 'fork',
-      'context',
-      `it sets "context: ${clipped(authored.context?.split('\n')[0] ?? '', 40)}"`,
-    ],
-    [isPlaceOpen, 'name', twice],
-    [
-      authored.context !== 'fork' && skill.place.plugin && hasHooks(hooks),
-      'hooks',
-      "it has hooks, which a plugin's agent cannot run",
-    ],
-    [
-      authored.context !== 'fork' && !areAgentHooksLoadable(hooks),
-      'hooks',
-      'it has hooks that an agent would not load with',
-    ],
-  ];
-  return causes
-    .filter(([applies]) => applies)
-    .map(([, key, cause]) => ({ cause, line: lineOf(skill, key), certain: true }));
-}
-
-function conversationObjections({ skill, grants }: Draft): Objection[] {
-  const tools = toolsOf(grants).filter((tool) => MAIN_CONVERSATION_TOOLS.includes(tool));
-  if (tools.length > 0) {
-    return [
-      { cause: `it lists ${listed(tools)}, which no fork gets`, line: lineOf(skill, 'allowed-tools'), certain: true },
-    ];
-  }
-  if (!toolsOf(grants).some((tool) => isAlwaysOffered(tool) || isGrantableMcpTool(tool))) {
-    const cause = 'it lists no tool that a fork is sure to get, and an agent with none does not start';
-    return [{ cause, line: lineOf(skill, 'allowed-tools'), certain: true }];
-  }
-  return [
-    ...worded('asks the user', asksTheUser(skill)),
-    ...worded('needs the conversation', needsTheConversation(skill)),
-    ...worded('only routes to other skills', toolsOf(grants).includes('Skill') ? onlyRoutes(skill) : undefined),
-  ];
-}
-
-function worded(claim: string, evidence: Evidence | undefined): Objection[] {
-  if (!evidence) return [];
-  const { line, quote, certain } = evidence;
-  return [{ cause: `it ${certain ? '' : 'perhaps '}${claim} ("${quote}")`, line, certain }];
 }

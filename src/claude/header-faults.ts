@@ -60,14 +60,11 @@ export function findFault(client: Client, reading: Reading): HeaderFault | undef
 
 function misreadField(client: Client, { text, strict, fields, read }: Reading): HeaderFault | undefined {
   if (!strict.error) return undefined;
-  const field = fields.findLast(
-    ({ key, value }) =>
-      BOUNDARY_KEYS.includes(key) &&
-      fields.findLast((other) => other.key === key)?.value === value &&
-      clientEntries(read[client]?.[key]).join() !==
-        listEntries(typeof value === 'object' ? value : String(value)).join() &&
-      read[client]?.[key] !== value,
-  );
+  const isMisread = ({ key, value }: Field): boolean => {
+    const taken = read[client]?.[key];
+    return taken !== value && clientEntries(taken).join() !== listEntries(value).join();
+  };
+  const field = BOUNDARY_KEYS.flatMap((key) => fields.findLast((other) => other.key === key) ?? []).find(isMisread);
   if (!field) return undefined;
   const taken = JSON.stringify(read[client]?.[field.key]);
   const cause = `another line is not strict YAML, so "${field.key}" is read as ${taken}`;

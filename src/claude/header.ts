@@ -73,14 +73,10 @@ export function meantValue(file: MarkdownFile, key: string): unknown {
 /** A scalar value as text, or nothing if it is absent or empty. */
 export function meantText(file: MarkdownFile, key: string): string | undefined {
   const value = meantValue(file, key);
-  return value === undefined || value === null || value === ''
-    ? undefined
-    : typeof value === 'object'
-      ? [value]
-          .flat()
-          .filter((item) => typeof item === 'string')
-          .join()
-      : String(value);
+  if (value === undefined || value === null || value === '') return undefined;
+  if (typeof value !== 'object') return String(value);
+  const isTexts = Array.isArray(value) && value.every((item) => typeof item === 'string');
+  return isTexts ? value.join() : JSON.stringify(value);
 }
 
 export function meantFlag(file: MarkdownFile, key: string): boolean | undefined {

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import yargs, { type Argv } from 'yargs';
-import { causeOf, errorCode, UsageError } from '../errors.ts';
+import { errorCode, UsageError } from '../errors.ts';
 import { packageVersion } from '../package.ts';
 import { didYouMean, nearest } from '../text/nearest.ts';
 import { Cancelled } from './ask.ts';
@@ -12,7 +12,8 @@ const COMMAND_NAMES = [...COMMANDS.slice(1).map(({ usage }) => usage.replace(/ .
 
 /** Runs the command line and returns the exit code. Commands throw; only this turns errors into messages. */
 export async function main(args: string[]): Promise<number> {
-  for (const stream of [process.stdout, process.stderr]) stream.on('error', onOutputError);
+  // `print` deals with a failed write of the result, and a lost summary is no reason to stop.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   try {
     const chosen = parse(args);
     return chosen ? await (await chosen.command.load()).run(chosen.flags as never) : EXIT.done;
@@ -25,13 +26,6 @@ export async function main(args: string[]): Promise<number> {
     else console.error('skill-migrate has a bug. Please report this:\n', error);
     return EXIT.usage;
   }
-}
-
-/** A reader that leaves, as `head` does, is no error. A patch that is lost to a full disk is. */
-function onOutputError(error: unknown): void {
-  if (errorCode(error) === 'EPIPE') return;
-  say(`error: Cannot write the output: ${causeOf(error)}.`);
-  process.exit(EXIT.usage);
 }
 
 /** Returns nothing when yargs has done the job itself, as for `--help`. */

@@ -1,5 +1,6 @@
 import { fieldOf } from '../claude/header.ts';
-import { type MigrateOptions, planMigration } from '../migrate/plan-migration.ts';
+import type { MigrateOptions } from '../migrate/jobs.ts';
+import { planMigration } from '../migrate/plan-migration.ts';
 import type { Plan } from '../plan/plan.ts';
 import { renderSummary } from '../report/summary.ts';
 import { count } from '../text/words.ts';

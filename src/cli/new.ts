@@ -1,6 +1,6 @@
 import { listEntries } from '../claude/permissions.ts';
+import { bullet } from '../report/layout.ts';
 import { printable } from '../report/style.ts';
-import { bullet } from '../report/summary.ts';
 import { wrapped } from '../report/table.ts';
 import { referenceTo } from '../sandbox/names.ts';
 import { planAgent } from '../scaffold/plan-agent.ts';

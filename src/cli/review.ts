@@ -3,7 +3,8 @@ import { listEntries } from '../claude/permissions.ts';
 import { mergeChoices } from '../config/choices.ts';
 import type { Choice, Strategy } from '../config/config.ts';
 import { saveChoices } from '../config/save.ts';
-import { type Job, type MigrateOptions, migrationJobs, planJobs } from '../migrate/plan-migration.ts';
+import { type Job, type MigrateOptions, migrationJobs } from '../migrate/jobs.ts';
+import { planJobs } from '../migrate/plan-migration.ts';
 import type { Change, Plan } from '../plan/plan.ts';
 import { renderSkillReview, renderSummary } from '../report/summary.ts';
 import { toolsProblem } from '../sandbox/tool-choice.ts';
@@ -54,7 +55,12 @@ const ACTIONS = {
   q: 'leave the rest',
 };
 
-async function reviewSkill(workspace: Workspace, accepted: Job[], job: Job, position: string) {
+async function reviewSkill(
+  workspace: Workspace,
+  accepted: Job[],
+  job: Job,
+  position: string,
+): Promise<{ verdict: 'y' | 'n' | 'a' | 'q'; choice: Choice }> {
   // Planned after those before it, the skill gets the very name and settings that will be written.
   const before = new Map(
     planJobs(workspace, accepted, { sweeps: false }).changes.map(({ path, after }) => [path, after]),

@@ -1,6 +1,6 @@
-import { once } from 'node:events';
+import { causeOf, errorCode, UsageError } from '../errors.ts';
+import type { View } from '../report/layout.ts';
 import { printable, styleFor } from '../report/style.ts';
-import type { View } from '../report/summary.ts';
 import { wrapped } from '../report/table.ts';
 import { encode } from '../text/bytes.ts';
 
@@ -28,9 +28,11 @@ export async function print(parts: Iterable<string>): Promise<void> {
   await flush(batch);
 }
 
+/** Waits for the outcome, as no file may be changed after a diff that was lost. */
 async function flush(text: string): Promise<void> {
-  const { stdout } = process;
-  if (stdout.writable && !stdout.write(encode(text)) && stdout.writable) await once(stdout, 'drain').catch(() => {});
+  if (text === '' || !process.stdout.writable) return;
+  const error = await new Promise((resolve) => process.stdout.write(encode(text), resolve));
+  if (error && errorCode(error) !== 'EPIPE') throw new UsageError(`Cannot write the output: ${causeOf(error)}.`);
 }
 
 /** Writes text that is laid out already to stderr. */

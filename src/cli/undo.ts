@@ -3,7 +3,7 @@ import { entriesFor } from '../apply/journal.ts';
 import { planUndo } from '../apply/undo.ts';
 import type { Plan } from '../plan/plan.ts';
 import { renderJson } from '../report/json.ts';
-import { located } from '../report/summary.ts';
+import { located } from '../report/layout.ts';
 import { locate, type WorkspaceOptions } from '../workspace/workspace.ts';
 import { EXIT } from './exit.ts';
 import { exitCode, present, type WriteFlags } from './present.ts';

@@ -1,16 +1,25 @@
 import path from 'node:path';
-import { isMap, isScalar, isSeq } from 'yaml';
+import { isMap } from 'yaml';
 import type { SupportFile } from '../claude/model.ts';
 import { modelProblem } from '../claude/models.ts';
-import { listEntries } from '../claude/permissions.ts';
 import { UsageError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { toolsProblem } from '../sandbox/tool-choice.ts';
 import { lineAt } from '../text/lines.ts';
-import { didYouMean } from '../text/nearest.ts';
 import { relativePath } from '../text/paths.ts';
-import { listed } from '../text/words.ts';
 import { offsetOf, parseYaml } from '../text/yaml.ts';
+import {
+  ConfigError,
+  checked,
+  type Entry,
+  entriesOf,
+  listOf,
+  oneOf,
+  type Readers,
+  readKeys,
+  scalarOf,
+  textOf,
+} from './entries.ts';
 
 export const CONFIG_FILE = 'skill-migrate.yaml';
 export const CONFIG_FORMAT = 1;
@@ -45,22 +54,6 @@ export interface Config {
   externalAgents: string[];
 }
 
-/** A YAML node with the key that it stands under, for messages. */
-interface Entry {
-  key: string;
-  keyNode: unknown;
-  node: unknown;
-}
-
-class ConfigError extends Error {
-  readonly offset: number;
-
-  constructor(node: unknown, message: string) {
-    super(message);
-    this.offset = offsetOf(node);
-  }
-}
-
 export function parseConfig(file: SupportFile, root: string, cwd: string): Config {
   const config: Config = { file, root, defaults: {}, skills: [], rules: [], externalAgents: [] };
   const { text } = file;
@@ -83,8 +76,6 @@ export function parseConfig(file: SupportFile, root: string, cwd: string): Confi
     throw thrown;
   }
 }
-
-type Readers = Record<string, (entry: Entry) => unknown>;
 
 function topLevelReaders(config: Config, text: string): Readers {
   const { strategy, model, guard } = choiceReaders(config.defaults);
@@ -116,7 +107,9 @@ function topLevelReaders(config: Config, text: string): Readers {
   };
 }
 
-function choiceReaders(choice: Choice) {
+function choiceReaders(
+  choice: Choice,
+): Record<'strategy' | 'model' | 'add-tools' | 'skip' | 'loads-as' | 'guard', Readers[string]> {
   const set = (values: Choice): Choice => Object.assign(choice, values);
   return {
     strategy: (entry) => set({ strategy: oneOf(entry, STRATEGIES) }),
@@ -125,48 +118,7 @@ function choiceReaders(choice: Choice) {
     skip: (entry) => set({ skip: oneOf(entry, ['true', 'false']) === 'true' }),
     'loads-as': (entry) => set({ loadsAs: oneOf(entry, ['project', 'plugin']) }),
     guard: (entry) => set({ guard: oneOf(entry, ['true', 'false']) === 'true' }),
-  } satisfies Readers;
-}
-
-function readKeys(parent: Entry, readers: Readers): void {
-  for (const entry of entriesOf(parent)) {
-    const keys = Object.keys(readers);
-    if (!keys.includes(entry.key)) {
-      const hint = didYouMean(entry.key, keys) || ` The keys here are ${listed(keys)}.`;
-      throw new ConfigError(entry.keyNode, `Unknown key "${entry.key}".${hint}`);
-    }
-    readers[entry.key]?.(entry);
-  }
-}
-
-function entriesOf({ key, keyNode, node }: Entry): Entry[] {
-  if (node === null || scalarOf(node) === null) return [];
-  if (!isMap(node)) throw new ConfigError(keyNode, `Expected keys and values in ${key}.`);
-  return node.items.map((pair) => ({ key: String(scalarOf(pair.key)), keyNode: pair.key, node: pair.value }));
-}
-
-function scalarOf(node: unknown): unknown {
-  return isScalar(node) ? node.value : undefined;
-}
-
-function textOf({ key, keyNode, node }: Entry): string {
-  const value = scalarOf(node);
-  if (value === undefined || value === null) throw new ConfigError(keyNode, `"${key}" needs one value.`);
-  return String(value);
-}
-
-function listOf(entry: Entry): string[] {
-  return listEntries(isSeq(entry.node) ? entry.node.items.map((node) => textOf({ ...entry, node })) : textOf(entry));
-}
-
-function oneOf<Word extends string>(entry: Entry, words: readonly Word[]): Word {
-  const text = textOf(entry);
-  const word = words.find((candidate) => candidate === text);
-  if (word !== undefined) return word;
-  throw new ConfigError(
-    entry.node,
-    `"${entry.key}" must be ${listed(words, 'or')}, not "${text}".${didYouMean(text, words)}`,
-  );
+  };
 }
 
 function toolsOf(entry: Entry): string[] {
@@ -176,9 +128,4 @@ function toolsOf(entry: Entry): string[] {
 
 function modelOf(entry: Entry): string {
   return checked(entry, textOf(entry), modelProblem(textOf(entry)));
-}
-
-function checked<Value>({ node }: Entry, value: Value, problem: string | undefined): Value {
-  if (problem) throw new ConfigError(node, problem);
-  return value;
 }

@@ -3,63 +3,25 @@ import { type Draft, startDraft } from '../../transforms/draft.ts';
 import { TRANSFORMS } from '../../transforms/index.ts';
 import { fieldOf, isRefused } from '../claude/header.ts';
 import type { Place, Skill } from '../claude/model.ts';
-import { modelProblem } from '../claude/models.ts';
-import { configuredChoice, matchesSkill, mergeChoices } from '../config/choices.ts';
-import type { Choice, Strategy } from '../config/config.ts';
-import { UsageError } from '../errors.ts';
 import type { Change, Finding, Plan, SkillResult } from '../plan/plan.ts';
 import { supportOnDisk, withSupport } from '../plan/support.ts';
 import { hasConfinementNotice } from '../sandbox/confinement.ts';
+import type { GeneratedAgent } from '../sandbox/stamp.ts';
 import { parseJson } from '../text/json.ts';
 import { isWithin, relativePath } from '../text/paths.ts';
 import { applySplices } from '../text/splice.ts';
 import { isValues } from '../text/yaml.ts';
-import { configOf, isTargeted, type Workspace } from '../workspace/workspace.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import { createContext } from './context.ts';
 import type { Ownership } from './generated.ts';
+import { type Job, type MigrateOptions, migrationJobs } from './jobs.ts';
 import { remark } from './notes.ts';
 import { strayListLine } from './obstacles.ts';
 import { toResult } from './result.ts';
 
-export interface MigrateOptions {
-  /** An alias such as `haiku`, or a full model id. */
-  model?: string;
-  strategy?: Strategy;
-  /** `false` leaves scopes unenforced. */
-  guard?: boolean;
-  /** Names, paths or globs. */
-  only?: readonly string[];
-  exclude?: readonly string[];
-}
-
-/** A skill to rewrite, with all that the user has decided about it. */
-export interface Job {
-  skill: Skill;
-  choice: Draft['choice'];
-  /** The text on disk, if `skill` has been edited already. */
-  onDisk?: string;
-}
-
 /** Plans the rewrite of every skill that has `allowed-tools`. Nothing is written. */
 export function planMigration(workspace: Workspace, options: MigrateOptions = {}): Plan {
   return planJobs(workspace, migrationJobs(workspace, options), { sweeps: !options.only?.length });
-}
-
-export function migrationJobs(workspace: Workspace, options: MigrateOptions): Job[] {
-  const { model, strategy, guard, only = [], exclude = [] } = options;
-  const problem = model === undefined ? undefined : modelProblem(model);
-  if (problem) throw new UsageError(problem);
-  const flags: Choice = { model, strategy, guard };
-  const targeted = workspace.skills.filter((skill) => isTargeted(workspace, skill));
-  const matching = (skill: Skill) => (pattern: string) =>
-    matchesSkill(pattern, skill, [workspace.cwd, skill.place.root]);
-  if (only.length > 0 && !targeted.some((skill) => only.some(matching(skill)))) {
-    throw new UsageError(`--only "${only.join('", "')}" matches no skill.`);
-  }
-  return targeted.flatMap((skill) => {
-    if ((only.length > 0 && !only.some(matching(skill))) || exclude.some(matching(skill))) return [];
-    return { skill, choice: mergeChoices(configuredChoice(configOf(workspace, skill.loadedAt), skill), flags) };
-  });
 }
 
 /** `sweeps` also removes the generated agents of skills that are gone. */
@@ -123,7 +85,7 @@ function unusedAgents(
   workspace: Workspace,
   { all, users }: Ownership,
   run: { inUse: Set<string>; settled: Set<string>; sweeps: boolean },
-) {
+): GeneratedAgent[] {
   const existing = new Map(workspace.skills.map((skill) => [skill.path, skill]));
   return [...all.values()].filter(({ agent, owner, isEdited }) => {
     if (isEdited || run.inUse.has(agent.path)) return false;

@@ -2,6 +2,7 @@ import { type Draft, isRewritten } from '../../transforms/draft.ts';
 import { routeOf } from '../../transforms/route-skill.ts';
 import { grantedTools } from '../claude/agents.ts';
 import { meantText } from '../claude/header.ts';
+import type { Agent } from '../claude/model.ts';
 import { toolsOf } from '../claude/permissions.ts';
 import { toolsBeyond } from '../claude/tools.ts';
 import { CLIENTS, compareVersions, SINCE } from '../claude/versions.ts';
@@ -31,7 +32,7 @@ export function toResult(draft: Draft, isChanged: boolean): SkillResult {
   };
 }
 
-function keptAgent({ earlier, agent }: Draft) {
+function keptAgent({ earlier, agent }: Draft): Agent | undefined {
   return earlier?.isEdited && earlier.agent.path === agent?.path ? earlier.agent : undefined;
 }
 

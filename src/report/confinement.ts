@@ -1,8 +1,8 @@
 import type { Plan, SkillResult } from '../plan/plan.ts';
 import type { OutsideCommand } from '../scaffold/outside-commands.ts';
 import type { ConfinedSkill } from '../scaffold/plan-confinement.ts';
+import { bullet, type View } from './layout.ts';
 import { printable } from './style.ts';
-import { bullet, type View } from './summary.ts';
 
 /** Notes that this report says in its own way. */
 const SAID_ALREADY = ['inline-command', 'hook-command', 'failed'];

@@ -2,8 +2,8 @@ import type { Severity } from '../plan/plan.ts';
 import { type CheckFinding, SEVERITIES } from '../rules/check.ts';
 import { relativePath } from '../text/paths.ts';
 import { count } from '../text/words.ts';
+import type { View } from './layout.ts';
 import { printable } from './style.ts';
-import type { View } from './summary.ts';
 import { wrapped } from './table.ts';
 
 /** Advice repeats from skill to skill, and must not bury the rest. */

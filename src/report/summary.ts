@@ -1,24 +1,15 @@
-import path from 'node:path';
-import { compareVersions, SINCE } from '../claude/versions.ts';
 import { NOTE_GROUPS, NOTES } from '../migrate/notes.ts';
-import type { Finding, Outcome, Plan, SkillResult } from '../plan/plan.ts';
+import type { Outcome, Plan, SkillResult } from '../plan/plan.ts';
 import { relativePath } from '../text/paths.ts';
 import { clipped, count } from '../text/words.ts';
-import { printable, type Style } from './style.ts';
+import { caveats } from './caveats.ts';
+import { bullet, located, section, type View } from './layout.ts';
+import { printable } from './style.ts';
 import { renderTable, wrapped } from './table.ts';
-
-export interface View {
-  style: Style;
-  width: number;
-  /** Every skill and every note, where a large run otherwise shows the first few. */
-  verbose?: boolean;
-}
 
 const OUTCOMES: Outcome[] = ['forked', 'deny-listed', 'held', 'unchanged', 'failed'];
 const ROWS_PER_OUTCOME = 25;
 const EXAMPLES_PER_NOTE = 2;
-/** An agent's line in the main prompt is its name, description and tools. */
-const CHARACTERS_PER_TOKEN = 4;
 
 /** What a migration does and does not achieve, for a person. */
 export function renderSummary(plan: Plan, view: View): string {
@@ -43,27 +34,6 @@ export function renderSummary(plan: Plan, view: View): string {
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))
     .join('\n\n')}\n`;
-}
-
-function section(title: string, lines: string[], { style }: View): string[] {
-  return lines.length > 0 ? [style.bold(title), ...lines] : [];
-}
-
-export function bullet(text: string, { width }: View): string[] {
-  return wrapped(text, width, '    ').map((line, index) => (index === 0 ? `  - ${line.trimStart()}` : line));
-}
-
-export function located(
-  { path: file, line, message }: Omit<Finding, 'rule' | 'severity'>,
-  cwd: string,
-  view: View,
-  indent: string,
-): string[] {
-  const place = printable(relativePath(cwd, file) + (path.extname(file) ? `:${line}` : '/'));
-  const text = printable(message);
-  if (indent.length + place.length + text.length + 2 <= view.width)
-    return [`${indent}${view.style.dim(place)}  ${text}`];
-  return [indent + view.style.dim(place), ...wrapped(text, view.width, `${indent}  `)];
 }
 
 function firstFew<Item>(items: Item[], limit: number, { verbose }: View): Item[] {
@@ -132,35 +102,6 @@ function noteSection(group: string, { findings, cwd }: Plan, view: View): string
     return [...wrapped(`${title} (${all.length})`, view.width, '  '), ...examples];
   });
   return section(group, lines, view);
-}
-
-function caveats({ skills, changes }: Plan): string[] {
-  const forked = skills.filter(({ outcome }) => outcome === 'forked');
-  const denied = skills.filter(({ outcome, enforcement }) => outcome === 'deny-listed' && enforcement === 'deny list');
-  const [version] = [...forked, ...denied]
-    .flatMap(({ minVersion }) => minVersion ?? [])
-    .sort((a, b) => compareVersions(b, a));
-  const created = new Set(
-    changes.filter(({ before }) => before === undefined).map((change) => path.basename(change.path, '.md')),
-  );
-  const listings = forked.filter(({ agent }) => created.has(agent?.split(':').at(-1) ?? ''));
-  const characters = listings.reduce(
-    (sum, { agent, name, tools }) =>
-      sum + `- ${agent}: Runs the /${name} skill. Not for direct use. (Tools: ${tools.join(', ')})`.length,
-    0,
-  );
-  const isBackstopLater = version !== undefined && compareVersions(version, SINCE.disallowedTools) < 0;
-  return [
-    denied.length > 0 &&
-      'A deny list is weaker than a fork. It knows no scopes, misses tools yet to be invented, and in a skill that is not forked it also binds the main conversation until your next message.',
-    forked.some(({ enforcement }) => enforcement === 'tool list and scopes') &&
-      'The guard is a hook, not an operating-system sandbox. "disableAllHooks" turns it off, and in an untrusted folder it fires only if Claude Code starts at the project\'s root.',
-    version &&
-      `This needs Claude Code ${version} or later${isBackstopLater ? `, and the backstop needs ${SINCE.disallowedTools}` : ''}.`,
-    listings.length > 0 &&
-      `With ${count(listings.length, 'new agent')}, every conversation's prompt grows by about ${Math.ceil(characters / CHARACTERS_PER_TOKEN)} tokens.`,
-    version && 'claude.ai upload and the Agent Skills validator reject the new keys.',
-  ].filter((text) => typeof text === 'string');
 }
 
 function totals({ skills, findings }: Plan, view: View): string[] {

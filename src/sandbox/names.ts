@@ -2,6 +2,7 @@ import { meantText, readHeader } from '../claude/header.ts';
 import type { Place, Skill } from '../claude/model.ts';
 import { checksum } from '../text/checksum.ts';
 import { relativePath } from '../text/paths.ts';
+import { clipped } from '../text/words.ts';
 
 const LONGEST_SLUG = 40;
 
@@ -39,4 +40,9 @@ export function withoutPrefix(reference: string): string {
 /** The agent that the text of a skill names, without a plugin's prefix. */
 export function agentNamedIn(text: string): string {
   return withoutPrefix(meantText({ path: '', text, header: readHeader(text) }, 'agent') ?? '');
+}
+
+/** Every agent's description goes into the main prompt and invites delegation, so it is short and declines. */
+export function describeAgent(skillName: string): string {
+  return `Runs the /${clipped(skillName, 64)} skill. Not for direct use.`;
 }

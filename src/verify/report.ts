@@ -1,8 +1,8 @@
 import { lineOf } from '../claude/header.ts';
 import type { Enforcement, Finding, Severity } from '../plan/plan.ts';
 import { renderJson } from '../report/json.ts';
+import type { View } from '../report/layout.ts';
 import { printable } from '../report/style.ts';
-import type { View } from '../report/summary.ts';
 import { wrapped } from '../report/table.ts';
 import { relativePath } from '../text/paths.ts';
 import { count } from '../text/words.ts';

@@ -1,47 +1,15 @@
 import path from 'node:path';
 import { isRefused, type MarkdownFile, meantText } from '../claude/header.ts';
-import {
-  commandPosition,
-  declaresSkill,
-  isPluginAgent,
-  isSkillFileName,
-  type Position,
-  PROJECT_FOLDER,
-  positionInBase,
-  positionInPlugin,
-  skillPosition,
-} from '../claude/layout.ts';
-import type { Agent, Place, Plugin, Skill, SupportFile } from '../claude/model.ts';
+import { isPluginAgent, isSkillFileName } from '../claude/layout.ts';
+import type { Agent, Plugin, Skill, SupportFile } from '../claude/model.ts';
 import { definePlugins, MANIFEST_FOLDER } from '../claude/plugins.ts';
 import { ancestors, isWithin } from '../text/paths.ts';
-import { isFolder, readMarkdown, readSupportFile } from './files.ts';
-import type { Places } from './places.ts';
-import type { FoundFile, Walk } from './walk.ts';
-
-export interface Tree {
-  root: string;
-  home: string;
-  walk: Walk;
-  places: Places;
-  /** Where the agents of collections go, if the user said. */
-  agentsDir?: string;
-  /** Paths that the user named. A file among them is a skill wherever it lies. */
-  wanted: readonly string[];
-}
-
-/** One way in which a file is met as a skill. */
-interface Sighting extends Position {
-  loadedAt: string;
-  /** Deferred, as making a place reads the disk and most sightings in a collection lose to another. */
-  place: (agentsDir?: string) => Place;
-  rank: number;
-}
-
-// Of several sightings of one file, the lowest rank says what it is.
-const RANK = { loaded: 0, neverLoaded: 1, collection: 2 };
+import { readMarkdown, readSupportFile } from './files.ts';
+import { baseOf, RANK, repositoryOf, type Sighting, sight, type Tree } from './sightings.ts';
+import type { FoundFile } from './walk.ts';
 
 /** Sorts the files of a walk into skills and agents, and reads them. */
-export function discover(tree: Tree): { skills: Skill[]; agents: Agent[]; plugins: Plugin[] } {
+export function discover(tree: Tree): { skills: Skill[]; agents: Agent[] } {
   const plugins = readPlugins(tree);
   for (const plugin of plugins) tree.places.plugin(repositoryOf(plugin.root, tree), plugin);
   const agents: Agent[] = [];
@@ -67,7 +35,7 @@ export function discover(tree: Tree): { skills: Skill[]; agents: Agent[]; plugin
       .map(({ real }) => [path.basename(real, '.md'), path.dirname(real)]),
   );
   const skills = [...sightings].flatMap(([real, seen]) => toSkill(readMarkdown(real), seen, placed));
-  return { skills, agents: [...agents, ...collectionAgents(tree, others, agents)], plugins };
+  return { skills, agents: [...agents, ...collectionAgents(tree, others, agents)] };
 }
 
 function readPlugins({ walk, root }: Tree): Plugin[] {
@@ -95,18 +63,6 @@ function indexPlugins(plugins: Plugin[]): (file: string) => Plugin[] {
       .flatMap((index) => plugins[index] ?? []);
 }
 
-/** The nearest `.claude` folder or Claude home above a file. */
-function baseOf(file: string, { root, home }: Tree): string | undefined {
-  const at = file.lastIndexOf(path.sep + PROJECT_FOLDER + path.sep);
-  const base = at === -1 ? undefined : file.slice(0, at + 1 + PROJECT_FOLDER.length);
-  if (root === home) return home;
-  return base !== undefined && isWithin(root, base) ? base : undefined;
-}
-
-function repositoryOf(folder: string, { root, walk }: Tree): string {
-  return walk.repositories.findLast((repository) => isWithin(repository, folder)) ?? root;
-}
-
 function agentOwners(file: string, tree: Tree, plugins: Plugin[]): Pick<Agent, 'kind' | 'folder' | 'plugin'>[] {
   const owners: ReturnType<typeof agentOwners> = plugins
     .filter((plugin) => isPluginAgent(plugin, file))
@@ -118,51 +74,6 @@ function agentOwners(file: string, tree: Tree, plugins: Plugin[]): Pick<Agent, '
     : owners;
 }
 
-function sight(file: string, tree: Tree, plugins: Plugin[]): Sighting[] {
-  const { places, home } = tree;
-  const seen = (position: Position | undefined, place: Sighting['place'], rank?: number): Sighting[] =>
-    position
-      ? [{ loadedAt: file, place, rank: rank ?? (position.neverLoaded ? RANK.neverLoaded : RANK.loaded), ...position }]
-      : [];
-  const base = baseOf(file, tree);
-  const inBase =
-    base === undefined
-      ? []
-      : seen(positionInBase(base, file), () =>
-          base === home ? places.user() : places.project(repositoryOf(base, tree)),
-        );
-  // Entries of a marketplace may share one folder and each name their own skills.
-  const declaring = plugins.filter((plugin) => isSkillFileName(file) && declaresSkill(plugin, file));
-  const inPlugins = (declaring.length > 0 ? declaring : plugins).flatMap((plugin) =>
-    seen(positionInPlugin(plugin, file), () => places.plugin(repositoryOf(plugin.root, tree), plugin)),
-  );
-  if (inBase.length + inPlugins.length > 0) return [...inBase, ...inPlugins];
-  const loose = looseSkill(file, tree);
-  return loose
-    ? seen(loose.position, (earlier) => collectionPlace(loose.parent, file, tree, earlier), RANK.collection)
-    : [];
-}
-
-/** A skill or command outside any place that loads it, and the folder in which its `agents/` would be. */
-function looseSkill(file: string, { root, wanted }: Tree): { position: Position; parent: string } | undefined {
-  const above = (name: string): string | undefined => {
-    const at = file.lastIndexOf(path.sep + name + path.sep);
-    return at >= root.length ? file.slice(0, at) : undefined;
-  };
-  const folder = path.dirname(file);
-  if (isSkillFileName(file)) return { position: skillPosition(file), parent: above('skills') ?? path.dirname(folder) };
-  const parent = above('commands');
-  if (parent !== undefined) return { position: commandPosition(path.join(parent, 'commands'), file), parent };
-  return wanted.includes(file) ? { position: commandPosition(folder, file), parent: folder } : undefined;
-}
-
-function collectionPlace(parent: string, file: string, tree: Tree, earlier?: string): Place {
-  const root = repositoryOf(file, tree);
-  const sibling = path.join(parent, 'agents');
-  const fallback = isWithin(root, sibling) && isFolder(sibling) ? sibling : path.join(root, PROJECT_FOLDER, 'agents');
-  return tree.places.collection(tree.agentsDir ? tree.root : root, tree.agentsDir ?? earlier ?? fallback);
-}
-
 function toSkill(file: MarkdownFile, seen: Sighting[], placed: Map<string, string>): Skill[] {
   const [first, ...rest] = seen.toSorted((a, b) => a.rank - b.rank);
   if (!first) return [];
@@ -170,8 +81,8 @@ function toSkill(file: MarkdownFile, seen: Sighting[], placed: Map<string, strin
   const place = first.place(placed.get(meantText(file, 'agent') ?? ''));
   const alsoLoaded = rest.filter(({ rank }) => rank === RANK.loaded).map((sighting) => sighting.place());
   const otherPlaces = [...new Set(alsoLoaded)].filter((other) => other !== place);
-  // A link to a device or to nothing is reported where the link is.
   const { text, header } = file;
+  // A link to a device or to nothing is reported where the link is.
   const shown = isRefused(file) && text === '' ? loadedAt : file.path;
   // Spelt out: after a spread, V8 would give each of thousands of skills a shape of its own.
   return [

@@ -46,7 +46,7 @@ export function resultOf(request: ModelRequest, callId: string): ToolResult | un
   return block && { isError: block.is_error === true, text: textOf(block.content) };
 }
 
-export function toMessage(id: string, model: string, reply: Reply) {
+export function toMessage(id: string, model: string, reply: Reply): Record<string, unknown> {
   return {
     id,
     type: 'message',
