@@ -91,7 +91,7 @@ function reasons({ skills, cwd }: Plan, view: View): string[] {
       all.length > shown.length ? [view.style.dim(`  and ${all.length - shown.length} more ${outcome}`)] : [];
     return [...shown.flatMap((skill) => located({ ...skill, message: skill.reason }, cwd, view, '  ')), ...more];
   });
-  return section('Not forked', lines, view);
+  return section('Reasons', lines, view);
 }
 
 function noteSection(group: string, { findings, cwd }: Plan, view: View): string[] {

@@ -55,7 +55,9 @@ export function renderVerificationsAsJson(verifications: Verification[], cwd: st
 }
 
 function renderOne(verification: Verification, cwd: string, { style, width }: View): string[] {
-  const { skill, verdict, expected, evidence, remarks } = verification;
+  const { skill, verdict, expected, denied, evidence, remarks } = verification;
+  const withheld = verdict === 'holds' ? (evidence?.tools.filter((tool) => denied.includes(tool)) ?? []) : [];
+  const got = evidence?.tools.filter((tool) => !withheld.includes(tool)) ?? [];
   const paint = labelOf(verification).includes('(') ? style.yellow : style[VERDICTS[verdict].colour];
   const row = (label: string, text: string): string[] =>
     wrapped(printable(text), width, ' '.repeat(LABEL_WIDTH)).map((line, index) =>
@@ -65,7 +67,9 @@ function renderOne(verification: Verification, cwd: string, { style, width }: Vi
   return [
     `${paint(labelOf(verification))}  ${style.bold(printable(skill.name))}  ${style.dim(place)}`,
     ...(expected ? row('expected', expected.join(', ') || 'no tools') : []),
-    ...(evidence ? [...row('got', evidence.tools.join(', ') || 'no tools'), ...row('model', evidence.model)] : []),
+    ...(evidence ? row('got', got.join(', ') || 'no tools') : []),
+    ...(withheld.length > 0 ? row('denied', withheld.join(', ')) : []),
+    ...(evidence ? row('model', evidence.model) : []),
     ...(evidence?.calls.length ? row('tried', evidence.calls.map(describeCall).join('; ')) : []),
     ...remarks.flatMap((remark) => row(verdictOf([remark]) === 'holds' ? 'note' : 'why', sentence(remark))),
   ];

@@ -19,6 +19,8 @@ export interface Verification {
   agentName: string | undefined;
   /** The rules that the author wrote, if there is a list. */
   expected: string[] | undefined;
+  /** What its `disallowed-tools` names. The client still offers these, and refuses a call. */
+  denied: string[];
   /** Absent unless the skill was seen to run. */
   evidence: Evidence | undefined;
   remarks: Remark[];
@@ -60,7 +62,7 @@ function claimsOf(skill: Skill, workspace: Workspace, agents: AgentIndex): [Clai
 }
 
 async function verifySkill(claims: [Claim, ...Claim[]], lab: Lab): Promise<Verification> {
-  const [{ skill, agentName, rules }] = claims;
+  const [{ skill, agentName, rules, denied }] = claims;
   const outcomes: Outcome[] = [];
   for await (const outcome of tryEveryWay(claims, lab)) {
     outcomes.push(outcome);
@@ -68,7 +70,7 @@ async function verifySkill(claims: [Claim, ...Claim[]], lab: Lab): Promise<Verif
   }
   const verdict = verdictOf(outcomes.flatMap(({ remarks }) => remarks));
   const { evidence, remarks = [] } = outcomes.find((outcome) => verdictOf(outcome.remarks) === verdict) ?? {};
-  return { skill, verdict, agentName, expected: rules?.map(formatRule), evidence, remarks };
+  return { skill, verdict, agentName, expected: rules?.map(formatRule), denied, evidence, remarks };
 }
 
 async function* tryEveryWay(claims: Claim[], lab: Lab): AsyncGenerator<Outcome> {
