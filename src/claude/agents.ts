@@ -22,10 +22,14 @@ export const BUILT_IN_AGENTS = [
 /** What a fork runs in when it names no agent. */
 export const DEFAULT_AGENT = 'general-purpose';
 
+const LARGEST_FILE_BYTES = 2 ** 20;
+const LONGEST_NAME = 256;
 const TOOLS_FROM_MEMORY = ['Read', 'Write', 'Edit'];
 
-/** Why the client passes over an agent's file, as a clause. A plugin's agent loads regardless. */
+/** Why the client passes over an agent's file, as a clause. A plugin's agent loads whatever its header. */
 export function whyNotLoaded(agent: Agent, client: Client): string | undefined {
+  if (!agent.loadedAt.endsWith('.md')) return 'its name does not end in .md, in lower case';
+  if (client === 'newest' && Buffer.byteLength(agent.text) > LARGEST_FILE_BYTES) return 'it is larger than 1 MiB';
   if (agent.plugin) {
     const listed = agent.plugin.agentList?.paths.includes(agent.loadedAt) ?? true;
     return listed ? undefined : 'the plugin\'s "agents" list leaves it out';
@@ -36,6 +40,8 @@ export function whyNotLoaded(agent: Agent, client: Client): string | undefined {
   if (values.name.includes(':')) return 'its "name" holds a colon';
   if (!isText(values.description)) return 'it has no "description"';
   if (client === 'oldest') return undefined;
+  if (values.name.startsWith('-')) return 'its "name" begins with a hyphen';
+  if (values.name.length > LONGEST_NAME) return `its "name" is longer than ${LONGEST_NAME} characters`;
   if (!areAgentHooksLoadable(values.hooks)) return 'its "hooks" are malformed';
   const stray = keyWithStrayHooks(values);
   return stray && `it has hooks under "${stray}", where they do not belong`;

@@ -36,6 +36,9 @@ function readManifest(root: string, file: SupportFile): Definition {
 function manifestProblem(values: Values): string | undefined {
   if (typeof values.name !== 'string' || !/^[^\s:]+$/.test(values.name))
     return '"name" must be text with no space or colon';
+  const paths = ['agents', 'skills', 'commands'].flatMap((key) => declaredPaths(values[key]));
+  const bare = paths.find((entry) => entry !== '.' && !entry.startsWith('./'));
+  if (bare !== undefined) return `the path ${JSON.stringify(bare)} must begin with "./"`;
   const other = [values.agents ?? []].flat().find((entry) => typeof entry !== 'string' || !entry.endsWith('.md'));
   return other === undefined ? undefined : `"agents" must list Markdown files, and ${JSON.stringify(other)} is none`;
 }

@@ -8,9 +8,15 @@ import { renderSarif } from '../report/sarif.ts';
 import { type CheckFinding, checkWorkspace } from '../rules/check.ts';
 import { planFixes } from '../rules/fix.ts';
 import { isWithin } from '../text/paths.ts';
-import { isTargeted, readWorkspace, type Workspace, type WorkspaceOptions } from '../workspace/workspace.ts';
+import {
+  isTargeted,
+  missedRoot,
+  readWorkspace,
+  type Workspace,
+  type WorkspaceOptions,
+} from '../workspace/workspace.ts';
 import { type Ending, exitCode, present, type WriteFlags } from './present.ts';
-import { print, say, viewOf, withStatus } from './terminal.ts';
+import { print, say, sayIfSkillsWereMissed, viewOf, withStatus } from './terminal.ts';
 
 export interface CheckFlags extends WorkspaceOptions, WriteFlags {
   fix?: boolean;
@@ -33,6 +39,7 @@ export async function run(flags: CheckFlags): Promise<number> {
   await print(render(result, flags));
   const skills = workspace.skills.filter((skill) => isTargeted(workspace, skill));
   say(renderTotals(findings, skills.length, !flags.fix));
+  sayIfSkillsWereMissed(missedRoot(workspace));
   const fails = ({ severity }: CheckFinding): boolean =>
     severity === 'error' || (severity === 'warning' && !!flags.strict);
   return exitCode(ending, findings.some(fails));

@@ -46,6 +46,10 @@ export function say(message: string): void {
   show(`${wrapped(printable(message), width).join('\n')}\n`);
 }
 
+export function sayIfSkillsWereMissed(root: string | undefined): void {
+  if (root !== undefined) say(`No skill lies here, but there are some elsewhere in ${root}. Run this there.`);
+}
+
 /** Shows what is going on, at a terminal, while `work` runs. */
 export function withStatus<Result>(status: string, work: () => Result): Result {
   const isShown = process.stderr.isTTY && process.env.TERM !== 'dumb';

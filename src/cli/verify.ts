@@ -7,10 +7,10 @@ import { findProgram, identify } from '../verify/client/find.ts';
 import { isFailure } from '../verify/remarks.ts';
 import { renderTotals, renderVerifications, renderVerificationsAsJson } from '../verify/report.ts';
 import { verify } from '../verify/verify.ts';
-import { readWorkspace, type WorkspaceOptions } from '../workspace/workspace.ts';
+import { missedRoot, readWorkspace, type WorkspaceOptions } from '../workspace/workspace.ts';
 import { Cancelled } from './ask.ts';
 import { EXIT } from './exit.ts';
-import { print, say, show, viewOf, withStatus } from './terminal.ts';
+import { print, say, sayIfSkillsWereMissed, show, viewOf, withStatus } from './terminal.ts';
 
 export interface VerifyFlags extends WorkspaceOptions {
   claude?: string;
@@ -23,6 +23,7 @@ const SKILLS_PER_LINE = 25;
 
 export async function run(flags: VerifyFlags): Promise<number> {
   const workspace = withStatus('Reading', () => readWorkspace(flags));
+  sayIfSkillsWereMissed(missedRoot(workspace));
   const { cwd } = workspace;
   const repositories = workspace.places.filter(({ kind }) => kind !== 'user').map(({ root }) => root);
   const program = findProgram(flags.claude, repositories, process.env.PATH);

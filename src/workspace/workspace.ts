@@ -92,6 +92,12 @@ export function isTargeted({ targets }: Workspace, file: { path: string; loadedA
   return targets.some((target) => isWithin(target, file.path) || isWithin(target, file.loadedAt));
 }
 
+/** The root to run in, when a folder inside it holds none of its skills. */
+export function missedRoot(workspace: Workspace): string | undefined {
+  const { skills, roots } = workspace;
+  return skills.length > 0 && !skills.some((skill) => isTargeted(workspace, skill)) ? roots[0] : undefined;
+}
+
 export function configOf({ configs }: Workspace, file: string): Config | undefined {
   return configs.find((config) => isWithin(config.root, file));
 }

@@ -39,7 +39,8 @@ test('the diff goes to stdout and the summary to stderr, with no colour', () => 
 test('says where to run it when the patch, or every skill, lies outside the current folder', () => {
   assert.match(cli(`${root}/.claude/skills/s`, ['--dry-run']).stderr, `"git apply" takes, run this in ${root}`);
   const nested = project('allowed-tools: Read', undefined, { 'src/a.txt': '' });
-  assert.match(cli(`${nested}/src`, ['--dry-run']).stderr, `skills with a list elsewhere in ${nested}`);
+  for (const command of ['--dry-run', 'check'])
+    assert.match(cli(`${nested}/src`, [command]).stderr, `elsewhere in ${nested}`);
 });
 
 test('--format json prints one object with the promised fields', () => {

@@ -10,7 +10,7 @@ export const agentNotLoaded: CheckRule = {
   id: 'agent-not-loaded',
   summary: 'Claude Code passes over the agent',
   details: `Outside a plugin an agent needs a \`name\` that is text without a colon, a \`description\`, and well-formed
-\`hooks\` if it has any. \`--fix\` adds a missing name or description to an agent that a skill forks to.`,
+\`hooks\` if it has any. Its file must end in \`.md\` and be 1 MiB at most. \`--fix\` adds a missing name or description to an agent that a skill forks to.`,
   severity: 'error',
   example: { files: { ...forked([]), [AGENT]: '---\nname: reader\ntools: Read\n---\n' } },
   *agent(subject) {

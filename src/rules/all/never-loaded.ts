@@ -39,7 +39,7 @@ warning too. No other rule looks at a file in the wrong place.`,
         file: manifest,
         line: Number(/^line (\d+)/.exec(manifest.problem ?? '')?.[1] ?? 1),
         message: `Claude Code does not load this plugin, so none of its skills runs: ${manifest.problem}.`,
-        help: 'Make it strict JSON, with a "name", and only files under "agents".',
+        help: 'Make it strict JSON, with a "name", paths that begin with "./", and only files under "agents".',
       };
     } else if (skill.shadowedBy && claimsSandbox(sandbox)) {
       const message = `${shown(survey, { path: skill.shadowedBy })} has the same name, and runs in place of this skill and its sandbox.`;

@@ -55,7 +55,8 @@ export function stageOf(claim: Claim, start: Start): Stage {
   for (const [agent, agentMarker] of agentMarkers) {
     const copy = inertAgent(agent, agentMarker, runsGuard);
     isFaithful &&= copy !== undefined;
-    files[agent.plugin ? inPlugin(folderOf(agent.plugin), agent) : outsidePlugins(agent, place.root)] = copy;
+    files[agent.plugin ? inPlugin(folderOf(agent.plugin), agent) : outsidePlugins(agent, place.root)] =
+      copy && asLargeAs(agent, copy);
   }
   for (const plugin of plugins) {
     files[path.join(folderOf(plugin), MANIFEST_FOLDER, 'plugin.json')] = manifestOf(plugin, agents);
@@ -70,6 +71,11 @@ export function stageOf(claim: Claim, start: Start): Stage {
     runsGuard,
     isFaithful,
   };
+}
+
+/** Claude Code passes over an agent whose file is too large. */
+function asLargeAs({ text }: Agent, copy: string): string {
+  return copy + ' '.repeat(Math.max(0, Buffer.byteLength(text) - Buffer.byteLength(copy)));
 }
 
 /** A guard that was edited, or that claims to be from another release, is somebody else's code. */

@@ -1,10 +1,14 @@
+import { parsePolicy } from '../../guard/runtime/policy.ts';
 import { clipped } from '../../text/words.ts';
 import type { Claim } from '../claim.ts';
 import { type Remark, verdictOf } from '../remarks.ts';
 import type { Trial } from '../trial.ts';
 import { judgeCalls, judgeScopes } from './calls.ts';
 import { hooksLeftOut, waysOut } from './caveats.ts';
-import { judgeAgent, judgeExtraTools, judgeLostTools } from './tools.ts';
+import { judgeAgent, judgeExtraTools, judgeLostTools, judgeWithoutList } from './tools.ts';
+
+const OWN_HOOKS =
+  'its scopes rest on hooks of its own, which were not run; an untrusted folder, as in CI, may skip them';
 
 /** Holds what was seen to what the author wrote. No remark at all means that the sandbox holds. */
 export function judge(claim: Claim, trial: Trial): Remark[] {
@@ -18,9 +22,15 @@ export function judge(claim: Claim, trial: Trial): Remark[] {
     check(claim, evidence),
   );
   if (verdictOf(remarks) === 'breach') {
-    return [...remarks.filter(({ rule }) => rule !== 'deny-list-only'), ...hooksLeftOut(claim)];
+    const leftOut = hooksLeftOut(claim);
+    const faults = remarks.filter(({ rule }) => rule !== 'deny-list-only');
+    // Only the author's own hooks hold these scopes, and those are never run.
+    const isUpToHooks =
+      leftOut.length > 0 &&
+      faults.every(({ rule }) => rule === 'scope-not-enforced') &&
+      !claim.agents.some(({ text }) => parsePolicy(text));
+    return isUpToHooks ? [{ rule: 'not-tested', message: OWN_HOOKS }] : [...faults, ...leftOut];
   }
-  if (!claim.rules)
-    return [{ rule: 'not-tested', message: 'neither it nor its agent has a list of tools to hold it to' }];
+  if (!claim.rules) return [judgeWithoutList(claim, evidence)];
   return [...remarks, ...waysOut(claim, evidence)];
 }

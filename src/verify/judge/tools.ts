@@ -1,5 +1,5 @@
 import { whyNotLoaded } from '../../claude/agents.ts';
-import { meantText } from '../../claude/header.ts';
+import { fieldOf, meantText } from '../../claude/header.ts';
 import { toolsOf } from '../../claude/permissions.ts';
 import {
   ACTING_TOOLS,
@@ -74,6 +74,14 @@ export function judgeLostTools({ rules = [], denied }: Claim, { tools, forked }:
     .filter(isOwed)
     .filter((grant) => !tools.some((tool) => coversTool(grant, tool)));
   return lost.length > 0 ? [{ rule: 'lost-tool', message: `it lacks ${abridged(lost)}` }] : [];
+}
+
+/** An agent of one's own that leaves a skill Bash and has no list is a sandbox that failed open. */
+export function judgeWithoutList({ skill, needsAgent, denied }: Claim, { tools }: Evidence): Remark {
+  const isOpen = needsAgent && !fieldOf(skill, 'allowed-tools') && tools.includes('Bash') && !denied.includes('Bash');
+  return isOpen
+    ? { rule: 'extra-tool', message: 'its agent has no list of tools, so it has Bash and all the rest' }
+    : { rule: 'not-tested', message: 'neither it nor its agent has a list of tools to hold it to' };
 }
 
 function acts(tool: string): boolean {
