@@ -34,7 +34,7 @@ onEachClient(test, 'the model never says that a header loads when the client dro
   const loaded = await loadedBy(client, agents);
   const isSaidToLoad = ({ name, text }) => {
     const header = readHeader(text);
-    return !whyNotLoaded({ header }, modelled) && header.read[modelled].name === name;
+    return !whyNotLoaded({ loadedAt: 'a.md', text, header }, modelled) && header.read[modelled].name === name;
   };
 
   const missed = agents.filter((agent) => isSaidToLoad(agent) && !loaded.has(agent.name));
