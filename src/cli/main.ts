@@ -84,12 +84,14 @@ function declare(builder: Argv, { positional, options, examples }: Command): Arg
 function checked(command: Command, flags: Record<string, unknown> & { _: unknown[] }): object {
   const twice = Object.entries(command.options).find(([name, { array }]) => !array && Array.isArray(flags[name]));
   if (twice) throw new UsageError(`--${twice[0]} is given twice.`);
-  if (!Array.isArray(flags.paths)) return flags;
-  const [word] = command === COMMANDS[0] ? flags.paths : [];
+  if (command.positional?.[0] !== 'paths') return flags;
+  const isDefault = command === COMMANDS[0];
+  // What follows `--` is a path too.
+  const paths = [flags.paths ?? [], flags._.slice(isDefault ? 0 : 1)].flat().map(String);
+  const [word] = isDefault ? paths : [];
   const meant = word && !fs.existsSync(word) && nearest(word, COMMAND_NAMES);
   if (meant) throw new UsageError(`"${word}" is neither a command nor a path. Did you mean "skill-migrate ${meant}"?`);
-  // What follows `--` is a path too.
-  return { ...flags, paths: [...flags.paths, ...flags._.slice(command === COMMANDS[0] ? 0 : 1)] };
+  return { ...flags, paths };
 }
 
 function explain(message: string): string {

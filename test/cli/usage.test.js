@@ -12,6 +12,8 @@ test.after.each(() => assert.equal(snapshot(root), untouched));
 const MISTAKES = [
   [['chekc'], /Did you mean "skill-migrate check"/],
   [['.cluade', '--yes'], /no file or folder "\.cluade"\. Did you mean "\.claude"/],
+  [['--yes', '--', 'absent'], /no file or folder "absent"/],
+  [['check', '--', 'absent'], /no file or folder "absent"/],
   [['--dryrun', '--yes'], /Did you mean "--dry-run"/],
   [['--model', 'hiaku', '--yes'], /Did you mean "haiku"/],
   [['--model', 'haiku', '--model', 'opus'], /--model is given twice/],
