@@ -7,7 +7,7 @@ import type { Agent } from '../src/claude/model.ts';
 import { clientEntries } from '../src/claude/permissions.ts';
 import { agentsInReach, loadedAgents, routingOf } from '../src/claude/routing.ts';
 import { toolsBeyond } from '../src/claude/tools.ts';
-import { CLIENTS, SINCE } from '../src/claude/versions.ts';
+import { CLIENTS, firstToRead } from '../src/claude/versions.ts';
 import { denyListKey } from '../src/sandbox/backstop.ts';
 import { applySplices } from '../src/text/splice.ts';
 import { listed } from '../src/text/words.ts';
@@ -37,7 +37,7 @@ export function readBack(draft: Draft, context: Context): Draft {
   }
   const fault = skill.header.faults.oldest;
   if (!fault || draft.decision.outcome !== 'forked' || header.read.oldest?.agent === routeOf(draft).agent) return draft;
-  const minVersion = fault.kind === 'bom' ? SINCE.bom : CLIENTS.newest;
+  const minVersion = firstToRead(fault.kind);
   const message = `It needs Claude Code ${minVersion}. On ${CLIENTS.oldest} it gets every tool, as ${fault.cause}.`;
   return withNotes({ ...draft, minVersion }, note('older-clients', fault.line, message));
 }

@@ -17,3 +17,8 @@ export function compareVersions(a: string, b: string): number {
   const others = b.split('.').map(Number);
   return a.split('.').reduce((order, part, index) => order || Number(part) - (others[index] ?? 0), 0);
 }
+
+/** The first release known to read a header that the oldest does not, given the kind of its fault there. */
+export function firstToRead(faultKind: string): string {
+  return faultKind === 'bom' ? SINCE.bom : CLIENTS.newest;
+}

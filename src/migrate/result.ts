@@ -5,7 +5,7 @@ import { meantText } from '../claude/header.ts';
 import type { Agent } from '../claude/model.ts';
 import { toolsOf } from '../claude/permissions.ts';
 import { toolsBeyond } from '../claude/tools.ts';
-import { CLIENTS, compareVersions, SINCE } from '../claude/versions.ts';
+import { compareVersions, firstToRead, SINCE } from '../claude/versions.ts';
 import { parsePolicy } from '../guard/runtime/policy.ts';
 import type { Enforcement, SkillResult } from '../plan/plan.ts';
 import { readDenyList } from '../sandbox/backstop.ts';
@@ -14,7 +14,7 @@ export function toResult(draft: Draft, isChanged: boolean): SkillResult {
   const { skill, decision, agent, grants } = draft;
   const kept = keptAgent(draft);
   const tools = kept ? grantedTools(kept.header.read.newest) : agent?.tools;
-  const isInStep = !isChanged && (decision.outcome === 'forked' || decision.outcome === 'deny-listed');
+  const isInStep = !isChanged && isRewritten(draft);
   const enforcement = enforcementOf(draft);
   const ownModel = meantText(skill, 'model');
   const agentModel = kept ? meantText(kept, 'model') : agent?.model;
@@ -55,8 +55,7 @@ function enforcementOf(draft: Draft): Enforcement {
 
 function minVersionOf({ skill, decision, minVersion, hasTightAgent }: Draft): string {
   const { oldest } = skill.header.faults;
-  const ofHeader =
-    oldest && !skill.header.read.oldest ? (oldest.kind === 'bom' ? SINCE.bom : CLIENTS.newest) : minVersion;
+  const ofHeader = oldest && !skill.header.read.oldest ? firstToRead(oldest.kind) : minVersion;
   const ofFork = skill.place.plugin ? SINCE.pluginFork : SINCE.fork;
   const ofRewrite = decision.outcome === 'forked' || hasTightAgent ? ofFork : SINCE.disallowedTools;
   return ofHeader && compareVersions(ofHeader, ofRewrite) > 0 ? ofHeader : ofRewrite;

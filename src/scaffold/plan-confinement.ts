@@ -2,7 +2,7 @@ import { whyNotLoaded } from '../claude/agents.ts';
 import { fieldOf, meantValue, withText } from '../claude/header.ts';
 import type { Skill } from '../claude/model.ts';
 import { listEntries } from '../claude/permissions.ts';
-import { agentsInReach, indexAgents, isInReach, meantName } from '../claude/routing.ts';
+import { type AgentIndex, agentsInReach, indexAgents, isInReach, meantName } from '../claude/routing.ts';
 import { configuredChoice } from '../config/choices.ts';
 import { UsageError } from '../errors.ts';
 import type { Job } from '../migrate/jobs.ts';
@@ -46,21 +46,24 @@ export function planConfinement(
   skills: Skill[],
   { to, stripCommands }: Confinement,
 ): { plan: Plan; confined: ConfinedSkill[] } {
+  const agents = indexAgents(workspace.agents);
   const jobs = skills.map((skill): Job => {
     const edited = withHeader(stripCommands ? withoutCommands(skill) : skill);
     const { loadsAs } = configuredChoice(configOf(workspace, skill.loadedAt), skill);
     const choice =
-      'agent' in to ? sharedAgent(workspace, skill, to.agent) : { confineTo: listEntries(to.tools), model: to.model };
+      'agent' in to
+        ? sharedAgent(workspace, agents, skill, to.agent)
+        : { confineTo: listEntries(to.tools), model: to.model };
     return { skill: edited, onDisk: skill.text, choice: { ...choice, loadsAs } };
   });
   const plan = planJobs(workspace, jobs, { sweeps: false });
-  const agents = indexAgents(workspace.agents);
   const confined = jobs.map(({ skill, choice }, index): ConfinedSkill => {
     const original = skills[index] ?? skill;
     const { outcome, enforcement = '' } = plan.skills.find(({ path }) => path === skill.path) ?? {};
     const isApplied = outcome === 'forked' || outcome === 'unchanged';
     const [shared] = choice.useAgent ? agentsInReach(skill, choice.useAgent, agents) : [];
-    const outside = [...outsideCommands(skill), ...(shared ? hookCommands(shared, "agent's hook") : [])];
+    const own = outsideCommands(skill);
+    const outside = [...own, ...(shared ? hookCommands(shared, "agent's hook") : [])];
     const isTight = ['tool list', 'tool list and scopes'].includes(enforcement);
     const isOverridden = plan.findings.some(({ path, rule }) => path === skill.path && OVERRIDES.includes(rule));
     return {
@@ -69,15 +72,14 @@ export function planConfinement(
       gets: choice.confineTo ?? [],
       isApplied,
       outside,
-      disabled: outsideCommands(skill).length === 0 ? outsideCommands(original) : [],
+      disabled: own.length === 0 ? outsideCommands(original) : [],
       isConfined: isApplied && isTight && !isOverridden && outside.length === 0,
     };
   });
   return { plan, confined };
 }
 
-function sharedAgent({ agents }: Workspace, skill: Skill, name: string): Job['choice'] {
-  const index = indexAgents(agents);
+function sharedAgent({ agents }: Workspace, index: AgentIndex, skill: Skill, name: string): Job['choice'] {
   const useAgent = [referenceTo(skill.place, name), name].find(
     (candidate) => agentsInReach(skill, candidate, index).length > 0,
   );

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import ignore from 'ignore';
+import { cachedByText } from '../cached.ts';
 import { PROJECT_FOLDER } from '../claude/layout.ts';
 import type { Place, Plugin, SupportFile } from '../claude/model.ts';
 import { GUARD_PATH } from '../guard/hooks.ts';
@@ -13,6 +14,14 @@ import { folderEntries, readSupportFile, realPath } from './files.ts';
 export class Places {
   readonly #known = new Map<string, Place>();
   readonly #home: string;
+  /** A marketplace may have a thousand plugins in one root. */
+  readonly #surroundingsOf = cachedByText((root) => ({
+    hooksOffBy: hooksOffBy(root, this.#home),
+    isRepository: fs.existsSync(path.join(root, '.git')),
+    gitignore: ignore({ allowRelativePaths: true }).add(
+      readSupportFile(path.join(root, '.gitignore'), root).text ?? '',
+    ),
+  }));
 
   constructor(home: string) {
     this.#home = home;
@@ -46,15 +55,16 @@ export class Places {
     const known = this.#known.get(key);
     if (known) return known;
     const agentsDir = realPath(outline.agentsDir ?? path.join(base, 'agents'));
+    const { gitignore, ...surroundings } = this.#surroundingsOf(root);
+    const ignores = (file: string): boolean => gitignore.ignores(relativePath(root, path.join(base, file)));
     const place: Place = {
       ...outline,
       agentsDir,
       agentsDirEntries: folderEntries(agentsDir).map((name) => name.toLowerCase()),
       guard: readSupportFile(path.join(base, GUARD_PATH), root),
       hookSettings: settings === undefined ? undefined : readSupportFile(path.join(base, settings), root),
-      hooksOffBy: hooksOffBy(root, this.#home),
-      isRepository: fs.existsSync(path.join(root, '.git')),
-      areAgentsIgnored: areAgentsIgnored(root, base),
+      ...surroundings,
+      areAgentsIgnored: ignores('agents/a-sandbox.md') && !ignores('skills/a/SKILL.md'),
     };
     this.#known.set(key, place);
     return place;
@@ -71,12 +81,4 @@ function hooksOffBy(root: string, home: string): SupportFile | undefined {
       return value.disableAllHooks === true ? settings : undefined;
   }
   return undefined;
-}
-
-function areAgentsIgnored(root: string, base: string): boolean {
-  const { text } = readSupportFile(path.join(root, '.gitignore'), root);
-  if (text === undefined) return false;
-  const rules = ignore({ allowRelativePaths: true }).add(text);
-  const ignores = (file: string): boolean => rules.ignores(relativePath(root, path.join(base, file)));
-  return ignores('agents/a-sandbox.md') && !ignores('skills/a/SKILL.md');
 }

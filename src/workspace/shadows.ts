@@ -15,17 +15,15 @@ export function markShadowed(skills: Skill[], home: string): Skill[] {
   const siblings = new Map(
     skills.some(({ kind }) => kind === 'command') ? loaded.map((skill) => [keyOf(skill), skill.path]) : [],
   );
+  const personalTwin = ({ place, id }: Skill): string | undefined => {
+    if (place.kind !== 'project' || !personal.has(id)) return undefined;
+    const file = realPath(path.join(home, 'skills', id, SKILL_FILE));
+    return fs.existsSync(file) ? file : undefined;
+  };
+  const siblingSkill = (skill: Skill): string | undefined =>
+    skill.kind === 'command' && !skill.place.plugin ? siblings.get(keyOf(skill)) : undefined;
   return skills.map((skill) => {
-    const inHome =
-      skill.place.kind === 'project' && personal.has(skill.id)
-        ? realPath(path.join(home, 'skills', skill.id, SKILL_FILE))
-        : undefined;
-    const winner =
-      inHome && fs.existsSync(inHome)
-        ? inHome
-        : skill.kind === 'command' && !skill.place.plugin
-          ? siblings.get(keyOf(skill))
-          : undefined;
+    const winner = personalTwin(skill) ?? siblingSkill(skill);
     return winner === undefined || winner === skill.path ? skill : { ...skill, shadowedBy: winner };
   });
 }
