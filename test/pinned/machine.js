@@ -1,0 +1,48 @@
+// A temporary repository, home and state folder, in which shell lines find the built `skill-migrate`.
+import { execFile } from 'node:child_process';
+import fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { readTree, writeEntry } from './stored-trees.js';
+
+export const PACKAGE = join(import.meta.dirname, '../..');
+export const FIXTURES = join(PACKAGE, 'test/fixtures');
+
+const scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'skill-migrate-pinned-')));
+process.on('exit', () => fs.rmSync(scratch, { recursive: true, force: true }));
+
+const bin = join(scratch, 'bin');
+writeEntry(join(bin, 'node'), { linkTo: process.execPath });
+fs.writeFileSync(join(bin, 'skill-migrate'), '#!/bin/sh\nexec node "$SKILL_MIGRATE" "$@"\n', { mode: 0o755 });
+
+/** Lays out a tree. Paths that start with `HOME/` go to the home, and all others to the repository. */
+export function machineWith(tree) {
+  const root = fs.mkdtempSync(join(scratch, 'machine-'));
+  const [repository, home, state] = ['repository', 'HOME', 'state'].map((name) => join(root, name));
+  for (const folder of [join(repository, '.git'), home]) fs.mkdirSync(folder, { recursive: true });
+  const pathOf = (path) => join(path.startsWith('HOME/') ? root : repository, path);
+  for (const [path, content] of Object.entries(tree)) writeEntry(pathOf(path), content);
+
+  const baseEnv = {
+    PATH: `${bin}:${process.env.PATH}`,
+    HOME: home,
+    XDG_STATE_HOME: state,
+    SKILL_MIGRATE: join(PACKAGE, 'bin/skill-migrate.js'),
+    NODE_V8_COVERAGE: process.env.NODE_V8_COVERAGE,
+  };
+  const run = (line, { env, input } = {}) =>
+    new Promise((resolve) => {
+      const options = { cwd: repository, env: { ...baseEnv, ...env }, maxBuffer: Number.POSITIVE_INFINITY };
+      const done = (_, stdout, stderr) => resolve({ status: child.exitCode, stdout, stderr });
+      const child = execFile('/bin/sh', ['-c', line], options, done);
+      child.stdin.end(input);
+    });
+  return {
+    root,
+    repository,
+    state,
+    pathOf,
+    run,
+    read: () => ({ ...readTree(repository), ...readTree(root, 'HOME/') }),
+  };
+}
