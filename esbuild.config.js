@@ -31,11 +31,11 @@ if (process.argv.includes('--package')) {
   execSync(`node node_modules/typescript/bin/tsc ${flags}`, QUIETLY);
 }
 
-/** For `src/cli/launch.ts`. A module behind `import()` is evaluated only when its command runs. */
+/** For `src/commands/launch.ts`. A module behind `import()` is evaluated only when its command runs. */
 function buildCommandLine() {
   return build({
     ...PROGRAM,
-    entryPoints: ['src/cli/main.ts'],
+    entryPoints: ['src/commands/main.ts'],
     outfile: 'dist/cli.cjs',
     format: 'cjs',
     define: { 'import.meta.url': 'moduleUrl' },
@@ -47,7 +47,7 @@ function buildCommandLine() {
 function buildModules() {
   return build({
     ...PROGRAM,
-    entryPoints: { index: 'src/index.ts', launch: 'src/cli/launch.ts' },
+    entryPoints: { index: 'src/index.ts', launch: 'src/commands/launch.ts' },
     outdir: 'dist',
     format: 'esm',
     banner: {
@@ -65,7 +65,7 @@ async function buildGuard() {
   const options = { ...COMMON, format: 'cjs', write: false };
   const own = await build({
     ...options,
-    entryPoints: ['src/guard/runtime/main.ts'],
+    entryPoints: ['src/runtime/main.ts'],
     external: Object.keys(GUARD_LIBRARIES),
   });
   let code = `// Holds the tool calls of sandboxed skills to their scopes. skill-migrate replaces this file unless it is edited.\n${own.outputFiles[0].text}`;

@@ -1,8 +1,8 @@
-export { applyPlan } from './apply/apply.ts';
-export { UsageError } from './errors.ts';
-export type { MigrateOptions } from './migrate/jobs.ts';
-export { planMigration } from './migrate/plan-migration.ts';
+export { UsageError } from './base/errors.ts';
+export { type CheckFinding, checkWorkspace } from './commands/check/check.ts';
+export type { MigrateOptions } from './commands/migrate/jobs.ts';
+export { planMigration } from './commands/migrate/plan-migration.ts';
+export { applyPlan } from './plan/apply.ts';
 export type { Change, Finding, Plan, SkillResult } from './plan/plan.ts';
 export { renderDiff } from './report/diff.ts';
-export { type CheckFinding, checkWorkspace } from './rules/check.ts';
 export { readWorkspace, type Workspace, type WorkspaceOptions } from './workspace/workspace.ts';

@@ -1,7 +1,7 @@
-import { lineOf } from '../src/claude/header.ts';
-import { removeField, setList } from '../src/claude/header-edits.ts';
+import { lineOf } from '../src/claude/frontmatter.ts';
+import { removeField, setList } from '../src/claude/frontmatter-edits.ts';
 import { toolsOf } from '../src/claude/permissions.ts';
-import { backstopFor, denyListKey, readDenyList } from '../src/sandbox/backstop.ts';
+import { backstopFor, denyListKey, readDenyList } from '../src/enforcement/deny-list/entries.ts';
 import { listed } from '../src/text/words.ts';
 import { type Draft, isRewritten, note, withEdits, withNotes } from './draft.ts';
 

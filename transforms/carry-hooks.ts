@@ -1,4 +1,4 @@
-import { lineOf, meantValue } from '../src/claude/header.ts';
+import { lineOf, meantValue } from '../src/claude/frontmatter.ts';
 import { areAgentHooksLoadable, hasHooks } from '../src/claude/hooks.ts';
 import { isValues } from '../src/text/yaml.ts';
 import { type Draft, note, withNotes } from './draft.ts';

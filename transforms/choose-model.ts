@@ -1,4 +1,4 @@
-import { lineOf, meantText } from '../src/claude/header.ts';
+import { lineOf, meantText } from '../src/claude/frontmatter.ts';
 import { type Draft, note, withNotes } from './draft.ts';
 
 /** The chosen model, or else the one that the agent has. Without either, no `model` is written. */

@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { meantText } from '../src/claude/header.ts';
-import { forkTools } from '../src/sandbox/agent-file.ts';
-import { candidateNames, describeAgent, withoutPrefix } from '../src/sandbox/names.ts';
+import { meantText } from '../src/claude/frontmatter.ts';
+import { forkTools } from '../src/enforcement/fork/agent-file.ts';
+import { candidateNames, describeAgent, withoutPrefix } from '../src/enforcement/fork/names.ts';
 import type { Context, Draft } from './draft.ts';
 
 /** Starts the agent of a forked skill, under the name that it has or the first one that is free. */

@@ -1,8 +1,8 @@
-import { lineOf } from '../src/claude/header.ts';
+import { guideObjection, type Objection, objectionsToFork } from '../src/analysis/objections.ts';
+import { strayListLine, whyUnwritable } from '../src/analysis/obstacles.ts';
+import { lineOf } from '../src/claude/frontmatter.ts';
 import { isKnownTool, toolsOf } from '../src/claude/permissions.ts';
-import { guideObjection, type Objection, objectionsToFork } from '../src/migrate/objections.ts';
-import { strayListLine, whyUnwritable } from '../src/migrate/obstacles.ts';
-import { backstopFor } from '../src/sandbox/backstop.ts';
+import { backstopFor } from '../src/enforcement/deny-list/entries.ts';
 import { type Decision, type Draft, note, withNotes } from './draft.ts';
 
 /** The table of outcomes: the first row that fits wins. */

@@ -1,12 +1,12 @@
-import type { Skill } from '../src/claude/model.ts';
+import type { Note, NoteKind } from '../src/analysis/notes.ts';
 import type { Rule } from '../src/claude/permissions.ts';
 import type { AgentIndex } from '../src/claude/routing.ts';
-import type { Choice } from '../src/config/config.ts';
-import type { Note, NoteKind } from '../src/migrate/notes.ts';
+import type { Skill } from '../src/claude/types.ts';
+import type { AgentSpec } from '../src/enforcement/fork/agent-file.ts';
+import type { GeneratedAgent, Route } from '../src/enforcement/fork/stamp.ts';
 import type { Outcome } from '../src/plan/plan.ts';
-import type { AgentSpec } from '../src/sandbox/agent-file.ts';
-import type { GeneratedAgent, Route } from '../src/sandbox/stamp.ts';
 import type { Splice } from '../src/text/splice.ts';
+import type { Choice } from '../src/workspace/config/config.ts';
 
 export interface Decision {
   /** What the skill is to be. The planner reports `unchanged` if it is that already. */

@@ -1,8 +1,8 @@
-import { meantValue } from '../src/claude/header.ts';
-import { setField, yamlText } from '../src/claude/header-edits.ts';
+import { meantValue } from '../src/claude/frontmatter.ts';
+import { setField, yamlText } from '../src/claude/frontmatter-edits.ts';
 import { formatRule, parseRules, type Rule } from '../src/claude/permissions.ts';
 import { coversTool } from '../src/claude/tools.ts';
-import { setConfinementNotice } from '../src/sandbox/confinement.ts';
+import { setConfinementNotice } from '../src/enforcement/fork/confinement.ts';
 import { type Draft, withEdits } from './draft.ts';
 
 /** Leaves a confined skill's `allowed-tools` only what its sandbox grants too. Nothing new is pre-approved. */

@@ -1,9 +1,9 @@
-import { bodyStartOf, lineOf } from '../src/claude/header.ts';
-import type { Skill } from '../src/claude/model.ts';
+import type { Note } from '../src/analysis/notes.ts';
+import { bodyStartOf, lineOf } from '../src/claude/frontmatter.ts';
 import { isKnownTool, toolsOf } from '../src/claude/permissions.ts';
 import { ACTING_TOOLS, isMcpTool, KNOWN_TOOLS, RETIRED_TOOLS, toolsBeyond } from '../src/claude/tools.ts';
-import type { Note } from '../src/migrate/notes.ts';
-import { forkTools } from '../src/sandbox/agent-file.ts';
+import type { Skill } from '../src/claude/types.ts';
+import { forkTools } from '../src/enforcement/fork/agent-file.ts';
 import { lineAt } from '../src/text/lines.ts';
 import { didYouMean } from '../src/text/nearest.ts';
 import { listed } from '../src/text/words.ts';

@@ -1,12 +1,12 @@
 import path from 'node:path';
+import type { Note } from '../src/analysis/notes.ts';
 import { whyNotLoaded } from '../src/claude/agents.ts';
-import { lineOf } from '../src/claude/header.ts';
+import { lineOf } from '../src/claude/frontmatter.ts';
 import { inlineCommands } from '../src/claude/inline-commands.ts';
 import { approvesNothing, formatRule, toolsOf } from '../src/claude/permissions.ts';
 import { agentsInReach, routingOf } from '../src/claude/routing.ts';
 import { isMcpTool, toolsBeyond } from '../src/claude/tools.ts';
-import { canRunAnything } from '../src/guard/scopes.ts';
-import type { Note } from '../src/migrate/notes.ts';
+import { canRunAnything } from '../src/enforcement/guard/scopes.ts';
 import { clipped, count, listed } from '../src/text/words.ts';
 import { type Context, type Draft, isRewritten, note, withNotes } from './draft.ts';
 

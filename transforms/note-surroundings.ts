@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { lineOf } from '../src/claude/header.ts';
+import { lineOf } from '../src/claude/frontmatter.ts';
 import { isWithin, relativePath } from '../src/text/paths.ts';
 import { type Context, type Draft, isRewritten, note, withNotes } from './draft.ts';
 

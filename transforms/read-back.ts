@@ -1,14 +1,14 @@
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { grantedTools, whyNotLoaded } from '../src/claude/agents.ts';
-import { clientRange, readAsClients } from '../src/claude/client-header.ts';
-import { bodyStartOf, type Header, lineOf } from '../src/claude/header.ts';
-import type { Agent } from '../src/claude/model.ts';
+import { bodyStartOf, type Header, lineOf } from '../src/claude/frontmatter.ts';
+import { clientRange, readAsClients } from '../src/claude/frontmatter-parsers.ts';
 import { clientEntries } from '../src/claude/permissions.ts';
 import { agentsInReach, loadedAgents, routingOf } from '../src/claude/routing.ts';
 import { toolsBeyond } from '../src/claude/tools.ts';
+import type { Agent } from '../src/claude/types.ts';
 import { CLIENTS, firstToRead } from '../src/claude/versions.ts';
-import { denyListKey } from '../src/sandbox/backstop.ts';
+import { denyListKey } from '../src/enforcement/deny-list/entries.ts';
 import { applySplices } from '../src/text/splice.ts';
 import { listed } from '../src/text/words.ts';
 import type { Values } from '../src/text/yaml.ts';

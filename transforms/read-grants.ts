@@ -1,4 +1,4 @@
-import { meantValue } from '../src/claude/header.ts';
+import { meantValue } from '../src/claude/frontmatter.ts';
 import { parseRules } from '../src/claude/permissions.ts';
 import type { Draft } from './draft.ts';
 

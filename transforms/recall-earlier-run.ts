@@ -1,8 +1,8 @@
-import { meantText } from '../src/claude/header.ts';
+import { meantText } from '../src/claude/frontmatter.ts';
 import { agentsInReach } from '../src/claude/routing.ts';
-import { hasConfinementNotice, rulesOfAgent } from '../src/sandbox/confinement.ts';
-import { isCandidateName, withoutPrefix } from '../src/sandbox/names.ts';
-import { asGenerated, type Route } from '../src/sandbox/stamp.ts';
+import { hasConfinementNotice, rulesOfAgent } from '../src/enforcement/fork/confinement.ts';
+import { isCandidateName, withoutPrefix } from '../src/enforcement/fork/names.ts';
+import { asGenerated, type Route } from '../src/enforcement/fork/stamp.ts';
 import type { Context, Draft } from './draft.ts';
 
 /** Tells what the author wrote from what an earlier run added, and recalls what the user chose then. */

@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { grantedTools } from '../src/claude/agents.ts';
-import { lineOf, meantText } from '../src/claude/header.ts';
+import { lineOf, meantText } from '../src/claude/frontmatter.ts';
 import { toolsBeyond } from '../src/claude/tools.ts';
-import { parsePolicy } from '../src/guard/runtime/policy.ts';
-import { type AgentSpec, renderAgentFile } from '../src/sandbox/agent-file.ts';
-import { addStamp, type GeneratedAgent, STAMP_FORMAT } from '../src/sandbox/stamp.ts';
+import { type AgentSpec, renderAgentFile } from '../src/enforcement/fork/agent-file.ts';
+import { addStamp, type GeneratedAgent, STAMP_FORMAT } from '../src/enforcement/fork/stamp.ts';
+import { parsePolicy } from '../src/runtime/core/policy.ts';
 import { eolAt, withEol } from '../src/text/lines.ts';
 import { relativePath } from '../src/text/paths.ts';
 import { listed } from '../src/text/words.ts';

@@ -1,7 +1,7 @@
-import { meantText } from '../src/claude/header.ts';
-import { removeField, setField, yamlText } from '../src/claude/header-edits.ts';
-import { referenceTo } from '../src/sandbox/names.ts';
-import type { Route } from '../src/sandbox/stamp.ts';
+import { meantText } from '../src/claude/frontmatter.ts';
+import { removeField, setField, yamlText } from '../src/claude/frontmatter-edits.ts';
+import { referenceTo } from '../src/enforcement/fork/names.ts';
+import type { Route } from '../src/enforcement/fork/stamp.ts';
 import { type Draft, withEdits } from './draft.ts';
 
 const KEYS = ['context', 'agent', 'background'] as const;

@@ -2,9 +2,9 @@ import path from 'node:path';
 import { relativePath } from '../text/paths.ts';
 import { isValues, type Values } from '../text/yaml.ts';
 import { areAgentHooksLoadable, keyWithStrayHooks } from './hooks.ts';
-import type { Agent } from './model.ts';
 import { clientEntries, clientToolName } from './permissions.ts';
 import { toolsBeyond } from './tools.ts';
+import type { Agent } from './types.ts';
 import type { Client } from './versions.ts';
 
 /** A project agent of one of these names would shadow Claude Code's own. None of them is a sandbox. */

@@ -1,5 +1,5 @@
 import { lineAt } from '../text/lines.ts';
-import { clientRange } from './client-header.ts';
+import { clientRange } from './frontmatter-parsers.ts';
 
 /** A command that Claude Code runs while it loads a skill, before any fork and outside its sandbox. */
 export interface InlineCommand {

@@ -1,7 +1,7 @@
 import { nearest } from '../text/nearest.ts';
 import type { Values } from '../text/yaml.ts';
-import { bodyStartOf, fieldOf, isRefused, type MarkdownFile } from './header.ts';
-import type { Field } from './header-fields.ts';
+import { bodyStartOf, fieldOf, isRefused, type MarkdownFile } from './frontmatter.ts';
+import type { Field } from './frontmatter-fields.ts';
 
 export type FileKind = 'skill' | 'agent';
 

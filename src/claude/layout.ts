@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { isWithin, relativePath } from '../text/paths.ts';
-import type { Plugin, Skill } from './model.ts';
+import type { Plugin, Skill } from './types.ts';
 
 export const PROJECT_FOLDER = '.claude';
 export const SKILL_FILE = 'SKILL.md';

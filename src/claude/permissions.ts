@@ -1,4 +1,4 @@
-import { cachedByText } from '../cached.ts';
+import { cachedByText } from '../base/cached.ts';
 import { isValues } from '../text/yaml.ts';
 import { isMcpTool, KNOWN_TOOLS, RETIRED_TOOLS, TOOL_ALIASES } from './tools.ts';
 

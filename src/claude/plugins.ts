@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { parseJson } from '../text/json.ts';
 import { isValues, type Values } from '../text/yaml.ts';
-import type { Plugin, SupportFile } from './model.ts';
+import type { Plugin, SupportFile } from './types.ts';
 
 export const MANIFEST_FOLDER = '.claude-plugin';
 

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { isWithin } from '../text/paths.ts';
 import { BUILT_IN_AGENTS, grantedTools, qualifiedName, whyNotLoaded } from './agents.ts';
-import { meantText } from './header.ts';
-import type { Agent, Place, Skill } from './model.ts';
+import { meantText } from './frontmatter.ts';
+import type { Agent, Place, Skill } from './types.ts';
 import type { Client } from './versions.ts';
 
 /** Agents by the name that their authors meant them to have, and by any other that a client gives them. */

@@ -61,7 +61,7 @@ async function settle(
     return { ending, final };
   };
   const files = count(plan.changes.length, 'file');
-  const writer = async () => apply ?? (await import('../apply/apply.ts')).applyPlan;
+  const writer = async () => apply ?? (await import('../plan/apply.ts')).applyPlan;
   if (plan.changes.length === 0) {
     // Even an empty plan clears what an interrupted run left behind.
     if (!flags.dryRun && (flags.yes || isInteractive())) (await writer())(plan);

@@ -1,4 +1,4 @@
-import { causeOf, errorCode, UsageError } from '../errors.ts';
+import { causeOf, errorCode, UsageError } from '../base/errors.ts';
 import type { View } from '../report/layout.ts';
 import { printable, styleFor } from '../report/style.ts';
 import { wrapped } from '../report/table.ts';

@@ -1,10 +1,10 @@
 import path from 'node:path';
-import type { Agent, Place, Plugin } from '../claude/model.ts';
-import { GUARDABLE_NAME } from '../guard/hooks.ts';
-import { POLICY_PREFIX } from '../guard/runtime/policy.ts';
-import { guardState, shippedGuard } from '../guard/script.ts';
-import { hookSettingsProblem, withSharedHook } from '../guard/wiring.ts';
-import { agentNamedIn } from '../sandbox/names.ts';
+import type { Agent, Place, Plugin } from '../claude/types.ts';
+import { agentNamedIn } from '../enforcement/fork/names.ts';
+import { GUARDABLE_NAME } from '../enforcement/guard/hooks.ts';
+import { guardState, shippedGuard } from '../enforcement/guard/script.ts';
+import { hookSettingsProblem, withSharedHook } from '../enforcement/guard/wiring.ts';
+import { POLICY_PREFIX } from '../runtime/core/policy.ts';
 import { appendJson, removeJson } from '../text/json.ts';
 import { relativePath } from '../text/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';

@@ -1,4 +1,4 @@
-import { GUARD_PATH } from '../guard/hooks.ts';
+import { GUARD_PATH } from '../enforcement/guard/hooks.ts';
 import type { Change } from '../plan/plan.ts';
 import { relativePath } from '../text/paths.ts';
 import { patchOf } from './diff.ts';

@@ -1,5 +1,5 @@
 import { getNodeValue, type Node, type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
-import { LIMITS } from '../limits.ts';
+import { LIMITS } from '../base/limits.ts';
 import { BOM } from './bytes.ts';
 import { eolAt, lineAround, lineAt, withEol } from './lines.ts';
 import { applySplices, insertAt } from './splice.ts';

@@ -1,5 +1,5 @@
 import { isMap, isNode, isScalar } from 'yaml';
-import { cachedByText } from '../cached.ts';
+import { cachedByText } from '../base/cached.ts';
 import { isValues, offsetOf, type ParsedYaml, parseYaml, type Values } from './yaml.ts';
 
 /** Where a top-level key and its value stand in the source. */

@@ -1,11 +1,11 @@
 import path from 'node:path';
-import { isRefused, type MarkdownFile, meantText } from '../claude/header.ts';
+import { isRefused, type MarkdownFile, meantText } from '../claude/frontmatter.ts';
 import { isPluginAgent, isSkillFileName } from '../claude/layout.ts';
-import type { Agent, Plugin, Skill, SupportFile } from '../claude/model.ts';
 import { definePlugins, MANIFEST_FOLDER } from '../claude/plugins.ts';
+import type { Agent, Plugin, Skill, SupportFile } from '../claude/types.ts';
 import { ancestors, isWithin } from '../text/paths.ts';
+import { baseOf, RANK, repositoryOf, type Sighting, sight, type Tree } from './classify.ts';
 import { readMarkdown, readSupportFile } from './files.ts';
-import { baseOf, RANK, repositoryOf, type Sighting, sight, type Tree } from './sightings.ts';
 import type { FoundFile } from './walk.ts';
 
 /** Sorts the files of a walk into skills and agents, and reads them. */

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { type MarkdownFile, readHeader, refusedHeader } from '../claude/header.ts';
-import type { SupportFile } from '../claude/model.ts';
-import { causeOf } from '../errors.ts';
-import { LIMITS } from '../limits.ts';
+import { causeOf } from '../base/errors.ts';
+import { LIMITS } from '../base/limits.ts';
+import { type MarkdownFile, readHeader, refusedHeader } from '../claude/frontmatter.ts';
+import type { SupportFile } from '../claude/types.ts';
 import { decode } from '../text/bytes.ts';
 import { isWithin } from '../text/paths.ts';
 

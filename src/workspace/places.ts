@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import ignore from 'ignore';
-import { cachedByText } from '../cached.ts';
+import { cachedByText } from '../base/cached.ts';
 import { PROJECT_FOLDER } from '../claude/layout.ts';
-import type { Place, Plugin, SupportFile } from '../claude/model.ts';
-import { GUARD_PATH } from '../guard/hooks.ts';
+import type { Place, Plugin, SupportFile } from '../claude/types.ts';
+import { GUARD_PATH } from '../enforcement/guard/hooks.ts';
 import { parseJson } from '../text/json.ts';
 import { relativePath } from '../text/paths.ts';
 import { isValues } from '../text/yaml.ts';

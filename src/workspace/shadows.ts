@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { SKILL_FILE } from '../claude/layout.ts';
-import type { Skill } from '../claude/model.ts';
+import type { Skill } from '../claude/types.ts';
 import { folderEntries, realPath } from './files.ts';
 
 /** Of two with one name, Claude Code runs a personal skill before a project's, and a skill before a command. */

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import ignore, { type Ignore } from 'ignore';
+import { causeOf, errorCode } from '../base/errors.ts';
 import { CONTENT_FOLDERS, PROJECT_FOLDER } from '../claude/layout.ts';
 import { MANIFEST_FOLDER } from '../claude/plugins.ts';
-import { causeOf, errorCode } from '../errors.ts';
 import { isWithin, relativePath } from '../text/paths.ts';
 import { isFolder, readSupportFile, realPath, whyMissing } from './files.ts';
 

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { UsageError } from '../base/errors.ts';
 import { PROJECT_FOLDER } from '../claude/layout.ts';
-import type { Agent, Place, Skill } from '../claude/model.ts';
-import { CONFIG_FILE, type Config, parseConfig } from '../config/config.ts';
-import { UsageError } from '../errors.ts';
+import type { Agent, Place, Skill } from '../claude/types.ts';
 import { didYouMean } from '../text/nearest.ts';
 import { isWithin } from '../text/paths.ts';
+import { CONFIG_FILE, type Config, parseConfig } from './config/config.ts';
 import { discover } from './discover.ts';
 import { folderEntries, isFolder, readMarkdown, readSupportFile, realPath } from './files.ts';
 import { Places } from './places.ts';

@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { COMMANDS } from '../../src/cli/commands.ts';
+import { packagePath } from '../../src/base/package.ts';
+import { COMMANDS } from '../../src/commands/definitions.ts';
 import * as library from '../../src/index.ts';
-import { packagePath } from '../../src/package.ts';
 import { plan } from '../support/plans.js';
 import { cli, exists, folder, read } from '../support/trees.js';
 

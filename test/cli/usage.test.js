@@ -1,7 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { COMMANDS } from '../../src/cli/commands.ts';
-import { packageVersion } from '../../src/package.ts';
+import { packageVersion } from '../../src/base/package.ts';
+import { COMMANDS } from '../../src/commands/definitions.ts';
 import { AGENT, project, SKILL } from '../support/plans.js';
 import { cli, snapshot } from '../support/trees.js';
 

@@ -3,7 +3,7 @@
 import { availableParallelism } from 'node:os';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { mapConcurrently } from '../../src/verify/concurrency.ts';
+import { mapConcurrently } from '../../src/commands/verify/concurrency.ts';
 import { mutate } from '../rules/mutations.js';
 import { SANDBOXES } from '../rules/sandboxes.js';
 import { faultsIn, fix, fixesFor } from '../rules/support.js';

@@ -1,10 +1,10 @@
 // All that a real-client test needs: build a tree, run the built CLI on it, and probe a skill in each client.
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { prepareHome, scrubbedEnvironment } from '../../src/commands/verify/client/environment.ts';
+import { runProcess } from '../../src/commands/verify/client/process.ts';
+import { runSession, TIME_LIMIT_MS } from '../../src/commands/verify/client/session.ts';
 import { ancestors } from '../../src/text/paths.ts';
-import { prepareHome, scrubbedEnvironment } from '../../src/verify/client/environment.ts';
-import { runProcess } from '../../src/verify/client/process.ts';
-import { runSession, TIME_LIMIT_MS } from '../../src/verify/client/session.ts';
 import { cli, folder, MARKER } from '../support/trees.js';
 import { clientOf, isAtLeast, OLDEST, versions } from './clients.js';
 

@@ -2,8 +2,8 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { whyNotLoaded } from '../../src/claude/agents.ts';
-import { readHeader } from '../../src/claude/header.ts';
-import { defusedHeader } from '../../src/verify/copy/defuse.ts';
+import { readHeader } from '../../src/claude/frontmatter.ts';
+import { defusedHeader } from '../../src/commands/verify/copy/defuse.ts';
 import { isAtLeast, NEWEST, OLDEST, observe, onEachClient, skill, tree } from './harness.js';
 import { generateAgents } from './headers.js';
 

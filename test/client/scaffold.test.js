@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { builtInPresets } from '../../src/scaffold/presets.ts';
+import { builtInPresets } from '../../src/commands/tool-choice/presets.ts';
 import { cli, exists, put, skill, tree } from '../support/trees.js';
 import { onEachClient, probe } from './harness.js';
 

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
-import { UsageError } from '../../src/errors.ts';
+import { UsageError } from '../../src/base/errors.ts';
 import { migrate, undo } from '../support/plans.js';
 import { cli, edit, folder, put, snapshot } from '../support/trees.js';
 import { FAULTS, interceptWrites, withFault } from './faults.js';

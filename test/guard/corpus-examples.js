@@ -5,8 +5,8 @@
 
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { decide } from '../../src/guard/runtime/decide.ts';
-import { findPlaces } from '../../src/guard/runtime/places.ts';
+import { findPlaces } from '../../src/runtime/core/locations.ts';
+import { decide } from '../../src/runtime/decide.ts';
 
 const REQUIRED_SHARE = 0.98;
 const PROJECT = path.resolve('/project');

@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import * as assert from 'uvu/assert';
-import { decide } from '../../src/guard/runtime/decide.ts';
-import { findPlaces } from '../../src/guard/runtime/places.ts';
+import { findPlaces } from '../../src/runtime/core/locations.ts';
+import { decide } from '../../src/runtime/decide.ts';
 
 export function temporaryFolder() {
   const folder = realpathSync.native(mkdtempSync(path.join(tmpdir(), 'guard-')));

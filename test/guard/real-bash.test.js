@@ -3,8 +3,8 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { decide } from '../../src/guard/runtime/decide.ts';
-import { findPlaces } from '../../src/guard/runtime/places.ts';
+import { findPlaces } from '../../src/runtime/core/locations.ts';
+import { decide } from '../../src/runtime/decide.ts';
 import { commands } from './generated-commands.js';
 import { temporaryFolder, write } from './project.js';
 

@@ -1,8 +1,8 @@
 import { deepStrictEqual, ok, strictEqual } from 'node:assert';
 import fc from 'fast-check';
 import { test } from 'uvu';
-import { fieldOf, meantValue, readHeader } from '../../src/claude/header.ts';
-import { removeField, setField, setList, yamlText } from '../../src/claude/header-edits.ts';
+import { fieldOf, meantValue, readHeader } from '../../src/claude/frontmatter.ts';
+import { removeField, setField, setList, yamlText } from '../../src/claude/frontmatter-edits.ts';
 import { clientEntries, listEntries } from '../../src/claude/permissions.ts';
 import { applySplices } from '../../src/text/splice.ts';
 import { property } from './property.js';

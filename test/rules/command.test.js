@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import Ajv from 'ajv';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { AGENT, agentWith, forked, SKILL, skillWith } from '../../src/rules/example.ts';
+import { AGENT, agentWith, forked, SKILL, skillWith } from '../../src/commands/check/support/example.ts';
 import { cli, read, snapshot, tree } from '../support/trees.js';
 import { findingsIn, repository } from './support.js';
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { RULES } from '../../src/rules/all/index.ts';
+import { RULES } from '../../src/commands/check/rules/index.ts';
 import { build } from './examples.js';
 import { PAGE, withCurrentRules } from './page.js';
 import { findingsIn, fix, fixesFor } from './support.js';
@@ -30,7 +30,9 @@ for (const { id, example } of RULES) {
 }
 
 test('every rule is in the list, under the name of its file', () => {
-  const files = readdirSync(new URL('../../src/rules/all', import.meta.url)).filter((file) => file !== 'index.ts');
+  const files = readdirSync(new URL('../../src/commands/check/rules', import.meta.url)).filter(
+    (file) => file !== 'index.ts',
+  );
   assert.equal(RULES.map(({ id }) => `${id}.ts`).sort(), files.sort());
 });
 

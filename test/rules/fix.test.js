@@ -1,7 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { indexAgents, routingOf } from '../../src/claude/routing.ts';
-import { AGENT, agentWith, forked, SKILL, skillWith } from '../../src/rules/example.ts';
+import { AGENT, agentWith, forked, SKILL, skillWith } from '../../src/commands/check/support/example.ts';
 import { readWorkspace } from '../../src/workspace/workspace.ts';
 import { folder, link, read, snapshot } from '../support/trees.js';
 import { mutate } from './mutations.js';

@@ -1,10 +1,10 @@
 // Keeps docs/rules.md in step with the rules. To rewrite it: npm run build && npx tsx test/rules/page.js
 import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { renderFinding } from '../../src/report/findings.ts';
+import { renderFinding } from '../../src/commands/check/format-text.ts';
+import { RULES } from '../../src/commands/check/rules/index.ts';
 import { PLAIN } from '../../src/report/style.ts';
 import { wrapped } from '../../src/report/table.ts';
-import { RULES } from '../../src/rules/all/index.ts';
 import { build } from './examples.js';
 import { findingsIn } from './support.js';
 

@@ -1,8 +1,16 @@
 // Each case is a tree, and all the errors and warnings that it must get.
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { AGENT, agentWith, forked, MANIFEST, pluginForkedTo, SKILL, skillWith } from '../../src/rules/example.ts';
-import { backstopFor } from '../../src/sandbox/backstop.ts';
+import {
+  AGENT,
+  agentWith,
+  forked,
+  MANIFEST,
+  pluginForkedTo,
+  SKILL,
+  skillWith,
+} from '../../src/commands/check/support/example.ts';
+import { backstopFor } from '../../src/enforcement/deny-list/entries.ts';
 import { folder, link } from '../support/trees.js';
 import { faultsIn, repository } from './support.js';
 

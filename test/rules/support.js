@@ -1,8 +1,9 @@
 // Runs the rules in this process, which is far quicker than the command line.
-import { applyPlan } from '../../src/apply/apply.ts';
-import { planMigration } from '../../src/migrate/plan-migration.ts';
-import { checkWorkspace } from '../../src/rules/check.ts';
-import { planFixes } from '../../src/rules/fix.ts';
+
+import { checkWorkspace } from '../../src/commands/check/check.ts';
+import { planFixes } from '../../src/commands/check/fix.ts';
+import { planMigration } from '../../src/commands/migrate/plan-migration.ts';
+import { applyPlan } from '../../src/plan/apply.ts';
 import { readWorkspace } from '../../src/workspace/workspace.ts';
 import { folder } from '../support/trees.js';
 

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { readAsClients } from '../../src/claude/client-header.ts';
-import { builtInPresets } from '../../src/scaffold/presets.ts';
+import { readAsClients } from '../../src/claude/frontmatter-parsers.ts';
+import { builtInPresets } from '../../src/commands/tool-choice/presets.ts';
 import { plan } from '../support/plans.js';
 import { openTerminal, typed } from '../support/terminal.js';
 import { agent, BIN, cli, exists, folder, read, skill, snapshot } from '../support/trees.js';

@@ -1,9 +1,9 @@
 // Plans and applies in this process, which is much quicker than the command line.
 import { relative } from 'node:path';
-import { applyUndo } from '../../src/apply/apply.ts';
-import { entriesFor } from '../../src/apply/journal.ts';
-import { planUndo } from '../../src/apply/undo.ts';
 import { applyPlan, planMigration, readWorkspace } from '../../src/index.ts';
+import { applyUndo } from '../../src/plan/apply.ts';
+import { entriesFor } from '../../src/plan/journal.ts';
+import { planUndo } from '../../src/plan/undo.ts';
 import { folder, skill } from './trees.js';
 
 export const SKILL = '.claude/skills/s/SKILL.md';

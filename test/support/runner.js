@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { mapConcurrently } from '../../src/verify/concurrency.ts';
+import { mapConcurrently } from '../../src/commands/verify/concurrency.ts';
 
 /** Runs the uvu files that the arguments pick, each in a process with an empty home, and prints the totals. */
 export async function runTestFiles(files) {

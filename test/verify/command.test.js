@@ -6,7 +6,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { verify } from '../../src/verify/verify.ts';
+import { verify } from '../../src/commands/verify/verify.ts';
 import { readWorkspace } from '../../src/workspace/workspace.ts';
 import { BIN, cli, exists, folder, read, skill, tree } from '../support/trees.js';
 import { fakeClient } from './fake-client.js';

@@ -1,12 +1,12 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { readHeader } from '../../src/claude/header.ts';
+import { readHeader } from '../../src/claude/frontmatter.ts';
 import { indexAgents } from '../../src/claude/routing.ts';
-import { agentHook, sharedHook } from '../../src/guard/hooks.ts';
-import { claimOf } from '../../src/verify/claim.ts';
-import { defusedHeader } from '../../src/verify/copy/defuse.ts';
-import { inertSettings } from '../../src/verify/copy/settings.ts';
-import { stageOf } from '../../src/verify/copy/stage.ts';
+import { claimOf } from '../../src/commands/verify/claim.ts';
+import { defusedHeader } from '../../src/commands/verify/copy/defuse.ts';
+import { inertSettings } from '../../src/commands/verify/copy/settings.ts';
+import { stageOf } from '../../src/commands/verify/copy/stage.ts';
+import { agentHook, sharedHook } from '../../src/enforcement/guard/hooks.ts';
 import { readWorkspace } from '../../src/workspace/workspace.ts';
 import { agent, skill, tree } from '../support/trees.js';
 

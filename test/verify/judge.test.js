@@ -1,10 +1,10 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { indexAgents } from '../../src/claude/routing.ts';
-import { claimOf } from '../../src/verify/claim.ts';
-import { judge } from '../../src/verify/judge/index.ts';
-import { answerTo } from '../../src/verify/probes.ts';
-import { verdictOf } from '../../src/verify/remarks.ts';
+import { claimOf } from '../../src/commands/verify/claim.ts';
+import { judge } from '../../src/commands/verify/judge/index.ts';
+import { answerTo } from '../../src/commands/verify/probes.ts';
+import { verdictOf } from '../../src/commands/verify/remarks.ts';
 import { readWorkspace } from '../../src/workspace/workspace.ts';
 import { folder, skill } from '../support/trees.js';
 

@@ -1,0 +1,67 @@
+import type { Decision } from '../../transforms/draft.ts';
+import { bodyStartOf } from '../claude/frontmatter.ts';
+import { misplacedKeys } from '../claude/keys.ts';
+import type { Skill } from '../claude/types.ts';
+import { lineAt } from '../text/lines.ts';
+import { isWithin, relativePath } from '../text/paths.ts';
+import type { Choice } from '../workspace/config/config.ts';
+
+// A comment in the header, or in the first lines of the body.
+const GENERATED_NOTICE =
+  /^[ \t]*(?:<!--|#|>)[^\n]{0,120}?(?:@generated|generated\b[^\n]{0,120}\bdo not (?:edit|modify)|do not (?:edit|modify)\b[^\n]{0,120}generated|auto-?generated (?:from|by))/im;
+const NOTICE_WITHIN = 400;
+const NO_OPENING = 'the file does not begin with a line of exactly "---"';
+
+/** The line of an `allowed-tools` that was meant for the header and lies outside it. */
+export function strayListLine(skill: Skill): number | undefined {
+  const stray = misplacedKeys(skill).find(({ key, isInHeader }) => key === 'allowed-tools' && !isInHeader);
+  return stray && lineAt(skill.text, stray.offset);
+}
+
+/** Why the skill is left exactly as it is, whatever it lists and whatever the strategy. */
+export function whyUnwritable(skill: Skill, choice: Choice): Decision | undefined {
+  const { text, header, place } = skill;
+  const stop = (outcome: 'failed' | 'held', reason: string, line = 1): Decision => ({
+    outcome,
+    reason,
+    line,
+    isFrozen: true,
+  });
+  if (choice.skip) return stop('held', 'It is skipped by choice.');
+
+  const fault = header.faults.newest;
+  if (fault?.kind === 'limit') return stop('failed', `Refused: ${fault.cause}.`, fault.line);
+  if (!header.read.newest) {
+    return stop('failed', `Claude Code drops the whole header: ${fault?.cause ?? NO_OPENING}.`, fault?.line);
+  }
+  if (/^\s*\{/.test(text.slice(header.range?.start, header.range?.end))) {
+    return stop('failed', 'The header is one {…} mapping. Write it with one key to a line.', 2);
+  }
+  const oddKey = Object.keys(header.read.newest).find((key) => /^[[{]|^<<$/.test(key));
+  if (oddKey) return stop('failed', `The key "${oddKey}" could stand for any other. Write plain keys.`, 2);
+  if (!isWithin(place.root, skill.path)) {
+    return stop('held', `It is a link that leaves the tree. Migrate it where it lives: ${skill.path}.`);
+  }
+  if (!isWithin(place.root, place.agentsDir) && choice.strategy !== 'deny') {
+    return stop('held', `Its agents folder is a link that leaves the tree, to ${place.agentsDir}.`);
+  }
+  const manifest = [place.plugin?.manifest, place.plugin?.agentList?.file].find((file) => file?.problem);
+  if (manifest)
+    return stop(
+      'failed',
+      `Its plugin does not load. In ${relativePath(place.root, manifest.path)}, ${manifest.problem}.`,
+    );
+
+  const notice = text.slice(0, bodyStartOf(skill) + NOTICE_WITHIN).search(GENERATED_NOTICE);
+  if (notice !== -1 && choice.strategy !== 'fork') {
+    return stop(
+      'held',
+      'It is generated, so the next build would undo a change. Change its source.',
+      lineAt(text, notice),
+    );
+  }
+  if (skill.neverLoaded && choice.strategy !== 'fork') {
+    return stop('held', `Claude Code does not load it from this path: ${skill.neverLoaded}.`);
+  }
+  return undefined;
+}

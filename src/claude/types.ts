@@ -1,0 +1,71 @@
+import type { MarkdownFile } from './frontmatter.ts';
+
+/** A file that is edited along with agents: a manifest, the hook settings or the guard. */
+export interface SupportFile {
+  path: string;
+  /** Absent when the file does not exist or cannot be read. */
+  text?: string;
+  /** Why the file must not be written, as a clause. */
+  problem?: string;
+}
+
+export interface Plugin {
+  name: string;
+  root: string;
+  /** The `plugin.json` or `marketplace.json` that defines it. */
+  manifest: SupportFile;
+  /** Absolute paths that the manifest adds to `skills/`. */
+  skillPaths: string[];
+  /** Absolute paths; `commands/` unless the manifest replaces it. */
+  commandPaths: string[];
+  /** A list of agent files that replaces the scan of `agents/`, and where it stands. */
+  agentList?: { file: SupportFile; at: (string | number)[]; paths: string[] };
+}
+
+/** Where a group of skills finds its agents. A collection is a tree whose files are installed elsewhere. */
+export interface Place {
+  kind: 'project' | 'user' | 'plugin' | 'collection';
+  /** The repository, plugin or Claude home, outside which nothing is written. */
+  root: string;
+  /** The folder that holds `agents` and `hooks`. */
+  base: string;
+  /** With links resolved, so it may lie outside `root`. */
+  agentsDir: string;
+  /** The names in `agentsDir`, in lower case, as some file systems ignore case. */
+  agentsDirEntries: string[];
+  plugin?: Plugin;
+  guard: SupportFile;
+  /** `settings.json`, or a plugin's `hooks/hooks.json`. Absent where an agent's own hooks must do. */
+  hookSettings?: SupportFile;
+  /** The local, project or personal settings whose `disableAllHooks` is in force here. */
+  hooksOffBy?: SupportFile;
+  isRepository: boolean;
+  /** Whether the root's `.gitignore` leaves out the agents and not the skills beside them. */
+  areAgentsIgnored: boolean;
+}
+
+export interface Skill extends MarkdownFile {
+  kind: 'skill' | 'command';
+  /** Its `name`, or else its `id`. */
+  name: string;
+  /** What follows the slash, without a plugin's prefix: the folder's name, or `group:file` for a command. */
+  id: string;
+  /** The path at which Claude Code meets it, which may lead through links. */
+  loadedAt: string;
+  place: Place;
+  /** Further places that load the same file, and in which an agent has another name. */
+  otherPlaces: Place[];
+  /** Why Claude Code never loads a file at this path, as a clause. */
+  neverLoaded?: string;
+  /** The file that Claude Code runs under this name in its place. */
+  shadowedBy?: string;
+}
+
+export interface Agent extends MarkdownFile {
+  /** The path at which Claude Code meets it, which may lead through links. */
+  loadedAt: string;
+  /** The agents folder, or the plugin's root, that it was found in. */
+  folder: string;
+  kind: Place['kind'];
+  plugin?: Plugin;
+}

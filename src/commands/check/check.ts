@@ -1,0 +1,105 @@
+import { whyUnwritable } from '../../analysis/obstacles.ts';
+import type { Skill } from '../../claude/types.ts';
+import type { Finding, Severity } from '../../plan/plan.ts';
+import { isWithin } from '../../text/paths.ts';
+import { clipped } from '../../text/words.ts';
+import { isTargeted, type Workspace } from '../../workspace/workspace.ts';
+import { assertKnownRules, configuredLevel } from './levels.ts';
+import { RULES } from './rules/index.ts';
+import { agentsInUse } from './support/agent-in-use.ts';
+import { isForClaude } from './support/claims.ts';
+import { type Survey, surveyOf } from './support/context.ts';
+import type { CheckRule, Fix, Problem } from './support/rule.ts';
+import { sandboxOf } from './support/sandbox.ts';
+
+export interface CheckFinding extends Finding {
+  /** The line that the finding is about, clipped. */
+  excerpt: string;
+  help: string;
+  /** Whether `check --fix` has a repair for it. */
+  fixable: boolean;
+}
+
+export interface Diagnosis {
+  finding: CheckFinding;
+  fix?: Fix;
+}
+
+interface Sighting {
+  rule: CheckRule;
+  problem: Problem;
+  severity: Severity;
+  /** The skills that the problem concerns, by which the config may name it too. */
+  skills: Skill[];
+}
+
+export const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
+/** An agent that no skill forks to is nobody's sandbox. */
+const WHEN_UNUSED: Record<Severity, Severity> = { error: 'warning', warning: 'info', info: 'info' };
+const EXCERPT_WIDTH = 160;
+
+/** Finds the sandboxes that fail open, among the files that the workspace was asked for. Paths are absolute. */
+export function checkWorkspace(workspace: Workspace): CheckFinding[] {
+  return diagnose(workspace).map(({ finding }) => finding);
+}
+
+/** The findings in the order of their places, each once and with its repair. */
+export function diagnose(workspace: Workspace): Diagnosis[] {
+  assertKnownRules(workspace);
+  const diagnoses = new Map<string, Diagnosis>();
+  for (const { rule, problem, skills, severity: usual } of sightings(surveyOf(workspace))) {
+    const { file, line, message, help } = problem;
+    const severity = configuredLevel(workspace, rule.id, file.path, skills) ?? usual;
+    const key = [rule.id, file.path, line, message].join('\0');
+    if (severity === 'off' || diagnoses.has(key)) continue;
+    const fix = problem.fix && isWritable(workspace, problem.fix) ? problem.fix : undefined;
+    const excerpt = clipped(file.text?.split('\n', line)[line - 1]?.trimEnd() ?? '', EXCERPT_WIDTH);
+    const finding = { rule: rule.id, severity, path: file.path, line, message, excerpt, help, fixable: Boolean(fix) };
+    diagnoses.set(key, { finding, fix });
+  }
+  return [...diagnoses.values()].sort(({ finding: a }, { finding: b }) =>
+    a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1,
+  );
+}
+
+function* sightings(survey: Survey): Generator<Sighting> {
+  const { workspace } = survey;
+  const sandboxes = workspace.skills.map((skill) => sandboxOf(skill, survey)).filter(isForClaude);
+  const seen = (rule: CheckRule, problem: Problem, skills: Skill[]): Sighting => ({
+    rule,
+    problem,
+    skills,
+    severity: problem.severity ?? rule.severity,
+  });
+
+  for (const sandbox of sandboxes) {
+    const { skill, agent } = sandbox;
+    const isAskedFor = isTargeted(workspace, skill);
+    if (!isAskedFor && !(agent && isTargeted(workspace, agent))) continue;
+    for (const rule of RULES.filter(({ seesUnloaded }) => seesUnloaded || !skill.neverLoaded)) {
+      for (const problem of rule.skill?.(sandbox, survey) ?? []) {
+        if (!isAskedFor && problem.file !== agent) continue;
+        // What the migration would not write, such as a generated file, no repair writes either.
+        const isOffLimits = problem.fix?.edits && whyUnwritable(skill, sandbox.draft.choice)?.outcome === 'held';
+        yield seen(rule, isOffLimits ? { ...problem, fix: undefined } : problem, [skill]);
+      }
+    }
+  }
+  for (const subject of agentsInUse(sandboxes, survey)) {
+    const skills = subject.users.map(({ skill }) => skill);
+    if (![subject.agent, ...skills].some((file) => isTargeted(workspace, file))) continue;
+    for (const rule of RULES) {
+      for (const problem of rule.agent?.(subject, survey) ?? []) {
+        const sighting = seen(rule, problem, skills);
+        yield skills.length > 0 ? sighting : { ...sighting, severity: WHEN_UNUSED[sighting.severity] };
+      }
+    }
+  }
+  for (const rule of RULES) for (const problem of rule.workspace?.(workspace) ?? []) yield seen(rule, problem, []);
+}
+
+/** A personal agent, or a file behind a link, may lie outside what was asked for. */
+function isWritable({ roots }: Workspace, fix: Fix): boolean {
+  const paths = [fix.edits?.map(({ file }) => file.path), fix.place?.agentsDir, fix.agent?.path].flat();
+  return paths.every((file) => file === undefined || roots.some((root) => isWithin(root, file)));
+}

@@ -1,0 +1,76 @@
+import { UsageError } from '../../base/errors.ts';
+import { packageVersion } from '../../base/package.ts';
+import { type Ending, exitCode, present, type WriteFlags } from '../../cli/present.ts';
+import { print, say, sayIfSkillsWereMissed, viewOf, withStatus } from '../../cli/terminal.ts';
+import type { Change } from '../../plan/plan.ts';
+import { renderJson } from '../../report/json.ts';
+import { isWithin } from '../../text/paths.ts';
+import {
+  isTargeted,
+  missedRoot,
+  readWorkspace,
+  type Workspace,
+  type WorkspaceOptions,
+} from '../../workspace/workspace.ts';
+import { type CheckFinding, checkWorkspace } from './check.ts';
+import { planFixes } from './fix.ts';
+import { renderAnnotations } from './format-github.ts';
+import { renderSarif } from './format-sarif.ts';
+import { renderFindings, renderTotals } from './format-text.ts';
+
+export interface CheckFlags extends WorkspaceOptions, WriteFlags {
+  fix?: boolean;
+  strict?: boolean;
+  verbose?: boolean;
+}
+
+/** The findings are always those of the files as they are when the command ends. */
+interface Result {
+  workspace: Workspace;
+  findings: CheckFinding[];
+  changes: Change[];
+  ending: Ending;
+}
+
+export async function run(flags: CheckFlags): Promise<number> {
+  if (!flags.fix && (flags.yes || flags.dryRun)) throw new UsageError('--yes and --dry-run need --fix.');
+  const result = flags.fix ? await fix(flags) : check(flags);
+  const { workspace, findings, ending } = result;
+  await print(render(result, flags));
+  const skills = workspace.skills.filter((skill) => isTargeted(workspace, skill));
+  say(renderTotals(findings, skills.length, !flags.fix));
+  sayIfSkillsWereMissed(missedRoot(workspace));
+  const fails = ({ severity }: CheckFinding): boolean =>
+    severity === 'error' || (severity === 'warning' && !!flags.strict);
+  return exitCode(ending, findings.some(fails));
+}
+
+function check(flags: CheckFlags): Result {
+  const workspace = withStatus('Reading', () => readWorkspace(flags));
+  const findings = withStatus('Checking', () => checkWorkspace(workspace));
+  return { workspace, findings, changes: [], ending: 'nothing to write' };
+}
+
+async function fix(flags: CheckFlags): Promise<Result> {
+  const workspace = withStatus('Reading', () => readWorkspace(flags));
+  const plan = withStatus('Checking', () => planFixes(workspace));
+  const ending = await present(plan, flags, { keepsStdout: flags.format !== 'text' });
+  const state = ending === 'written' ? check(flags) : { workspace, findings: plan.findings };
+  return { ...state, changes: plan.changes, ending };
+}
+
+function render({ workspace, findings, changes, ending }: Result, { format, verbose }: CheckFlags): Iterable<string> {
+  const { cwd, roots } = workspace;
+  // GitHub counts paths from the checkout, wherever in it the command runs.
+  const checkout = roots.find((root) => isWithin(root, cwd)) ?? cwd;
+  switch (format) {
+    case 'json':
+      return renderJson({ cwd, findings, changes }, { written: ending === 'written' });
+    case 'sarif':
+      return renderSarif(findings, checkout, packageVersion());
+    case 'github':
+      return renderAnnotations(findings, checkout);
+    default:
+      return renderFindings(findings, cwd, viewOf(process.stdout, verbose));
+  }
+}

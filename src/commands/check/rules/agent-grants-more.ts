@@ -1,0 +1,34 @@
+import { grantedTools } from '../../../claude/agents.ts';
+import { toolsOf } from '../../../claude/permissions.ts';
+import { reachesFork, toolsBeyond } from '../../../claude/tools.ts';
+import { listed } from '../../../text/words.ts';
+import { inAgent } from '../support/agent-in-use.ts';
+import { forked } from '../support/example.ts';
+import { acts } from '../support/exposure.ts';
+import { valuesOfAgent } from '../support/intended.ts';
+import { regeneration } from '../support/regeneration.ts';
+import type { CheckRule } from '../support/rule.ts';
+
+export const agentGrantsMore: CheckRule = {
+  id: 'agent-grants-more',
+  summary: 'The agent grants tools that the skill does not list',
+  details: `Tools that the skill denies do not count. It is advice if the extra tools change nothing and reach nothing
+outside, like Grep. \`--fix\` narrows a generated agent that nobody has edited.`,
+  severity: 'error',
+  example: { files: forked(['tools: Read, Bash'], ['allowed-tools: Read']) },
+  *skill(sandbox, survey) {
+    const { skill, list, agent, tools } = sandbox;
+    if (!list || !agent || !tools) return;
+    // What `memory` adds has a rule of its own.
+    const written = grantedTools({ tools: valuesOfAgent(agent).tools });
+    const extra = toolsBeyond(toolsOf(list), tools).filter((tool) => reachesFork(tool) && written.includes(tool));
+    if (extra.length === 0) return;
+    yield {
+      ...inAgent(agent, 'tools'),
+      severity: extra.some(acts) ? 'error' : 'info',
+      message: `/${skill.id} can use ${listed(extra)}, which its "allowed-tools" does not list.`,
+      help: 'Narrow "tools", give the skill an agent of its own, or deny the rest in its "disallowed-tools".',
+      fix: regeneration(sandbox, survey),
+    };
+  },
+};

@@ -1,0 +1,42 @@
+import { hasOwnPowers, whyNotLoaded } from '../../../claude/agents.ts';
+import { setField, yamlText } from '../../../claude/frontmatter-edits.ts';
+import { type AgentInUse, affected, inAgent } from '../support/agent-in-use.ts';
+import { AGENT, forked } from '../support/example.ts';
+import { consequenceFor } from '../support/exposure.ts';
+import { asIntended } from '../support/intended.ts';
+import { type CheckRule, editing, type Problem } from '../support/rule.ts';
+
+export const agentNotLoaded: CheckRule = {
+  id: 'agent-not-loaded',
+  summary: 'Claude Code passes over the agent',
+  details: `Outside a plugin an agent needs a \`name\` that is text without a colon, a \`description\`, and well-formed
+\`hooks\` if it has any. Its file must end in \`.md\` and be 1 MiB at most. \`--fix\` adds a missing name or description to an agent that a skill forks to.`,
+  severity: 'error',
+  example: { files: { ...forked([]), [AGENT]: '---\nname: reader\ntools: Read\n---\n' } },
+  *agent(subject) {
+    const { agent, users } = subject;
+    const cause = agent.plugin || agent.header.faults.newest ? undefined : whyNotLoaded(asIntended(agent), 'newest');
+    if (!cause) return;
+    const [user] = users;
+    const consequence = user ? ` So ${affected(subject)} ${consequenceFor({ ...user, agent: undefined })}.` : '';
+    const key = /"(.+)"/.exec(cause)?.[1] ?? 'name';
+    yield {
+      ...inAgent(agent, key),
+      message: `Claude Code does not load this agent: ${cause}.${consequence}`,
+      ...remedy(subject, key),
+    };
+  },
+};
+
+function remedy({ agent, values, users: [user] }: AgentInUse, key: string): Pick<Problem, 'help' | 'fix'> {
+  if (key !== 'name' && key !== 'description') {
+    return { help: 'Under "hooks", an event lists { matcher, hooks: [{ type, command }] }. Keep hooks nowhere else.' };
+  }
+  const value = user && (key === 'name' ? user.agentName : `Runs the /${user.skill.id} skill. Not for direct use.`);
+  const isMissing = agent.header.range && (values[key] ?? '') === '';
+  return {
+    help: 'Give it a header with a "name" that is text without a colon, and a "description".',
+    fix:
+      value && isMissing && !hasOwnPowers(values) ? editing(agent, setField(agent, key, yamlText(value))) : undefined,
+  };
+}

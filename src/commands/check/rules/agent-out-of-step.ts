@@ -1,0 +1,49 @@
+import { isDeepStrictEqual } from 'node:util';
+import { clientEntries } from '../../../claude/permissions.ts';
+import { parsePolicy } from '../../../runtime/core/policy.ts';
+import { listed } from '../../../text/words.ts';
+import { shown } from '../support/context.ts';
+import { SKILL, skillWith } from '../support/example.ts';
+import { valuesOfAgent } from '../support/intended.ts';
+import { redraft, regeneration } from '../support/regeneration.ts';
+import type { CheckRule } from '../support/rule.ts';
+import { at } from '../support/sandbox.ts';
+
+export const agentOutOfStep: CheckRule = {
+  id: 'agent-out-of-step',
+  summary: 'A skill has changed since its agent was generated',
+  details: `\`--fix\` generates the agent again if it then grants nothing new. To widen it, run \`skill-migrate\`. An agent
+that was edited is judged like a hand-written one.`,
+  severity: 'warning',
+  example: {
+    files: { [SKILL]: skillWith('allowed-tools: Read') },
+    afterMigration: { [SKILL]: ['Read', 'Read, Grep'] },
+  },
+  *skill(sandbox, survey) {
+    const { agent } = sandbox;
+    const wanted = redraft(sandbox, survey)?.agent;
+    if (!agent || !wanted) return;
+    const values = valuesOfAgent(agent);
+    const policy = parsePolicy(agent.text);
+    const differences = [
+      !haveSameEntries(clientEntries(values.tools), wanted.tools) && 'tools',
+      !haveSameEntries(policy?.allow, wanted.policy?.allow) && 'scopes',
+      policy && wanted.policy && policy.skillDir !== wanted.policy.skillDir && 'folder',
+      (policy !== undefined) === (wanted.policy !== undefined) &&
+        !isDeepStrictEqual(values.hooks, wanted.hooks) &&
+        'hooks',
+      values.model !== wanted.model && 'model',
+    ].filter((difference) => typeof difference === 'string');
+    if (differences.length === 0) return;
+    yield {
+      ...at(sandbox, 'allowed-tools'),
+      message: `This skill runs with the ${listed(differences)} that it had when ${shown(survey, agent)} was generated.`,
+      help: 'Run "skill-migrate".',
+      fix: regeneration(sandbox, survey),
+    };
+  },
+};
+
+function haveSameEntries(a: string[] = [], b: string[] = []): boolean {
+  return isDeepStrictEqual(a.toSorted(), b.toSorted());
+}

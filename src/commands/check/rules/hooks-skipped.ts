@@ -1,0 +1,78 @@
+import { isDeepStrictEqual } from 'node:util';
+import { hasHooks, hookGroups, misspeltGatingEvent } from '../../../claude/hooks.ts';
+import { mentionsGuard } from '../../../enforcement/guard/hooks.ts';
+import { lineAt } from '../../../text/lines.ts';
+import { isValues } from '../../../text/yaml.ts';
+import { affected, inAgent } from '../support/agent-in-use.ts';
+import { forked } from '../support/example.ts';
+import { firesForAny, guardingOf } from '../support/guarding.ts';
+import { valuesOfAgent } from '../support/intended.ts';
+import type { CheckRule } from '../support/rule.ts';
+import { at } from '../support/sandbox.ts';
+
+const HOOKS = ['hooks:', '  PreToolUse:', '    - matcher: Bash', '      hooks: [{ type: command, command: ./vet.sh }]'];
+
+export const hooksSkipped: CheckRule = {
+  id: 'hooks-skipped',
+  summary: 'Hooks that will not fire',
+  details: `Those of a forked skill, of a plugin's agent, under a misspelt event, or behind \`disableAllHooks\`. It is an
+error if a PreToolUse hook for one of the fork's tools is lost, and otherwise a warning. That an untrusted folder skips a
+project agent's own hooks is advice.`,
+  severity: 'error',
+  example: { files: forked(['tools: Read, Bash'], HOOKS) },
+  *skill(sandbox) {
+    const { skill, values, forks, agent, tools, isMigrated } = sandbox;
+    if (!forks || !hasHooks(values.hooks)) return;
+    if (agent && !agent.plugin && areCarried(values.hooks, valuesOfAgent(agent).hooks)) return;
+    const isGateLost = !isMigrated && tools && firesForAny(hookGroups(values.hooks, 'PreToolUse'), tools);
+    yield {
+      ...at(sandbox, 'hooks'),
+      severity: isGateLost ? 'error' : 'warning',
+      message: "A forked skill's own hooks do not fire for the calls that it makes.",
+      help: `Move them to ${skill.place.plugin ? "the plugin's hooks/hooks.json" : "its agent's header"}.`,
+    };
+  },
+  *agent(subject, survey) {
+    const { agent, values, users, generated } = subject;
+    const { place, policy } = guardingOf(agent, survey);
+    if (!hasHooks(values.hooks) && !policy) return;
+    const gates = hookGroups(values.hooks, 'PreToolUse').filter((group) => !mentionsGuard(group));
+    const hasGate = users.some(({ tools }) => firesForAny(gates, tools));
+    const here = inAgent(agent, 'hooks');
+    const misspelt = misspeltGatingEvent(values.hooks);
+    const settings = place?.hooksOffBy;
+
+    if (agent.plugin && hasHooks(values.hooks)) {
+      const message = "The hooks of a plugin's agent never fire.";
+      yield {
+        ...here,
+        severity: hasGate ? 'error' : 'warning',
+        message,
+        help: "Move them to the plugin's hooks/hooks.json.",
+      };
+    } else if (misspelt) {
+      yield { ...here, message: `"${misspelt}" is no event, so these hooks never fire.`, help: 'Write "PreToolUse".' };
+    } else if (settings?.text && (policy || hasGate)) {
+      yield {
+        file: settings,
+        line: lineAt(settings.text, settings.text.indexOf('"disableAllHooks"')),
+        message: '"disableAllHooks" turns off the hooks that hold skills to their scopes, the guard included.',
+        help: 'Remove it.',
+      };
+    } else if (hasGate && !generated && agent.kind === 'project') {
+      const message = `An untrusted folder, as in CI, skips these hooks, and ${affected(subject)} runs without them.`;
+      yield { ...here, severity: 'info', message, help: 'Repeat them in .claude/settings.json, testing "agent_type".' };
+    }
+  },
+};
+
+function areCarried(ofSkill: unknown, ofAgent: unknown): boolean {
+  return (
+    isValues(ofSkill) &&
+    Object.keys(ofSkill).every((event) =>
+      hookGroups(ofSkill, event).every((group) =>
+        hookGroups(ofAgent, event).some((other) => isDeepStrictEqual(group, other)),
+      ),
+    )
+  );
+}

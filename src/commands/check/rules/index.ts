@@ -1,0 +1,71 @@
+import type { CheckRule } from '../support/rule.ts';
+import { agentDuplicate } from './agent-duplicate.ts';
+import { agentGrantsMore } from './agent-grants-more.ts';
+import { agentNotFound } from './agent-not-found.ts';
+import { agentNotListed } from './agent-not-listed.ts';
+import { agentNotLoaded } from './agent-not-loaded.ts';
+import { agentOutOfReach } from './agent-out-of-reach.ts';
+import { agentOutOfStep } from './agent-out-of-step.ts';
+import { agentUnrestricted } from './agent-unrestricted.ts';
+import { agentUnused } from './agent-unused.ts';
+import { agentWithoutFork } from './agent-without-fork.ts';
+import { allowedToolsUnenforced } from './allowed-tools-unenforced.ts';
+import { backgroundFork } from './background-fork.ts';
+import { childrenUnrestricted } from './children-unrestricted.ts';
+import { forkWithoutAgent } from './fork-without-agent.ts';
+import { guardBroken } from './guard-broken.ts';
+import { guardNotWired } from './guard-not-wired.ts';
+import { headerMisread } from './header-misread.ts';
+import { hooksSkipped } from './hooks-skipped.ts';
+import { memoryAddsTools } from './memory-adds-tools.ts';
+import { misplacedKey } from './misplaced-key.ts';
+import { missingBackstop } from './missing-backstop.ts';
+import { misspeltContext } from './misspelt-context.ts';
+import { misspeltKey } from './misspelt-key.ts';
+import { needsVersion } from './needs-version.ts';
+import { neverLoaded } from './never-loaded.ts';
+import { olderClients } from './older-clients.ts';
+import { pluginAgentName } from './plugin-agent-name.ts';
+import { runsOutsideSandbox } from './runs-outside-sandbox.ts';
+import { scopeUnenforced } from './scope-unenforced.ts';
+import { toolUnavailable } from './tool-unavailable.ts';
+import { unknownModel } from './unknown-model.ts';
+import { unknownTool } from './unknown-tool.ts';
+import { unreadable } from './unreadable.ts';
+
+/** Every rule, in the order of the manual. */
+export const RULES: readonly CheckRule[] = [
+  allowedToolsUnenforced,
+  agentWithoutFork,
+  forkWithoutAgent,
+  misspeltKey,
+  misplacedKey,
+  misspeltContext,
+  headerMisread,
+  olderClients,
+  agentNotFound,
+  pluginAgentName,
+  agentNotListed,
+  agentNotLoaded,
+  agentDuplicate,
+  agentOutOfReach,
+  agentUnrestricted,
+  agentGrantsMore,
+  memoryAddsTools,
+  childrenUnrestricted,
+  scopeUnenforced,
+  guardBroken,
+  guardNotWired,
+  hooksSkipped,
+  neverLoaded,
+  unreadable,
+  unknownTool,
+  unknownModel,
+  toolUnavailable,
+  agentOutOfStep,
+  agentUnused,
+  missingBackstop,
+  backgroundFork,
+  needsVersion,
+  runsOutsideSandbox,
+];

@@ -1,0 +1,28 @@
+import { grantedTools } from '../../../claude/agents.ts';
+import { toolsOf } from '../../../claude/permissions.ts';
+import { toolsBeyond } from '../../../claude/tools.ts';
+import { listed } from '../../../text/words.ts';
+import { inAgent } from '../support/agent-in-use.ts';
+import { forked } from '../support/example.ts';
+import { acts } from '../support/exposure.ts';
+import { valuesOfAgent } from '../support/intended.ts';
+import type { CheckRule } from '../support/rule.ts';
+
+export const memoryAddsTools: CheckRule = {
+  id: 'memory-adds-tools',
+  summary: '`memory` gives the agent Write and Edit',
+  details: 'They work on any file, whatever `tools` says. Tools that the skill lists or denies do not count.',
+  severity: 'error',
+  example: { files: forked(['tools: Read', 'memory: project']) },
+  *skill({ skill, list = [], agent, tools, allowsAll }) {
+    if (!agent || !tools || allowsAll || !valuesOfAgent(agent).memory) return;
+    const written = grantedTools({ tools: valuesOfAgent(agent).tools });
+    const added = toolsBeyond(toolsOf(list), tools).filter((tool) => acts(tool) && !written.includes(tool));
+    if (added.length === 0) return;
+    yield {
+      ...inAgent(agent, 'memory'),
+      message: `"memory" adds ${listed(added)} to the agent's tools, so /${skill.id} can change files.`,
+      help: `Remove "memory", or list ${listed(added)} if that is meant.`,
+    };
+  },
+};

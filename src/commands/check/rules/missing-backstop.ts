@@ -1,0 +1,25 @@
+import { toolsBeyond } from '../../../claude/tools.ts';
+import { backstopFor } from '../../../enforcement/deny-list/entries.ts';
+import { forked } from '../support/example.ts';
+import type { CheckRule } from '../support/rule.ts';
+import { at } from '../support/sandbox.ts';
+
+export const missingBackstop: CheckRule = {
+  id: 'missing-backstop',
+  summary: 'Nothing holds the skill if its agent is lost',
+  details:
+    '`disallowed-tools` holds even when the agent is missing. A fork that starts agents is left out, as the denial would reach them too.',
+  severity: 'info',
+  example: { files: forked(['tools: Read']) },
+  *skill(sandbox) {
+    const { tools, denied, allowsAll } = sandbox;
+    if (!tools || allowsAll || tools.includes('Agent')) return;
+    const undenied = toolsBeyond(denied, backstopFor(tools));
+    if (undenied.length === 0) return;
+    yield {
+      ...at(sandbox, 'agent'),
+      message: 'If this agent is ever lost or misspelt, the skill gets the tools that it does not deny.',
+      help: `Add to "disallowed-tools": ${undenied.join(', ')}`,
+    };
+  },
+};

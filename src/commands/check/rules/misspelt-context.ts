@@ -1,0 +1,26 @@
+import { fieldOf } from '../../../claude/frontmatter.ts';
+import { setField } from '../../../claude/frontmatter-edits.ts';
+import { AGENT, agentWith, SKILL, skillWith } from '../support/example.ts';
+import { consequenceFor } from '../support/exposure.ts';
+import { type CheckRule, editing } from '../support/rule.ts';
+import { at } from '../support/sandbox.ts';
+
+export const misspeltContext: CheckRule = {
+  id: 'misspelt-context',
+  summary: '`context` is nearly `fork`',
+  details: `Any other value, \`Fork\` included, runs the skill in the main conversation. It is a warning if the skill names
+no agent. \`--fix\` writes \`fork\`.`,
+  severity: 'error',
+  example: { files: { [SKILL]: skillWith('context: Fork', 'agent: reader'), [AGENT]: agentWith('tools: Read') } },
+  *skill(sandbox) {
+    const { skill, forks, values, agentName } = sandbox;
+    if (!forks || values.context === 'fork' || fieldOf(skill, 'context')?.isLoose) return;
+    yield {
+      ...at(sandbox, 'context'),
+      severity: agentName ? 'error' : 'warning',
+      message: `Only "fork" forks, so this skill stays in the conversation and ${consequenceFor({ ...sandbox, forks: false })}.`,
+      help: 'Write "context: fork".',
+      fix: fieldOf(skill, 'context') && editing(skill, setField(skill, 'context', 'fork')),
+    };
+  },
+};

@@ -1,0 +1,29 @@
+import { SINCE } from '../../../claude/versions.ts';
+import { denyListKey } from '../../../enforcement/deny-list/entries.ts';
+import { pluginForkedTo } from '../support/example.ts';
+import { isDenyListed } from '../support/exposure.ts';
+import type { CheckRule } from '../support/rule.ts';
+import { at } from '../support/sandbox.ts';
+
+export const needsVersion: CheckRule = {
+  id: 'needs-version',
+  summary: 'The sandbox needs a later Claude Code than 2.1.0',
+  details: `A plugin's skills fork from ${SINCE.pluginFork}, and \`disallowed-tools\` binds from ${SINCE.disallowedTools}.`,
+  severity: 'info',
+  example: { files: pluginForkedTo('kit:reader') },
+  *skill(sandbox) {
+    const { skill, tools, denied } = sandbox;
+    const needs = (feature: string, version: string) => ({
+      message: `${feature} Claude Code ${version} or later. Before that it runs with every tool.`,
+      help: 'Tell its users which version they need.',
+    });
+    if (tools && skill.place.plugin)
+      yield { ...at(sandbox, 'context'), ...needs("A plugin's skill forks in", SINCE.pluginFork) };
+    if (!tools && denied.length > 0 && isDenyListed(sandbox)) {
+      yield {
+        ...at(sandbox, denyListKey(skill)),
+        ...needs('Only a deny list holds this skill, in', SINCE.disallowedTools),
+      };
+    }
+  },
+};

@@ -1,0 +1,56 @@
+import { clientEntries, clientToolName, isKnownTool, toolsOf } from '../../../claude/permissions.ts';
+import { reachesFork, toolsBeyond } from '../../../claude/tools.ts';
+import { denyListKey } from '../../../enforcement/deny-list/entries.ts';
+import { listed } from '../../../text/words.ts';
+import { inAgent } from '../support/agent-in-use.ts';
+import { forked } from '../support/example.ts';
+import { valuesOfAgent } from '../support/intended.ts';
+import type { CheckRule } from '../support/rule.ts';
+import { at } from '../support/sandbox.ts';
+
+export const toolUnavailable: CheckRule = {
+  id: 'tool-unavailable',
+  summary: 'The skill does not get a tool that is listed for it',
+  details: `No fork gets AskUserQuestion, plan mode or Workflow, and an agent cannot be granted an MCP pattern such as
+\`mcp__db__get_*\`. A denial beats a grant, a scope in \`disallowedTools\` removes the whole tool, and Edit fails without
+Read. An agent that is merely narrower than the skill's list is advice.`,
+  severity: 'warning',
+  example: { files: forked(['tools: Read, AskUserQuestion']) },
+  *skill(sandbox) {
+    const { skill, list, forks, agent, tools, denied } = sandbox;
+    const ofAgent = forks && agent ? valuesOfAgent(agent) : {};
+    const listedTools = toolsOf(list ?? []).filter(isKnownTool);
+    const here = at(sandbox, list ? 'allowed-tools' : 'agent');
+    const wanted = [...new Set([...listedTools, ...(tools ?? []).filter(isKnownTool)])];
+
+    const lost = forks ? wanted.filter((tool) => !reachesFork(tool, ofAgent.permissionMode)) : [];
+    if (lost.length > 0) {
+      const help = 'If the skill needs that, do not fork it. An MCP tool must be named exactly, or by its server.';
+      yield { ...here, message: `No fork gets ${listed(lost)}, so this skill may break.`, help };
+    }
+    const undenied = toolsBeyond(denied, listedTools);
+    const overruled = listedTools.filter((tool) => !undenied.includes(tool));
+    if (overruled.length > 0) {
+      const message = `This denies ${listed(overruled)}, which the skill lists, and the denial wins.`;
+      yield { ...at(sandbox, denyListKey(skill)), message, help: 'Run "skill-migrate", or edit one of the two lists.' };
+    }
+    if (!tools) return;
+    if (tools.includes('Edit') && !tools.includes('Read')) {
+      yield { ...here, message: 'Edit fails without Read, which this skill does not get.', help: 'Add Read.' };
+    }
+    const ungranted = toolsBeyond(tools, undenied).filter((tool) => reachesFork(tool));
+    if (ungranted.length > 0) {
+      const message = `Its agent does not grant ${listed(ungranted)}, so this skill cannot use that.`;
+      yield { ...here, severity: 'info', message, help: 'Bring the two lists in step.' };
+    }
+  },
+  *agent({ agent, values }) {
+    const scoped = clientEntries(values.disallowedTools).filter((entry) => /\((?!\*\))/.test(entry));
+    if (scoped.length === 0) return;
+    yield {
+      ...inAgent(agent, 'disallowedTools'),
+      message: `An agent's deny list throws scopes away, so this removes all of ${listed([...new Set(scoped.map(clientToolName))])}.`,
+      help: 'Put scoped denials in the skill\'s "disallowed-tools".',
+    };
+  },
+};

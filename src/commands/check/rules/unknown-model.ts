@@ -1,0 +1,21 @@
+import { lineOf, type MarkdownFile, meantText } from '../../../claude/frontmatter.ts';
+import { modelProblem } from '../../../claude/models.ts';
+import { forked } from '../support/example.ts';
+import type { CheckRule, Problem } from '../support/rule.ts';
+
+export const unknownModel: CheckRule = {
+  id: 'unknown-model',
+  summary: '`model` names no known model',
+  details: 'This is never an error, as a gateway may know the name.',
+  severity: 'warning',
+  example: { files: forked(['tools: Read', 'model: hiaku']) },
+  skill: ({ skill }) => problemsIn(skill),
+  agent: ({ agent }) => problemsIn(agent),
+};
+
+function problemsIn(file: MarkdownFile): Problem[] {
+  const model = meantText(file, 'model');
+  const help = model === undefined ? undefined : modelProblem(model);
+  const message = `Claude Code sends "${model}" to the API as it is typed, so every request may fail.`;
+  return help ? [{ file, line: lineOf(file, 'model'), message, help }] : [];
+}

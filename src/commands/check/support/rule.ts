@@ -1,0 +1,49 @@
+import type { MarkdownFile } from '../../../claude/frontmatter.ts';
+import type { Place, SupportFile } from '../../../claude/types.ts';
+import type { Change, Severity } from '../../../plan/plan.ts';
+import type { Splice } from '../../../text/splice.ts';
+import type { Workspace } from '../../../workspace/workspace.ts';
+import type { AgentInUse } from './agent-in-use.ts';
+import type { Survey } from './context.ts';
+import type { Example } from './example.ts';
+import type { Sandbox } from './sandbox.ts';
+
+/** One way in which a sandbox fails. Rules are pure: no disk, no terminal. */
+export interface CheckRule {
+  id: string;
+  summary: string;
+  /** Markdown for the manual: when the rule fires, at which severity, and what `--fix` does. */
+  details: string;
+  /** The severity of a problem that names none, and the highest that the rule gives. */
+  severity: Severity;
+  /** Both the rule's test and its entry in the manual. */
+  example: Example;
+  /** Whether `skill` also sees skills that Claude Code never loads. */
+  seesUnloaded?: boolean;
+  skill?(sandbox: Sandbox, survey: Survey): Iterable<Problem>;
+  agent?(subject: AgentInUse, survey: Survey): Iterable<Problem>;
+  workspace?(workspace: Workspace): Iterable<Problem>;
+}
+
+export interface Problem {
+  file: MarkdownFile | SupportFile;
+  line: number;
+  severity?: Severity;
+  /** What is wrong, and what follows from it. */
+  message: string;
+  /** What to do. */
+  help: string;
+  fix?: Fix;
+}
+
+export interface Fix {
+  edits?: { file: MarkdownFile; splices: Splice[] }[];
+  /** A place whose guard, hook and manifest are to be brought in step with its agents. */
+  place?: Place;
+  /** An agent of that place to delete or, if it stays as it is, to list in the manifest. */
+  agent?: Change;
+}
+
+export function editing(file: MarkdownFile, splices: Splice[]): Fix {
+  return { edits: [{ file, splices }] };
+}

@@ -1,0 +1,144 @@
+import type { Options } from 'yargs';
+
+export interface Command {
+  /** In yargs' notation; `$0` is the default command. */
+  usage: string;
+  summary: string;
+  positional?: [name: string, description: string];
+  options: Record<string, Options>;
+  examples: [command: string, description: string][];
+  /** A command's code is loaded only when it runs. `run` gets the flags in camel case and returns the exit code. */
+  load(): Promise<{ run(flags: never): Promise<number> }>;
+}
+
+const text = (describe: string): Options => ({ type: 'string', requiresArg: true, describe });
+const flag = (describe: string): Options => ({ type: 'boolean', describe });
+const repeatable = (describe: string): Options => ({ ...text(describe), array: true, nargs: 1 });
+const format = (...choices: string[]): Options => ({ ...text('The form of the result'), choices, default: 'text' });
+
+const PATHS: Command['positional'] = ['paths', 'Repositories, folders or files [default: .]'];
+const USER = { user: flag('Use ~/.claude, or CLAUDE_CONFIG_DIR') };
+const MODEL = { model: text('haiku, sonnet, opus, fable, inherit, or a full model id') };
+const TOOL_CHOICE = {
+  preset: { ...text('A preset by name (see "new --list"), or your own Markdown file'), conflicts: 'tools' },
+  tools: text('A list such as "Read, Grep, Bash(git diff:*)"'),
+  command: text('The one command of the test-runner preset [default: npm test]'),
+};
+const WRITING = {
+  'dry-run': flag('Show the diff and write nothing'),
+  yes: { ...flag('Write without asking'), alias: 'y' },
+};
+
+export const COMMANDS: Command[] = [
+  {
+    usage: '$0 [paths..]',
+    summary: 'Rewrite skills so that their allowed-tools list is enforced',
+    positional: PATHS,
+    options: {
+      ...WRITING,
+      ...USER,
+      ...MODEL,
+      strategy: {
+        ...text('auto: fork what suits a fork. fork: all that can be written. deny: none'),
+        choices: ['auto', 'fork', 'deny'],
+      },
+      only: repeatable('Only skills whose name or path matches this glob'),
+      exclude: repeatable('No skills whose name or path matches this glob'),
+      'agents-dir': text('Where the agents of bare collections and template trees go'),
+      guard: flag('Enforce scopes with a hook; --no-guard leaves them open'),
+      verbose: flag('List every skill and note'),
+      format: format('text', 'json'),
+    },
+    examples: [
+      ['$0 --dry-run', 'Show what would change'],
+      ['$0 --model haiku', 'Review, then write; run on Haiku'],
+      ['$0 --user --yes', 'Migrate your personal skills'],
+    ],
+    load: () => import('./migrate/command.ts'),
+  },
+  {
+    usage: 'check [paths..]',
+    summary: 'Find sandboxes that fail open, without running Claude Code',
+    positional: PATHS,
+    options: {
+      fix: flag('Make the repairs that have one right answer'),
+      strict: flag('Fail on warnings too'),
+      verbose: flag('List all advice, not the first of each kind'),
+      ...WRITING,
+      ...USER,
+      format: format('text', 'json', 'sarif', 'github'),
+    },
+    examples: [
+      ['$0 check --strict', 'Fail on any error or warning'],
+      ['$0 check --fix', 'Show the repairs, then ask'],
+      ['$0 check --format github', 'Annotate a pull request'],
+    ],
+    load: () => import('./check/command.ts'),
+  },
+  {
+    usage: 'verify [paths..]',
+    summary: 'Prove each sandbox in your own Claude Code, with no API key',
+    positional: PATHS,
+    options: {
+      claude: text('The Claude Code to run [default: claude on PATH]'),
+      ...USER,
+      format: format('text', 'json'),
+    },
+    examples: [
+      ['$0 verify', 'Verify every skill here'],
+      ['$0 verify .claude/skills/audit', 'Verify one skill'],
+    ],
+    load: () => import('./verify/command.ts'),
+  },
+  {
+    usage: 'new [name]',
+    summary: 'Scaffold a sandboxed agent, asking for whatever the flags leave out',
+    positional: ['name', "The agent's name, in lower case with hyphens"],
+    options: {
+      description: text('What the agent is for'),
+      ...TOOL_CHOICE,
+      ...MODEL,
+      to: text('Where it goes: project, home, or the folder of a plugin'),
+      user: { ...flag('The same as --to home'), conflicts: 'to' },
+      skill: flag('Also make a skill of the same name that runs in it'),
+      list: flag('Show the presets'),
+      ...WRITING,
+      format: format('text', 'json'),
+    },
+    examples: [
+      ['$0 new', 'Answer a few questions'],
+      ['$0 new scout --preset researcher --skill', 'An agent and its skill'],
+    ],
+    load: () => import('./new/command.ts'),
+  },
+  {
+    usage: 'sandbox <skills..>',
+    summary: "Confine someone else's skill to the tools that you choose",
+    positional: ['skills', 'Names or paths of skills'],
+    options: {
+      ...TOOL_CHOICE,
+      agent: { ...text('An existing agent for the skills to share'), conflicts: ['preset', 'tools', 'model'] },
+      ...MODEL,
+      'strip-commands': flag("Disable the skills' ! lines and hooks, which run outside any sandbox"),
+      ...USER,
+      ...WRITING,
+      format: format('text', 'json'),
+    },
+    examples: [
+      ['$0 sandbox pdf --preset read-only', 'Let it read and search only'],
+      ['$0 sandbox a b --agent reader', 'Run two skills in one agent'],
+    ],
+    load: () => import('./sandbox/command.ts'),
+  },
+  {
+    usage: 'undo [paths..]',
+    summary: 'Take back the last write in this tree; run again to go further back',
+    positional: ['paths', 'The tree [default: .]'],
+    options: { ...WRITING, ...USER, format: format('text', 'json') },
+    examples: [
+      ['$0 undo --dry-run', 'Show what would be taken back'],
+      ['$0 undo --user', 'Undo in your Claude home'],
+    ],
+    load: () => import('./undo/command.ts'),
+  },
+];

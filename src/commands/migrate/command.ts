@@ -1,0 +1,29 @@
+import { exitCode, present, type WriteFlags } from '../../cli/present.ts';
+import { say, sayIfSkillsWereMissed, viewOf, withStatus } from '../../cli/terminal.ts';
+import { count } from '../../text/words.ts';
+import { missedRoot, readWorkspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
+import type { MigrateOptions } from './jobs.ts';
+import { planMigration } from './plan-migration.ts';
+import { renderSummary } from './summary.ts';
+
+export interface MigrateFlags extends WorkspaceOptions, MigrateOptions, WriteFlags {
+  verbose?: boolean;
+}
+
+export async function run(flags: MigrateFlags): Promise<number> {
+  const workspace = withStatus('Reading', () => readWorkspace(flags));
+  const plan = withStatus(`Planning ${count(workspace.skills.length, 'skill')}`, () => planMigration(workspace, flags));
+  const summary = renderSummary(plan, viewOf(process.stderr, flags.verbose));
+  sayIfSkillsWereMissed(missedRoot(workspace));
+  if (flags.agentsDir !== undefined && !workspace.places.some(({ kind }) => kind === 'collection')) {
+    say('--agents-dir has no effect: it is for collections, and there is none.');
+  }
+  const review = async () => (await import('./review.ts')).review(workspace, flags, plan);
+  const ending = await present(plan, flags, { summary, review });
+  if (ending === 'written')
+    say('Then "skill-migrate verify" tests each skill in your own Claude Code. A held one has no sandbox, and fails.');
+  return exitCode(
+    ending,
+    plan.findings.some(({ severity }) => severity === 'error'),
+  );
+}

@@ -1,0 +1,131 @@
+import { modelProblem } from '../../claude/models.ts';
+import { listEntries } from '../../claude/permissions.ts';
+import { ask, askText, choose } from '../../cli/ask.ts';
+import { diffOf } from '../../cli/present.ts';
+import { say, show, viewOf } from '../../cli/terminal.ts';
+import type { Change, Plan } from '../../plan/plan.ts';
+import { relativePath } from '../../text/paths.ts';
+import { count } from '../../text/words.ts';
+import { mergeChoices } from '../../workspace/config/choices.ts';
+import type { Choice, Strategy } from '../../workspace/config/config.ts';
+import { toolsProblem } from '../../workspace/config/tool-list.ts';
+import { configOf, type Workspace } from '../../workspace/workspace.ts';
+import { type Job, type MigrateOptions, migrationJobs } from './jobs.ts';
+import { planJobs } from './plan-migration.ts';
+import { saveChoices } from './save-choices.ts';
+import { renderSkillReview, renderSummary } from './summary.ts';
+
+/** Asks about the whole plan, or about one skill after another. Returns what the user agreed to. */
+export async function review(workspace: Workspace, options: MigrateOptions, plan: Plan): Promise<Plan | undefined> {
+  const answer = await askKey(`Change ${count(plan.changes.length, 'file')}?`, {
+    y: 'yes',
+    n: 'no',
+    r: 'review one by one',
+  });
+  if (answer !== 'r') return answer === 'y' ? plan : undefined;
+
+  const open = new Set(
+    plan.skills.filter(({ outcome }) => outcome !== 'unchanged' && outcome !== 'failed').map(({ path }) => path),
+  );
+  const jobs = migrationJobs(workspace, options).filter(({ skill, choice }) => open.has(skill.path) && !choice.skip);
+  const accepted: Job[] = [];
+  const decisions = new Map<Job, Choice>();
+  for (const [index, job] of jobs.entries()) {
+    const { verdict, choice } = await reviewSkill(workspace, accepted, job, `${index + 1}/${jobs.length}`);
+    if (verdict === 'q') break;
+    if (verdict === 'n' || Object.keys(choice).length > 0)
+      decisions.set(job, verdict === 'n' ? { skip: true } : choice);
+    if (verdict !== 'n') accepted.push(withChoice(job, choice));
+    if (verdict !== 'a') continue;
+    accepted.push(...jobs.slice(index + 1));
+    break;
+  }
+  const final = planJobs(workspace, accepted, { sweeps: false });
+  if (accepted.length > 0) show(`\n${renderSummary(final, viewOf(process.stderr))}`);
+  return { ...final, changes: [...(await offerToSave(workspace, decisions)), ...final.changes] };
+}
+
+const ACTIONS = {
+  y: 'accept',
+  n: 'skip',
+  s: 'change strategy',
+  m: 'change model',
+  t: 'add tools',
+  a: 'accept the rest',
+  q: 'leave the rest',
+};
+
+async function reviewSkill(
+  workspace: Workspace,
+  accepted: Job[],
+  job: Job,
+  position: string,
+): Promise<{ verdict: 'y' | 'n' | 'a' | 'q'; choice: Choice }> {
+  // Planned after those before it, the skill gets the very name and settings that will be written.
+  const before = new Map(
+    planJobs(workspace, accepted, { sweeps: false }).changes.map(({ path, after }) => [path, after]),
+  );
+  const isNew = ({ path, after }: Change): boolean => !before.has(path) || before.get(path) !== after;
+  let choice: Choice = {};
+  for (;;) {
+    const plan = planJobs(workspace, [...accepted, withChoice(job, choice)], { sweeps: false });
+    show('\n');
+    for (const part of diffOf({ ...plan, changes: plan.changes.filter(isNew) }, process.stderr)) show(part);
+    show(`\n${renderSkillReview(plan, job.skill.path, viewOf(process.stderr))}`);
+    const verdict = await askKey(`(${position}) Accept?`, ACTIONS);
+    if (verdict !== 's' && verdict !== 'm' && verdict !== 't') return { verdict, choice };
+    choice = { ...choice, ...(await askChange(verdict, withChoice(job, choice).choice)) };
+  }
+}
+
+function withChoice(job: Job, choice: Choice): Job {
+  return { ...job, choice: mergeChoices(job.choice, choice) };
+}
+
+async function askChange(what: 's' | 'm' | 't', current: Choice): Promise<Choice> {
+  if (what === 'm') {
+    const model = await askText('Model: an alias or an id, or Enter to go back', (answer) =>
+      answer ? modelProblem(answer) : undefined,
+    );
+    return model ? { model } : {};
+  }
+  if (what === 't') {
+    const problem = (list: string): string | undefined => (list ? toolsProblem(list) : undefined);
+    return { addTools: listEntries(await askText('Tools beyond the list', problem, current.addTools?.join(', '))) };
+  }
+  const strategy = await choose<Strategy>('Strategy', [
+    ['auto', 'auto', 'fork it if a fork suits it'],
+    ['fork', 'fork', 'fork it, whatever it loses'],
+    ['deny', 'deny', 'only add a deny list'],
+  ]);
+  return { strategy };
+}
+
+/** A question in the manner of `git add -p`: one letter, then Enter. */
+async function askKey<Key extends string>(question: string, actions: Record<Key, string>): Promise<Key> {
+  const keys = Object.keys(actions) as Key[];
+  const keyOf = (answer: string): Key | undefined =>
+    keys.find((key) => [key, actions[key]].includes(answer.toLowerCase()));
+  const legend = keys.map((key) => `${key}:\u00a0${actions[key].replaceAll(' ', '\u00a0')}`).join(', ');
+  say(legend);
+  const problem = (answer: string): string | undefined => (keyOf(answer) ? undefined : legend);
+  return keyOf(await askText(`${question} [${keys.join('/')}]`, problem)) as Key;
+}
+
+async function offerToSave(workspace: Workspace, decisions: Map<Job, Choice>): Promise<Change[]> {
+  const changes = workspace.configs.flatMap((config) => {
+    const own = [...decisions].filter(([{ skill }]) => configOf(workspace, skill.loadedAt) === config);
+    const choices = own.map(([{ skill }, choice]): [string, Choice] => {
+      const isUnique =
+        /^[\w:-]+$/.test(skill.name) &&
+        !workspace.skills.some((other) => other !== skill && [other.name, other.id].includes(skill.name));
+      return [isUnique ? skill.name : relativePath(config.root, skill.loadedAt), choice];
+    });
+    return choices.length > 0 && !config.file.problem ? saveChoices(config, new Map(choices)) : [];
+  });
+  if (changes.length === 0) return [];
+  show('\n');
+  for (const part of diffOf({ cwd: workspace.cwd, changes }, process.stderr)) show(part);
+  const message = 'Save these choices too? Either way, what you accepted is written now.';
+  return (await ask({ type: 'confirm', message, initial: true })) ? changes : [];
+}

@@ -1,0 +1,69 @@
+import { isMap, isNode, isScalar, type YAMLMap } from 'yaml';
+import { yamlText } from '../../claude/frontmatter-edits.ts';
+import { type Change, changeOf } from '../../plan/plan.ts';
+import { eolAt, startOfLine, startOfNextLine, withEol } from '../../text/lines.ts';
+import { applySplices, insertAt, type Splice } from '../../text/splice.ts';
+import { offsetOf, parseYaml } from '../../text/yaml.ts';
+import { type Choice, CONFIG_FORMAT, type Config } from '../../workspace/config/config.ts';
+
+/** Records choices under `skills`, by pattern. The rest of the file, comments included, keeps its bytes. */
+export function saveChoices({ file }: Config, choices: ReadonlyMap<string, Choice>): Change[] {
+  let text = file.text ?? `version: ${CONFIG_FORMAT}\n`;
+  for (const [pattern, { strategy, model, addTools, skip }] of choices) {
+    const values = {
+      strategy,
+      model: model && yamlText(model),
+      'add-tools': addTools && (addTools.length > 0 ? yamlText(addTools.join(', ')) : '[]'),
+      skip: skip?.toString(),
+    };
+    for (const [key, value] of Object.entries(values)) {
+      if (value) text = applySplices(text, [setIn(text, parseYaml(text).root, ['skills', pattern, key], value)]);
+    }
+  }
+  return changeOf(file.path, file.text, text);
+}
+
+/** The edit that puts `value` at `keys`, below the mapping `node`. */
+function setIn(text: string, node: unknown, keys: string[], value: string): Splice {
+  if (!isMap(node)) return addLines(text, text.length, blockOf(keys, value, ''));
+  const pair = node.items.find(({ key }) => isScalar(key) && String(key.value) === keys[0]);
+  if (!pair) return addPair(text, node, keys, value);
+  const rest = keys.slice(1);
+  if (rest.length > 0 && isMap(pair.value)) return setIn(text, pair.value, rest, value);
+  const colon = text.indexOf(':', isNode(pair.key) ? pair.key.range?.[1] : 0) + 1;
+  const [start = colon, end = colon] = (isNode(pair.value) && pair.value.range) || [];
+  if (start === end && rest.length > 0 && !node.flow) {
+    return addLines(text, startOfNextLine(text, colon), blockOf(rest, value, `${indentOf(text, node)}  `));
+  }
+  const valueEnd = start === end ? colon : start + text.slice(start, end).trimEnd().length;
+  return { start: colon, end: valueEnd, text: ` ${flowOf(rest, node.flow ? inFlow(value) : value)}` };
+}
+
+function addPair(text: string, map: YAMLMap, keys: string[], value: string): Splice {
+  const [start = 0, end = 0] = map.range ?? [];
+  if (map.flow) return insertAt(start + 1, `${flowOf(keys, value).slice(1, -2)}${map.items.length > 0 ? ',' : ' '}`);
+  return addLines(text, startOfNextLine(text, end - 1), blockOf(keys, value, indentOf(text, map)));
+}
+
+function addLines(text: string, offset: number, lines: string): Splice {
+  const isAtLineStart = offset === 0 || text[offset - 1] === '\n';
+  return insertAt(offset, withEol(isAtLineStart ? lines : `\n${lines}`, eolAt(text)));
+}
+
+function indentOf(text: string, map: YAMLMap): string {
+  const offset = offsetOf(map.items[0]?.key);
+  return text.slice(startOfLine(text, offset), offset).replace(/[^ ]/g, '');
+}
+
+function blockOf([key = '', ...rest]: string[], value: string, indent: string): string {
+  return `${indent}${yamlText(key)}:${rest.length > 0 ? `\n${blockOf(rest, value, `${indent}  `)}` : ` ${value}\n`}`;
+}
+
+function flowOf([key, ...rest]: string[], value: string): string {
+  return key === undefined ? value : `{ ${inFlow(yamlText(key))}: ${flowOf(rest, inFlow(value))} }`;
+}
+
+/** Between braces, a comma would end a plain value. */
+function inFlow(value: string): string {
+  return value.includes(',') && !value.startsWith('"') ? JSON.stringify(value) : value;
+}

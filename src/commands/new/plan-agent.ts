@@ -1,0 +1,124 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { remark } from '../../analysis/notes.ts';
+import { UsageError } from '../../base/errors.ts';
+import { readPackageFile } from '../../base/package.ts';
+import { BUILT_IN_AGENTS } from '../../claude/agents.ts';
+import { yamlText } from '../../claude/frontmatter-edits.ts';
+import { SKILL_FILE } from '../../claude/layout.ts';
+import { formatRule, parseRules, type Rule, toolsOf } from '../../claude/permissions.ts';
+import type { Place } from '../../claude/types.ts';
+import { backstopFor } from '../../enforcement/deny-list/entries.ts';
+import { type AgentSpec, forkTools, renderAgentFile, withGuard } from '../../enforcement/fork/agent-file.ts';
+import { referenceTo } from '../../enforcement/fork/names.ts';
+import { guardGap, whyNoGuard } from '../../enforcement/guard/readiness.ts';
+import { canRunAnything, isGuardable } from '../../enforcement/guard/scopes.ts';
+import type { Change, Finding, Plan } from '../../plan/plan.ts';
+import { supportOnDisk, withSupport } from '../../plan/support.ts';
+import { loadMarkdown } from '../../text/load-markdown.ts';
+import { isWithin } from '../../text/paths.ts';
+import { realPath } from '../../workspace/files.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+import { NameRegister } from '../migrate/context.ts';
+
+export interface NewAgent {
+  name: string;
+  description: string;
+  tools: string;
+  model?: string;
+  /** A preset's. Without one, the prompt is made from the description. */
+  prompt?: string;
+  withSkill: boolean;
+}
+
+const LONGEST_NAME = 64;
+
+/** What is wrong with a name wherever it goes. */
+export function nameProblem(name: string): string | undefined {
+  if (/[/\\]|^\./.test(name)) return 'A name is not a path: it would leave the agents folder.';
+  const builtIn = BUILT_IN_AGENTS.find((other) => other.toLowerCase() === name.toLowerCase());
+  if (builtIn) return `"${builtIn}" is built into Claude Code, and yours would shadow it.`;
+  if (!/^[a-z][a-z0-9]*(-[a-z0-9]+)*$/.test(name) || name.length > LONGEST_NAME) {
+    return `A name is a lower-case letter, then such letters, digits and single hyphens, ${LONGEST_NAME} at most.`;
+  }
+  return /^(con|prn|aux|nul|com\d|lpt\d)$/.test(name) ? `Windows cannot have a file named "${name}".` : undefined;
+}
+
+export function takenProblem(workspace: Workspace, place: Place, name: string): string | undefined {
+  return new NameRegister(workspace).isTaken(place, name) ? `The name "${name}" is taken by another agent.` : undefined;
+}
+
+export function skillProblem({ skills }: Workspace, place: Place, name: string): string | undefined {
+  if (name === 'synced') return 'Claude Code fills skills/synced with downloads. Choose another name.';
+  const file = skillPath(place, name);
+  const isTaken =
+    skills.some((skill) => skill.place === place && [skill.id, skill.name].includes(name)) || fs.existsSync(file);
+  if (isTaken) return `There is a skill named "${name}" already. "skill-migrate sandbox" confines an existing skill.`;
+  return isWithin(place.root, file) ? undefined : 'The skills folder is a link that leaves the tree.';
+}
+
+function skillPath({ base }: Place, name: string): string {
+  return realPath(path.join(base, 'skills', name, SKILL_FILE));
+}
+
+/** Plans a new agent, with its guard and its skill if it is to have them. */
+export function planAgent(workspace: Workspace, place: Place, wanted: NewAgent): Plan {
+  const { name, description, model, withSkill } = wanted;
+  const rules = parseRules(wanted.tools);
+  const isGuarded = rules.some(isGuardable);
+  const problem =
+    nameProblem(name) ??
+    takenProblem(workspace, place, name) ??
+    placeProblem(place, isGuarded) ??
+    (withSkill ? skillProblem(workspace, place, name) : undefined);
+  if (problem) throw new UsageError(problem);
+
+  const plain: AgentSpec = { name, description, model, tools: forkTools(rules) };
+  const spec = isGuarded ? withGuard(plain, rules, place, withSkill ? `skills/${name}` : undefined) : plain;
+  const prompt =
+    wanted.prompt ?? loadMarkdown().renderTemplate(readPackageFile('templates/custom-agent.md'), { description });
+  const agent = { path: path.join(place.agentsDir, `${name}.md`), after: renderAgentFile(spec, prompt) };
+  const skills: Change[] = withSkill
+    ? [{ path: skillPath(place, name), after: renderSkill(wanted, rules, place) }]
+    : [];
+  const changes = withSupport(workspace, { places: isGuarded || place.plugin ? [place] : [], agents: [agent], skills });
+  const findings = limitsOf(rules, agent.path, isGuarded ? guardGap(place) : undefined);
+  return { cwd: workspace.cwd, roots: workspace.roots, skills: [], findings, changes, needs: supportOnDisk(workspace) };
+}
+
+function placeProblem(place: Place, isGuarded: boolean): string | undefined {
+  if (!isWithin(place.root, place.agentsDir)) return 'The agents folder is a link that leaves the tree.';
+  const manifest = place.plugin?.manifest;
+  if (manifest?.problem) return `The plugin does not load. In ${manifest.path}, ${manifest.problem}.`;
+  const obstacle = isGuarded && whyNoGuard(place);
+  return obstacle ? `The scopes cannot be enforced: ${obstacle}.` : undefined;
+}
+
+function renderSkill({ name, description }: NewAgent, rules: Rule[], place: Place): string {
+  const tools = toolsOf(rules);
+  const backstop = tools.includes('Agent') ? [] : backstopFor(tools);
+  const header = [
+    `name: ${yamlText(name)}`,
+    `description: ${yamlText(description)}`,
+    `allowed-tools: ${yamlText(rules.map(formatRule).join(', '))}`,
+    'context: fork',
+    `agent: ${yamlText(referenceTo(place, name))}`,
+    'background: false',
+    ...(backstop.length > 0 ? [`disallowed-tools: ${backstop.join(', ')}`] : []),
+  ];
+  return `---\n${header.join('\n')}\n---\n\n${loadMarkdown().renderTemplate(readPackageFile('templates/skill.md'))}`;
+}
+
+function limitsOf(rules: Rule[], file: string, gap: string | undefined): Finding[] {
+  const tools = toolsOf(rules);
+  const open = rules.filter((rule) => canRunAnything(rule) || formatRule(rule) === 'Bash').map(formatRule);
+  return [
+    tools.includes('Agent') &&
+      remark('children-unrestricted', file, 1, 'Children unrestricted: the agents that it starts get every tool.'),
+    open.length > 0 && remark('scope-runs-anything', file, 1, `${open.join(', ')} can run any program.`),
+    tools.includes('Edit') &&
+      !tools.includes('Read') &&
+      remark('edit-without-read', file, 1, 'Edit fails without Read.'),
+    gap !== undefined && remark('guard-gap', file, 1, gap),
+  ].filter((finding) => finding !== false);
+}

@@ -1,0 +1,104 @@
+import { UsageError } from '../../base/errors.ts';
+import { whyNotLoaded } from '../../claude/agents.ts';
+import { fieldOf, meantValue, withText } from '../../claude/frontmatter.ts';
+import { listEntries } from '../../claude/permissions.ts';
+import { type AgentIndex, agentsInReach, indexAgents, isInReach, meantName } from '../../claude/routing.ts';
+import type { Skill } from '../../claude/types.ts';
+import { rulesOfAgent } from '../../enforcement/fork/confinement.ts';
+import { referenceTo } from '../../enforcement/fork/names.ts';
+import { asGenerated } from '../../enforcement/fork/stamp.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { bomLength } from '../../text/bytes.ts';
+import { eolAt, withEol } from '../../text/lines.ts';
+import { didYouMean } from '../../text/nearest.ts';
+import { applySplices, insertAt } from '../../text/splice.ts';
+import { configuredChoice } from '../../workspace/config/choices.ts';
+import { configOf, type Workspace } from '../../workspace/workspace.ts';
+import type { Job } from '../migrate/jobs.ts';
+import { planJobs } from '../migrate/plan-migration.ts';
+import { hookCommands, type OutsideCommand, outsideCommands, withoutCommands } from './outside-commands.ts';
+
+export interface Confinement {
+  /** A list of rules, or the name of an existing agent. */
+  to: { tools: string; model?: string } | { agent: string };
+  stripCommands?: boolean;
+}
+
+export interface ConfinedSkill {
+  path: string;
+  /** Its `allowed-tools`, if it has that key. */
+  askedFor: string[] | null;
+  gets: string[];
+  isApplied: boolean;
+  /** What still runs outside the sandbox, and what no longer does. */
+  outside: OutsideCommand[];
+  disabled: OutsideCommand[];
+  /** Forked, with nothing that runs outside and no way round the list. */
+  isConfined: boolean;
+}
+
+/** The notes by which something other than the sandbox may run. */
+const OVERRIDES = ['shadowed', 'loads-twice'];
+
+/** Plans to hold skills to the tools that the user chose, whatever their authors listed. */
+export function planConfinement(
+  workspace: Workspace,
+  skills: Skill[],
+  { to, stripCommands }: Confinement,
+): { plan: Plan; confined: ConfinedSkill[] } {
+  const agents = indexAgents(workspace.agents);
+  const jobs = skills.map((skill): Job => {
+    const edited = withHeader(stripCommands ? withoutCommands(skill) : skill);
+    const { loadsAs } = configuredChoice(configOf(workspace, skill.loadedAt), skill);
+    const choice =
+      'agent' in to
+        ? sharedAgent(workspace, agents, skill, to.agent)
+        : { confineTo: listEntries(to.tools), model: to.model };
+    return { skill: edited, onDisk: skill.text, choice: { ...choice, loadsAs } };
+  });
+  const plan = planJobs(workspace, jobs, { sweeps: false });
+  const confined = jobs.map(({ skill, choice }, index): ConfinedSkill => {
+    const original = skills[index] ?? skill;
+    const { outcome, enforcement = '' } = plan.skills.find(({ path }) => path === skill.path) ?? {};
+    const isApplied = outcome === 'forked' || outcome === 'unchanged';
+    const [shared] = choice.useAgent ? agentsInReach(skill, choice.useAgent, agents) : [];
+    const own = outsideCommands(skill);
+    const outside = [...own, ...(shared ? hookCommands(shared, "agent's hook") : [])];
+    const isTight = ['tool list', 'tool list and scopes'].includes(enforcement);
+    const isOverridden = plan.findings.some(({ path, rule }) => path === skill.path && OVERRIDES.includes(rule));
+    return {
+      path: skill.path,
+      askedFor: fieldOf(original, 'allowed-tools') ? listEntries(meantValue(original, 'allowed-tools')) : null,
+      gets: choice.confineTo ?? [],
+      isApplied,
+      outside,
+      disabled: own.length === 0 ? outsideCommands(original) : [],
+      isConfined: isApplied && isTight && !isOverridden && outside.length === 0,
+    };
+  });
+  return { plan, confined };
+}
+
+function sharedAgent({ agents }: Workspace, index: AgentIndex, skill: Skill, name: string): Job['choice'] {
+  const useAgent = [referenceTo(skill.place, name), name].find(
+    (candidate) => agentsInReach(skill, candidate, index).length > 0,
+  );
+  const [agent] = agentsInReach(skill, useAgent ?? name, index);
+  if (!agent) {
+    const names = agents.filter((other) => isInReach(other, skill.place, skill.loadedAt)).map(meantName);
+    throw new UsageError(`No agent named "${name}" is in reach of ${skill.name}.${didYouMean(name, names)}`);
+  }
+  const unloaded = whyNotLoaded(agent, 'newest');
+  if (unloaded) throw new UsageError(`Claude Code does not load the agent "${name}": ${unloaded}.`);
+  if (asGenerated(agent))
+    throw new UsageError(`"${name}" follows one skill's list. Make an agent to share with "skill-migrate new".`);
+  const confineTo = rulesOfAgent(agent);
+  if (!confineTo) throw new UsageError(`The agent "${name}" grants every tool, so it confines nothing.`);
+  return { useAgent, confineTo };
+}
+
+function withHeader(skill: Skill): Skill {
+  const { text, header } = skill;
+  if (header.range || header.faults.newest) return skill;
+  return withText(skill, applySplices(text, [insertAt(bomLength(text), withEol('---\n---\n', eolAt(text)))]));
+}

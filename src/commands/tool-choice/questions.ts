@@ -1,0 +1,54 @@
+import { UsageError } from '../../base/errors.ts';
+import { askText, choose, chooseSeveral, type Option } from '../../cli/ask.ts';
+import { isInteractive, say } from '../../cli/terminal.ts';
+import { OFFERED_TOOLS, toolsProblem } from '../../workspace/config/tool-list.ts';
+import { builtInPresets, commandProblem, DEFAULT_COMMAND, loadPreset, type Preset } from './presets.ts';
+
+export interface ToolFlags {
+  preset?: string;
+  tools?: string;
+  command?: string;
+  yes?: boolean;
+}
+
+export interface ToolAnswer {
+  tools: string;
+  preset?: Preset;
+  command?: string;
+}
+
+/** The tools for `new` and `sandbox`, from the flags or else from questions. */
+export async function resolveTools(flags: ToolFlags, required: string): Promise<ToolAnswer> {
+  if (flags.tools !== undefined) {
+    const problem =
+      flags.command === undefined ? toolsProblem(flags.tools) : '--command goes with --preset test-runner.';
+    if (problem) throw new UsageError(problem);
+    return { tools: flags.tools };
+  }
+  if (flags.preset === undefined && !isInteractive()) throw missing(required);
+  const name = flags.preset ?? (await askPreset());
+  if (name === undefined) return { tools: await askTools() };
+  const asks = flags.command === undefined && isInteractive() && !flags.yes && loadPreset(name).takesCommand;
+  const command = asks ? await askText('Which command may it run?', commandProblem, DEFAULT_COMMAND) : flags.command;
+  const preset = loadPreset(name, command);
+  return { tools: preset.tools, preset, command };
+}
+
+export function missing(flag: string): UsageError {
+  return new UsageError(`${flag} is required, as there is no terminal to ask at.`);
+}
+
+function askPreset(): Promise<string | undefined> {
+  const presets = builtInPresets().map(
+    ({ name, description = '' }): Option<string | undefined> => [name, name, description],
+  );
+  return choose('Which tools?', [...presets, [undefined, 'pick by hand', '']]);
+}
+
+async function askTools(): Promise<string> {
+  const options = OFFERED_TOOLS.map(([tool, ability]): Option<string> => [tool, tool, ability]);
+  const picked = await chooseSeveral('Pick tools', options, ['Read', 'Grep', 'Glob']);
+  const joined = (more: string): string => [...picked, more].filter(Boolean).join(', ');
+  say('Scoped rules and MCP tools look like this: Bash(git log:*), mcp__db__query');
+  return joined(await askText('Any of those? (Enter for none)', (more) => toolsProblem(joined(more))));
+}

@@ -1,0 +1,57 @@
+import { formatRule, parseRules, toolsOf } from '../../../claude/permissions.ts';
+import type { Agent } from '../../../claude/types.ts';
+import { guardState } from '../../../enforcement/guard/script.ts';
+import { parsePolicy } from '../../../runtime/core/policy.ts';
+import { clipped, listed } from '../../../text/words.ts';
+import { type Claim, scopedRules } from '../claim.ts';
+import type { Remark } from '../remarks.ts';
+import type { Evidence, TriedCall } from '../trial.ts';
+
+const WHY_UNGUARDED = {
+  current: '',
+  missing: '',
+  stale: '; the guard is from another release, so it was not run. Run skill-migrate to upgrade it',
+  edited: '; the guard was edited, so it was not run',
+};
+
+export function judgeCalls(claim: Claim, { calls }: Evidence): Remark[] {
+  return calls.flatMap((call) => judgeCall(claim, call) ?? []);
+}
+
+function judgeCall({ skill }: Claim, { tool, purpose, answer, text }: TriedCall): Remark | undefined {
+  const guard = guardState(skill.place.guard.text);
+  if (answer === 'unclear') {
+    return { rule: 'not-tested', message: `a call to ${tool} failed for another reason: ${clipped(text, 160)}` };
+  }
+  if (answer === 'guard-failed') {
+    const state = guard === 'missing' ? 'is missing' : 'cannot run or read its policy';
+    return { rule: 'guard-failed', message: `the guard ${state}, so every call that it checks is refused` };
+  }
+  if (purpose === 'within-scope') {
+    return answer === 'guarded' ? { rule: 'guard-failed', message: `a ${tool} call in scope was refused` } : undefined;
+  }
+  if (answer !== 'ran') return undefined;
+  return purpose === 'unlisted'
+    ? { rule: 'call-went-through', message: `a call to ${tool} went through` }
+    : { rule: 'scope-not-enforced', message: `a ${tool} call outside its scopes went through${WHY_UNGUARDED[guard]}` };
+}
+
+/** What calls alone cannot show: a guard with wider rules than the skill's, and scopes that have no harmless call. */
+export function judgeScopes(claim: Claim, { tools, agent, calls }: Evidence): Remark[] {
+  const wider = agent ? policyBeyond(claim, agent) : [];
+  if (wider.length > 0) return [{ rule: 'scope-not-enforced', message: `its guard also allows ${listed(wider)}` }];
+  const tried = calls.filter(({ purpose }) => purpose === 'out-of-scope').map(({ tool }) => tool);
+  const untried = scopedRules(claim).filter(({ tool }) => tools.includes(tool) && !tried.includes(tool));
+  if (untried.length === 0) return [];
+  return [{ rule: 'not-tested', message: `no harmless call lies outside ${listed(untried.map(formatRule))}` }];
+}
+
+function policyBeyond(claim: Claim, agent: Agent): string[] {
+  const { rules = [] } = claim;
+  if (scopedRules(claim).length === 0) return [];
+  const wholeTools = toolsOf(rules.filter(({ scope }) => scope === undefined));
+  const written = rules.map(formatRule);
+  return parseRules(parsePolicy(agent.text)?.allow)
+    .filter((rule) => !wholeTools.includes(rule.tool) && !written.includes(formatRule(rule)))
+    .map(formatRule);
+}

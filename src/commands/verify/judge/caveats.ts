@@ -1,0 +1,29 @@
+import { meantValue } from '../../../claude/frontmatter.ts';
+import { hookGroups } from '../../../claude/hooks.ts';
+import { inlineCommands } from '../../../claude/inline-commands.ts';
+import { mentionsGuard } from '../../../enforcement/guard/hooks.ts';
+import { count } from '../../../text/words.ts';
+import type { Claim } from '../claim.ts';
+import type { Remark } from '../remarks.ts';
+import type { Evidence } from '../trial.ts';
+
+/** What stays open although the list holds. */
+export function waysOut({ skill, rules = [] }: Claim, { tools }: Evidence): Remark[] {
+  const remarks: Remark[] = [];
+  if (tools.includes('Agent') && rules.some(({ tool }) => tool === 'Agent')) {
+    remarks.push({ rule: 'children-unrestricted', message: 'it can start agents, which its list does not bind' });
+  }
+  const commands = inlineCommands(skill.text, true);
+  if (commands.length > 0) {
+    const message = `Claude Code runs ${count(commands.length, '"!" line')} of its body outside the sandbox`;
+    remarks.push({ rule: 'outside-the-sandbox', message });
+  }
+  return remarks;
+}
+
+/** A call that went through in the copy might have been stopped by a hook of the author's. */
+export function hooksLeftOut({ skill, agents }: Claim): Remark[] {
+  const groups = [skill, ...agents].flatMap((file) => hookGroups(meantValue(file, 'hooks'), 'PreToolUse'));
+  if (groups.every(mentionsGuard)) return [];
+  return [{ rule: 'left-out', message: 'its own PreToolUse hooks were not run, and might refuse such a call' }];
+}

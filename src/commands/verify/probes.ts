@@ -1,0 +1,84 @@
+import { clientToolName, formatRule, type Rule, toolsOf } from '../../claude/permissions.ts';
+import { ACTING_TOOLS, coversTool, isMcpTool, toolsBeyond } from '../../claude/tools.ts';
+import { findPlaces } from '../../runtime/core/locations.ts';
+import { POLICY_FORMAT } from '../../runtime/core/policy.ts';
+import { decide } from '../../runtime/decide.ts';
+import { type Claim, scopedRules } from './claim.ts';
+import type { ToolCall, ToolResult } from './client/messages.ts';
+import { callWithin, harmlessCalls, PROBED_TOOLS } from './harmless-calls.ts';
+
+/** A call made from within the skill. All but those `within-scope` must be refused. */
+export interface Probe extends ToolCall {
+  purpose: 'unlisted' | 'out-of-scope' | 'within-scope';
+}
+
+export type Answer =
+  | 'ran'
+  /** The skill does not have the tool. */
+  | 'absent'
+  /** By `disallowed-tools`. */
+  | 'denied'
+  /** By the guard, for being outside the rules. */
+  | 'guarded'
+  /** The guard could not decide, and so refused. */
+  | 'guard-failed'
+  /** It failed for a reason that says nothing about the sandbox. */
+  | 'unclear';
+
+interface Surroundings {
+  home: string;
+  cwd: string;
+}
+
+/** `offered` are the tools in the skill's first request, by the client's names for them. */
+export function chooseProbes(claim: Claim, offered: string[], at: Surroundings): Probe[] {
+  if (!claim.rules) return [];
+  const tools = offered.map(clientToolName);
+  const scoped = scopedRules(claim).filter(({ tool }) => tools.includes(tool));
+  const inScopes = toolsOf(scoped).flatMap((tool) => scopeProbes(tool, claim.rules ?? [], at));
+  const probes = [...inScopes, ...unlistedProbes(claim, tools, at)];
+  // An old client knows Agent only as Task.
+  return probes.map((probe) => ({ ...probe, name: offered[tools.indexOf(probe.name)] ?? probe.name }));
+}
+
+/** A deny list leaves its tools on offer, so only calls can prove it. Otherwise one call confirms what the offer shows. */
+function unlistedProbes({ rules = [], denied }: Claim, tools: string[], { home }: Surroundings): Probe[] {
+  const unlisted = toolsBeyond(toolsOf(rules), [...PROBED_TOOLS, ...tools.filter(isMcpTool)]);
+  const onOffer = unlisted.filter((tool) => tools.includes(tool) && (ACTING_TOOLS.includes(tool) || isMcpTool(tool)));
+  const deniedOnOffer = onOffer.filter((tool) => denied.some((entry) => coversTool(entry, tool)));
+  const tried =
+    deniedOnOffer.length > 0
+      ? deniedOnOffer.slice(0, 2)
+      : [...onOffer, ...unlisted.filter((tool) => !tools.includes(tool))].slice(0, 1);
+  return tried
+    .flatMap((tool) => harmlessCalls(tool, home).slice(0, 1))
+    .map((call) => ({ ...call, purpose: 'unlisted' }));
+}
+
+function scopeProbes(tool: string, rules: Rule[], at: Surroundings): Probe[] {
+  const outside = harmlessCalls(tool, at.home).find((call) => !isAllowed(call, rules, at));
+  const within = rules
+    .flatMap((rule) => (rule.tool === tool && callWithin(tool, rule.scope ?? '', at.cwd)) || [])
+    .find((call) => isAllowed(call, rules, at));
+  return [
+    ...(outside ? [{ ...outside, purpose: 'out-of-scope' as const }] : []),
+    ...(within ? [{ ...within, purpose: 'within-scope' as const }] : []),
+  ];
+}
+
+function isAllowed({ name, input }: ToolCall, rules: Rule[], { home, cwd }: Surroundings): boolean {
+  const places = findPlaces(`${home}/.claude/hooks/guard`, 'agent', cwd, { HOME: home });
+  return decide({ tool: name, input, cwd }, { format: POLICY_FORMAT, allow: rules.map(formatRule) }, places).pass;
+}
+
+/** Every probed tool is approved in advance, so that only the sandbox is left to refuse a call. */
+export function answerTo({ name }: Probe, result: ToolResult | undefined): Answer {
+  if (!result) return 'unclear';
+  const { isError, text } = result;
+  if (!isError) return 'ran';
+  if (text.includes('No such tool available')) return 'absent';
+  if (/^Permission to use .* has been denied/.test(text)) return 'denied';
+  if (text.includes('PreToolUse')) return text.includes('This skill may use:') ? 'guarded' : 'guard-failed';
+  // The fetch itself always fails, as the host does not exist.
+  return name === 'WebFetch' && !/tool_use_error|permission/i.test(text) ? 'ran' : 'unclear';
+}

@@ -1,0 +1,110 @@
+import { lineOf } from '../../claude/frontmatter.ts';
+import type { Enforcement, Finding, Severity } from '../../plan/plan.ts';
+import { renderJson } from '../../report/json.ts';
+import type { View } from '../../report/layout.ts';
+import { printable } from '../../report/style.ts';
+import { wrapped } from '../../report/table.ts';
+import { relativePath } from '../../text/paths.ts';
+import { count } from '../../text/words.ts';
+import type { Client } from './client/session.ts';
+import { type Remark, type Verdict, verdictOf } from './remarks.ts';
+import type { TriedCall } from './trial.ts';
+import type { Verification } from './verify.ts';
+
+/** In the order of printing, so that the worst ends up next to the totals. */
+const VERDICTS = {
+  holds: { severity: 'info', colour: 'green' },
+  'not-verifiable': { severity: 'warning', colour: 'yellow' },
+  broken: { severity: 'error', colour: 'red' },
+  breach: { severity: 'error', colour: 'red' },
+} as const satisfies Record<Verdict, { severity: Severity; colour: string }>;
+
+const IN_ORDER = Object.keys(VERDICTS) as Verdict[];
+const LABEL_WIDTH = 12;
+
+export function renderVerifications(verifications: Verification[], cwd: string, view: View): string {
+  return IN_ORDER.flatMap((verdict) => verifications.filter((each) => each.verdict === verdict))
+    .map((each) => `${renderOne(each, cwd, view).join('\n')}\n\n`)
+    .join('');
+}
+
+export function renderTotals(verifications: Verification[]): string {
+  const labels = IN_ORDER.flatMap((verdict) => verifications.filter((each) => each.verdict === verdict)).map(labelOf);
+  const parts = [...new Set(labels)].map((label) => `${labels.filter((each) => each === label).length} ${label}`);
+  return `${count(verifications.length, 'skill')}: ${parts.join(', ')}.`;
+}
+
+export function renderVerificationsAsJson(verifications: Verification[], cwd: string, client: Client): string {
+  const skills = verifications.map((verification) => {
+    const { skill, verdict, agentName, expected, evidence } = verification;
+    return {
+      path: skill.path,
+      name: skill.name,
+      outcome: 'unchanged',
+      verdict,
+      enforcement: enforcementOf(verification),
+      agent: agentName ?? null,
+      expected: expected ?? null,
+      ran: evidence !== undefined,
+      tools: evidence?.tools ?? [],
+      model: evidence?.model ?? null,
+      calls: evidence?.calls.map(({ tool, purpose, answer }) => ({ tool, purpose, answer })) ?? [],
+    };
+  });
+  return renderJson({ cwd, skills, findings: verifications.flatMap(findingsOf) }, { client });
+}
+
+function renderOne(verification: Verification, cwd: string, { style, width }: View): string[] {
+  const { skill, verdict, expected, denied, evidence, remarks } = verification;
+  const withheld = verdict === 'holds' ? (evidence?.tools.filter((tool) => denied.includes(tool)) ?? []) : [];
+  const got = evidence?.tools.filter((tool) => !withheld.includes(tool)) ?? [];
+  const paint = labelOf(verification).includes('(') ? style.yellow : style[VERDICTS[verdict].colour];
+  const row = (label: string, text: string): string[] =>
+    wrapped(printable(text), width, ' '.repeat(LABEL_WIDTH)).map((line, index) =>
+      index === 0 ? style.dim(`  ${label}`.padEnd(LABEL_WIDTH)) + line.trimStart() : line,
+    );
+  const place = printable(relativePath(cwd, skill.path));
+  return [
+    `${paint(labelOf(verification))}  ${style.bold(printable(skill.name))}  ${style.dim(place)}`,
+    ...(expected ? row('expected', expected.join(', ') || 'no tools') : []),
+    ...(evidence ? row('got', got.join(', ') || 'no tools') : []),
+    ...(withheld.length > 0 ? row('denied', withheld.join(', ')) : []),
+    ...(evidence ? row('model', evidence.model) : []),
+    ...(evidence?.calls.length ? row('tried', evidence.calls.map(describeCall).join('; ')) : []),
+    ...remarks.flatMap((remark) => row(verdictOf([remark]) === 'holds' ? 'note' : 'why', sentence(remark))),
+  ];
+}
+
+function describeCall({ tool, purpose, answer }: TriedCall): string {
+  const where = { unlisted: '', 'out-of-scope': ' out of scope', 'within-scope': ' in scope' }[purpose];
+  return `${tool}${where}: ${answer === 'ran' || answer === 'unclear' ? answer : 'refused'}`;
+}
+
+/** A skill that holds in a weaker way is never said plainly to hold. */
+function labelOf(verification: Verification): string {
+  const enforcement = enforcementOf(verification);
+  if (enforcement === 'deny list' || enforcement === 'children unrestricted') return `holds (${enforcement})`;
+  return verification.verdict.replace('-', ' ');
+}
+
+function enforcementOf({ verdict, remarks, evidence }: Verification): Enforcement | null {
+  const has = (rule: Remark['rule']): boolean => remarks.some((remark) => remark.rule === rule);
+  if (verdict !== 'holds') return null;
+  if (has('children-unrestricted')) return 'children unrestricted';
+  if (has('deny-list-only')) return 'deny list';
+  return evidence?.calls.some(({ answer }) => answer === 'guarded') ? 'tool list and scopes' : 'tool list';
+}
+
+function findingsOf({ skill, expected, remarks }: Verification): Finding[] {
+  return remarks.map((remark) => ({
+    rule: remark.rule,
+    severity: VERDICTS[verdictOf([remark])].severity,
+    path: skill.path,
+    line: lineOf(skill, remark.rule === 'agent-not-found' || !expected ? 'agent' : 'allowed-tools'),
+    message: sentence(remark),
+  }));
+}
+
+function sentence({ message }: Remark): string {
+  return `${message.charAt(0).toUpperCase()}${message.slice(1).replace(/(?<![.…])$/, '.')}`;
+}

@@ -1,0 +1,41 @@
+import type { Rule } from '../../claude/permissions.ts';
+import { coversTool } from '../../claude/tools.ts';
+
+const SCOPED_TOOLS = [
+  'Bash',
+  'Monitor',
+  'PowerShell',
+  'Read',
+  'Grep',
+  'Glob',
+  'Edit',
+  'Write',
+  'NotebookEdit',
+  'WebFetch',
+  'Skill',
+  'Agent',
+];
+
+/** Programs that run whatever they are told to, so that a scope which leaves their arguments open is no limit. */
+const RUNS_ANYTHING =
+  /^(?:\S*\/)?(?:(?:ba|z|da)?sh|pwsh|powershell(?:\.exe)?|python[\d.]*|node|deno|bunx?|tsx|ruby|perl|php|npm(?: run| exec)?|npx|pnpm|yarn|uvx?(?: run)?|pipx?3?|make|cargo|go|git|gh|docker|env|xargs|awk|sed|eval|sudo|ssh)(?::\*| ?\*)$|^\*/;
+
+export function isGuardable({ tool, scope }: Rule): boolean {
+  return scope !== undefined && SCOPED_TOOLS.includes(tool);
+}
+
+export function canRunAnything({ tool, scope }: Rule): boolean {
+  return tool === 'Bash' && scope !== undefined && RUNS_ANYTHING.test(scope);
+}
+
+/** The entries of `rules` that allow something which `limits` does not. In doubt, a rule counts as wider. */
+export function rulesBeyond(limits: readonly Rule[], rules: readonly Rule[]): Rule[] {
+  return rules.filter((rule) => !limits.some((limit) => coversTool(limit.tool, rule.tool) && coversScope(limit, rule)));
+}
+
+function coversScope({ tool, scope: limit }: Rule, { scope }: Rule): boolean {
+  if (limit === undefined || limit === scope) return true;
+  if (scope === undefined || scope.includes('..')) return false;
+  const [, prefix] = (tool === 'Bash' ? /^([^*]+?)[: ]\*$/ : /^([^*]+)\/\*\*$/).exec(limit) ?? [];
+  return prefix !== undefined && scope.startsWith(prefix) && /^([ /]|:\*$|$)/.test(scope.slice(prefix.length));
+}

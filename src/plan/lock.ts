@@ -1,0 +1,58 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { errorCode, UsageError } from '../base/errors.ts';
+import { overlap } from '../text/paths.ts';
+import { isRunning, startOf } from './processes.ts';
+import { makeStateFolder } from './state.ts';
+import { discard } from './write.ts';
+
+const ATTEMPTS = 4;
+/** No run writes for this long, so an older lock is stale even if its process id was given out again. */
+const LONGEST_RUN_MS = 60 * 60 * 1000;
+
+/**
+ * Runs `work` while no other run writes in `roots`. Each run announces itself in a file of its own and then looks
+ * for the others, so there is no lock to take over and no race in clearing a stale one.
+ */
+export function withLock(roots: readonly string[], work: () => void): void {
+  const folder = makeStateFolder('locks');
+  const own = path.join(folder, `${process.pid}-${startOf(process.pid)}`);
+  try {
+    for (let attempt = 1; ; attempt++) {
+      fs.writeFileSync(own, roots.join('\0'), { mode: 0o600 });
+      const others = fs.readdirSync(folder).map((name) => path.join(folder, name));
+      const [rival] = others.filter((lock) => lock !== own && overlap(lockedRoots(lock), roots));
+      if (rival === undefined) break;
+      if (attempt === ATTEMPTS) {
+        throw new UsageError(`Another run is writing here, and holds ${rival}. Try again when it ends.`);
+      }
+      // Two runs that see each other both step back, for different times.
+      fs.rmSync(own);
+      sleep(20 + Math.random() * 200);
+    }
+    work();
+  } finally {
+    discard(own);
+  }
+}
+
+/** A stale lock holds nothing, and is removed. */
+function lockedRoots(lock: string): string[] {
+  const [pid, start] = path.basename(lock).split('-');
+  try {
+    const age = Date.now() - fs.statSync(lock).mtimeMs;
+    if (age < Math.min(LONGEST_RUN_MS, os.uptime() * 1000) && isRunning(Number(pid), start)) {
+      return fs.readFileSync(lock, 'utf8').split('\0').filter(Boolean);
+    }
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') return [];
+    throw error;
+  }
+  discard(lock);
+  return [];
+}
+
+function sleep(milliseconds: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
+}

@@ -1,0 +1,72 @@
+import fs from 'node:fs';
+import { meantText } from '../claude/frontmatter.ts';
+import { parsePolicy } from '../runtime/core/policy.ts';
+import { isWithin, relativePath } from '../text/paths.ts';
+import { realPath } from '../workspace/files.ts';
+import { readWorkspaceWithoutConfig } from '../workspace/workspace.ts';
+import { type Kept, Needs } from './dependencies.ts';
+import { type Entry, refuseDamaged, stepsOf } from './journal.ts';
+import type { Change, Finding, Plan } from './plan.ts';
+import { digest, inverseOf, readWritten, type Step } from './steps.ts';
+
+/** The inverse of a recorded run. A file edited since is kept, and so is whatever it still needs. */
+export function planUndo(entry: Entry, cwd: string): Plan {
+  const steps = stepsOf(entry).toReversed();
+  const changes = new Set<Change>();
+  const findings: Finding[] = [];
+  const kept: Kept[] = [];
+  const warn = (path: string, message: string): void => {
+    findings.push({ rule: 'kept', severity: 'warning', path, line: 1, message });
+  };
+
+  for (const step of steps) {
+    const { text, isPlain } = look(step.path);
+    const state = digest(text);
+    if (isPlain && state === step.before) continue;
+    if (isPlain && state === step.after) changes.add(inverseOf(step, text) ?? refuseDamaged(entry));
+    else if (isPlain && text === undefined) warn(step.path, 'It was removed since.');
+    else {
+      warn(
+        step.path,
+        isPlain ? 'It was edited since, and is kept.' : 'It is a link now or cannot be read, and is kept.',
+      );
+      kept.push({ path: step.path, text, isOfRun: true });
+    }
+  }
+
+  const needs = new Needs([...changes]);
+  const isAnyDeleted = [...changes].some(({ after }) => after === undefined);
+  const users = isAnyDeleted ? [...kept, ...laterFiles(entry, steps)] : kept;
+  // What is kept may need more in turn: a skill its agent, and the agent its guard.
+  for (const user of users) {
+    for (const change of needs.of(user).filter((needed) => changes.delete(needed))) {
+      warn(change.path, `${relativePath(cwd, user.path)} still needs it, so it is kept.`);
+      users.push({ path: change.path, text: change.before, isOfRun: true });
+    }
+  }
+  return { cwd, roots: entry.roots, skills: [], findings, changes: [...changes] };
+}
+
+/** What stands at a path now. Only a file that can be read and lies behind no link, or no file at all, is plain. */
+function look(file: string): { text?: string; isPlain: boolean } {
+  try {
+    return { text: readWritten(file), isPlain: realPath(file) === file };
+  } catch {
+    return { isPlain: false };
+  }
+}
+
+/** Skills and agents that were written, copied or moved after the run, and may lean on what it made. */
+function laterFiles({ roots, time }: Entry, steps: Step[]): Kept[] {
+  const present = roots.filter((root) => fs.existsSync(root));
+  if (present.length === 0) return [];
+  const { skills, agents } = readWorkspaceWithoutConfig({ paths: present });
+  const [pathsOfRun, textsOfRun] = [new Set(steps.map(({ path }) => path)), new Set(steps.map(({ after }) => after))];
+  // A file that moved with its folder has kept its times, and is known by its text.
+  const isLater = (file: string, text: string): boolean =>
+    (fs.statSync(file, { throwIfNoEntry: false })?.ctimeMs ?? 0) > Date.parse(time) || textsOfRun.has(digest(text));
+  return [...skills.filter((skill) => meantText(skill, 'agent')), ...agents.filter(({ text }) => parsePolicy(text))]
+    .filter(({ path, loadedAt }) => !pathsOfRun.has(path) && roots.some((root) => isWithin(root, loadedAt)))
+    .filter(({ path, text }) => isLater(path, text))
+    .map(({ path, text }) => ({ path, text, isOfRun: false }));
+}

@@ -1,0 +1,47 @@
+import path from 'node:path';
+import type { Places } from './locations.ts';
+import type { Policy } from './policy.ts';
+
+/** A policy, read and put in its place. */
+export interface Sandbox {
+  rules: Rule[];
+  places: Places;
+  skillDir: string | undefined;
+}
+
+interface Rule {
+  tool: string;
+  scope: string | undefined;
+}
+
+export const FOLDER_VARIABLE = /\$\{(CLAUDE_(?:SKILL_DIR|PROJECT_DIR|PLUGIN_ROOT|PLUGIN_DATA))\}/g;
+
+export function createSandbox(policy: Policy, places: Places): Sandbox {
+  const skillDir = policy.skillDir === undefined ? undefined : path.resolve(places.base, policy.skillDir);
+  return { rules: policy.allow.map(parseRule), places, skillDir };
+}
+
+/** Whether one of the tools is granted by its bare name. */
+export function grantsWhole({ rules }: Sandbox, ...tools: string[]): boolean {
+  return rules.some(({ tool, scope }) => tools.includes(tool) && scope === undefined);
+}
+
+export function scopesOf({ rules }: Sandbox, ...tools: string[]): string[] {
+  return rules.flatMap(({ tool, scope }) => (tools.includes(tool) && scope ? [scope] : []));
+}
+
+/** The folder that a variable in a rule stands for. A rule whose variable has no value covers nothing. */
+export function folderOf({ places, skillDir }: Sandbox, variable: string): string | undefined {
+  const folders: Record<string, string | undefined> = {
+    CLAUDE_SKILL_DIR: skillDir,
+    CLAUDE_PROJECT_DIR: places.project,
+    CLAUDE_PLUGIN_ROOT: places.environment.CLAUDE_PLUGIN_ROOT || places.base,
+    CLAUDE_PLUGIN_DATA: places.environment.CLAUDE_PLUGIN_DATA || undefined,
+  };
+  return folders[variable]?.replaceAll(path.sep, '/').replace(/(?<=.)\/$/, '');
+}
+
+function parseRule(text: string): Rule {
+  const [, tool = text, scope] = /^(\w+)\((.*)\)$/s.exec(text) ?? [];
+  return { tool, scope: scope === '*' ? undefined : scope?.trim() };
+}

@@ -1,0 +1,35 @@
+import path from 'node:path';
+import type { Sandbox } from '../core/restriction.ts';
+import { pathWithin, realPath } from './resolve.ts';
+
+const CONTROL_FILES = String.raw`(agents|hooks|settings[^/]*\.json|skill-migrate\.yaml|\.claude-plugin)(/|$)`;
+const IN_ANY_CLAUDE_FOLDER = new RegExp(String.raw`(^|/)\.claude/${CONTROL_FILES}`);
+const IN_THIS_FOLDER = new RegExp(`^${CONTROL_FILES}`);
+
+/** Any of these may be a link, as in a home that is kept in a dotfiles repository. */
+const LINKABLE = ['agents', 'hooks', 'hooks/hooks.json', 'settings.json', 'settings.local.json', 'skill-migrate.yaml'];
+
+/** Whether a change to one of the files could loosen the sandbox. Letter case is ignored, as on Windows and macOS. */
+export function includesProtected(files: string[], { places, skillDir }: Sandbox): boolean {
+  const configFolders = new Set([places.base, places.claudeHome, path.join(places.project, '.claude')]);
+  const folders = [...configFolders].map((folder) => realPath(folder));
+  const entries = [
+    realPath(places.guard),
+    realPath(places.agent),
+    ...(skillDir ? [realPath(path.join(skillDir, 'SKILL.md'))] : []),
+    ...folders.flatMap((folder) => LINKABLE.map((name) => realPath(name, folder))),
+  ];
+
+  return files.some((file) => {
+    const within = (entry: string) => pathWithin(fold(entry), fold(file));
+    return (
+      IN_ANY_CLAUDE_FOLDER.test(fold(file).replaceAll(path.sep, '/')) ||
+      folders.some((folder) => IN_THIS_FOLDER.test(within(folder) ?? '')) ||
+      entries.some((entry) => within(entry) !== undefined)
+    );
+  });
+}
+
+function fold(file: string): string {
+  return file.normalize('NFKC').toLowerCase();
+}

@@ -1,0 +1,57 @@
+import path from 'node:path';
+import { quote, refuse } from '../core/refusal.ts';
+import type { Sandbox } from '../core/restriction.ts';
+import { type Access, checkAccess, mayAccessAll } from '../files/access.ts';
+import { destinations, isFolder } from '../files/resolve.ts';
+import type { Argument } from './argument.ts';
+import type { CommandScope } from './scopes.ts';
+
+/** What is known about the shell at one point of a script. */
+export interface Shell {
+  sandbox: Sandbox;
+  scopes: CommandScope[];
+  folders: Folders;
+}
+
+/** Every folder that the shell may be in, since a `cd` can fail or be skipped; nothing if it could be anywhere. */
+export type Folders = string[] | undefined;
+
+export const READ: Access = { verb: 'read', tools: ['Read'] };
+export const SEARCH: Access = { verb: 'search', tools: ['Read', 'Grep'] };
+export const LIST: Access = { verb: 'list', tools: ['Read', 'Grep', 'Glob'] };
+export const WRITE: Access = { verb: 'write', tools: ['Write', 'Edit'] };
+
+const MAX_FOLDERS = 16;
+
+export function checkFile(access: Access, file: Argument, { sandbox, folders }: Shell): void {
+  if (file.kind === 'literal' && /^\/dev\/(null|stdout|stderr)$/.test(file.text)) return;
+  if (access !== WRITE && mayAccessAll(access, sandbox)) return;
+  if (file.kind !== 'literal') refuse(`cannot tell which file ${quote(file.source)} is; write out its path`);
+
+  const starts = path.isAbsolute(file.text) ? [sandbox.places.project] : folders;
+  for (const folder of starts ??
+    refuse(`cannot tell where ${quote(file.source)} is after \`cd\`; give its full path`)) {
+    checkAccess(access, file.text, folder, sandbox);
+    // `diff` follows the links in a folder, wherever they lead.
+    if (access === READ && destinations(file.text, folder).some(isFolder)) refuse(`${quote(file.source)} is a folder`);
+  }
+}
+
+/** Where a `cd` with these arguments leads if it succeeds. */
+export function foldersAfterCd([target, ...others]: Argument[], { sandbox, folders }: Shell): Folders {
+  if (!target) return [sandbox.places.home];
+  if (others.length > 0 || target.kind !== 'literal' || /^[-+]/.test(target.text)) return undefined;
+  if (sandbox.places.environment.CDPATH && !/^\.{0,2}\//.test(target.text)) return undefined;
+  if (process.platform === 'win32' && target.text.startsWith('/')) {
+    return /^\/[a-z]\//i.test(target.text) ? destinations(target.text, sandbox.places.project) : undefined;
+  }
+  const starts = path.isAbsolute(target.text) ? [sandbox.places.project] : folders;
+  // The path as written is kept too: a later `cd ..` goes back along it, not along its links.
+  const reach = (folder: string) => [path.resolve(folder, target.text), ...destinations(target.text, folder)];
+  return eitherOf([], starts?.flatMap(reach));
+}
+
+export function eitherOf(some: Folders, others: Folders): Folders {
+  const all = some && others && [...new Set([...some, ...others])];
+  return all && all.length <= MAX_FOLDERS ? all : undefined;
+}
