@@ -1,7 +1,7 @@
 import { lineOf } from '../src/claude/frontmatter.ts';
 import { removeField, setList } from '../src/claude/frontmatter-edits.ts';
 import { toolsOf } from '../src/claude/permissions.ts';
-import { backstopFor, denyListKey, readDenyList } from '../src/enforcement/deny-list/entries.ts';
+import { denyListFor, denyListKey, readDenyList } from '../src/enforcement/deny-list/entries.ts';
 import { listed } from '../src/text/words.ts';
 import { type Draft, isRewritten, note, withEdits, withNotes } from './draft.ts';
 
@@ -27,5 +27,5 @@ export function backstopOf(draft: Draft): string[] {
   const tools = toolsOf(draft.grants);
   // A denial reaches child agents and would strip the skill's workers.
   const sparesWorkers = tools.includes('Agent') && draft.decision.outcome === 'forked' && !draft.choice.confineTo;
-  return isRewritten(draft) && !sparesWorkers ? backstopFor(tools) : [];
+  return isRewritten(draft) && !sparesWorkers ? denyListFor(tools) : [];
 }

@@ -1,4 +1,4 @@
-import { lineOf, meantText } from '../src/claude/frontmatter.ts';
+import { declaredString, lineOf } from '../src/claude/frontmatter.ts';
 import { type Draft, note, withNotes } from './draft.ts';
 
 /** The chosen model, or else the one that the agent has. Without either, no `model` is written. */
@@ -11,8 +11,8 @@ export function chooseModel(draft: Draft): Draft {
       isIgnored && note('own-model', 1, `It gets no generated agent, so ${choice.model} is not set.`),
     );
   }
-  const own = meantText(skill, 'model');
-  const model = choice.model ?? (earlier && meantText(earlier.agent, 'model'));
+  const own = declaredString(skill, 'model');
+  const model = choice.model ?? (earlier && declaredString(earlier.agent, 'model'));
   const isOverruled = own && own !== 'inherit' && choice.model && own !== choice.model;
   return withNotes(
     { ...draft, agent: { ...agent, model } },

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { meantText } from '../src/claude/frontmatter.ts';
+import { declaredString } from '../src/claude/frontmatter.ts';
 import { forkTools } from '../src/enforcement/fork/agent-file.ts';
 import { candidateNames, describeAgent, withoutPrefix } from '../src/enforcement/fork/names.ts';
 import type { Context, Draft } from './draft.ts';
@@ -15,7 +15,7 @@ export function chooseName(draft: Draft, { isTaken }: Context): Draft {
   });
 
   if (earlier && path.dirname(earlier.agent.path) === skill.place.agentsDir) {
-    const current = earlier.isEdited && draft.wasForked ? meantText(skill, 'agent') : undefined;
+    const current = earlier.isEdited && draft.wasForked ? declaredString(skill, 'agent') : undefined;
     return named(current ? withoutPrefix(current) : path.basename(earlier.agent.path, '.md'), earlier.agent.path);
   }
   const names = candidateNames(skill);

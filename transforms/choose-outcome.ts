@@ -2,7 +2,7 @@ import { guideObjection, type Objection, objectionsToFork } from '../src/analysi
 import { strayListLine, whyUnwritable } from '../src/analysis/obstacles.ts';
 import { lineOf } from '../src/claude/frontmatter.ts';
 import { isKnownTool, toolsOf } from '../src/claude/permissions.ts';
-import { backstopFor } from '../src/enforcement/deny-list/entries.ts';
+import { denyListFor } from '../src/enforcement/deny-list/entries.ts';
 import { type Decision, type Draft, note, withNotes } from './draft.ts';
 
 /** The table of outcomes: the first row that fits wins. */
@@ -53,12 +53,12 @@ function byListAlone({ skill, grants, choice, wasForked, earlier }: Draft): Deci
   if (choice.confineTo) return undefined;
   const stray = grants.length === 0 && strayListLine(skill);
   if (stray) {
-    const reason = 'Its list stands below the header, where Claude Code does not read it. Move it up.';
+    const reason = 'Its list stands below the frontmatter, where Claude Code does not read it. Move it up.';
     return { outcome: 'held', reason, line: stray, isFrozen: true };
   }
   const tools = toolsOf(grants);
   const line = lineOf(skill, 'allowed-tools');
-  const isEverything = tools.includes('*') || (backstopFor(tools).length === 0 && grants.every(({ scope }) => !scope));
+  const isEverything = tools.includes('*') || (denyListFor(tools).length === 0 && grants.every(({ scope }) => !scope));
   if (isEverything) {
     const reason = `It allows every tool, so ${wasForked ? 'its sandbox is removed' : 'there is nothing to take away'}.`;
     return { outcome: 'unchanged', reason, line };

@@ -40,10 +40,10 @@ export interface Draft {
   decision: Decision;
   /** Set when the skill is forked to a generated agent. */
   agent?: AgentSpec & { path: string; text?: string };
-  /** Edits to the skill's header. */
+  /** Edits to the skill's frontmatter. */
   edits: Splice[];
   notes: Note[];
-  /** Set when the skill's own header needs a later Claude Code than the rewrite does. */
+  /** Set when the skill's own frontmatter needs a later Claude Code than the rewrite does. */
   minVersion?: string;
 }
 

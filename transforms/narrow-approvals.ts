@@ -1,4 +1,4 @@
-import { meantValue } from '../src/claude/frontmatter.ts';
+import { declaredValue } from '../src/claude/frontmatter.ts';
 import { setField, yamlText } from '../src/claude/frontmatter-edits.ts';
 import { formatRule, parseRules, type Rule } from '../src/claude/permissions.ts';
 import { coversTool } from '../src/claude/tools.ts';
@@ -9,7 +9,7 @@ import { type Draft, withEdits } from './draft.ts';
 export function narrowApprovals(draft: Draft): Draft {
   const { skill, choice, grants, decision } = draft;
   if (!choice.confineTo || decision.isFrozen) return draft;
-  const listed = parseRules(meantValue(skill, 'allowed-tools'));
+  const listed = parseRules(declaredValue(skill, 'allowed-tools'));
   const common = listed.flatMap((rule) => grants.flatMap((grant) => narrower(rule, grant)));
   const [before, after] = [listed, common].map((rules) => [...new Set(rules.map(formatRule))].join(', '));
   const narrowing = before === after ? [] : setField(skill, 'allowed-tools', after ? yamlText(after) : '[]');

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { grantedTools, whyNotLoaded } from '../src/claude/agents.ts';
-import { bodyStartOf, type Header, lineOf } from '../src/claude/frontmatter.ts';
+import { bodyStartOf, type Frontmatter, lineOf } from '../src/claude/frontmatter.ts';
 import { clientRange, readAsClients } from '../src/claude/frontmatter-parsers.ts';
 import { clientEntries } from '../src/claude/permissions.ts';
 import { agentsInReach, loadedAgents, routingOf } from '../src/claude/routing.ts';
@@ -21,10 +21,10 @@ export function readBack(draft: Draft, context: Context): Draft {
   if (draft.edits.length === 0 && !isRewritten(draft)) return draft;
   const { skill, edits } = draft;
   const head = skill.text.slice(0, Math.max(bodyStartOf(skill), (clientRange(skill.text)?.end ?? 0) + '---'.length));
-  const header = edits.length > 0 ? clientsOnly(applySplices(head, edits)) : skill.header;
-  const problem = headerProblem(draft, header.read.newest) ?? agentProblem(draft, header, context);
+  const frontmatter = edits.length > 0 ? clientsOnly(applySplices(head, edits)) : skill.frontmatter;
+  const problem = frontmatterProblem(draft, frontmatter.read.newest) ?? agentProblem(draft, frontmatter, context);
   if (problem) {
-    const fault = skill.header.faults.newest;
+    const fault = skill.frontmatter.faults.newest;
     const reason = `It would not hold: ${problem}${fault ? `, as ${fault.cause}` : ''}.`;
     const line = fault?.line ?? lineOf(skill, 'agent');
     return {
@@ -35,34 +35,35 @@ export function readBack(draft: Draft, context: Context): Draft {
       notes: [],
     };
   }
-  const fault = skill.header.faults.oldest;
-  if (!fault || draft.decision.outcome !== 'forked' || header.read.oldest?.agent === routeOf(draft).agent) return draft;
+  const fault = skill.frontmatter.faults.oldest;
+  if (!fault || draft.decision.outcome !== 'forked' || frontmatter.read.oldest?.agent === routeOf(draft).agent)
+    return draft;
   const minVersion = firstToRead(fault.kind);
   const message = `It needs Claude Code ${minVersion}. On ${CLIENTS.oldest} it gets every tool, as ${fault.cause}.`;
   return withNotes({ ...draft, minVersion }, note('older-clients', fault.line, message));
 }
 
 /** Positions and faults are of no use here, and take most of the time. */
-function clientsOnly(text: string): Header {
+function clientsOnly(text: string): Frontmatter {
   return { fields: [], read: readAsClients(text), faults: {} };
 }
 
-function headerProblem(draft: Draft, after: Values | undefined): string | undefined {
-  if (!after) return 'Claude Code would drop the new header';
+function frontmatterProblem(draft: Draft, after: Values | undefined): string | undefined {
+  if (!after) return 'Claude Code would drop the new frontmatter';
   const { skill, choice } = draft;
   const denyKey = denyListKey(skill);
   const ours = ['context', 'agent', 'background', denyKey, ...(choice.confineTo ? ['allowed-tools'] : [])];
-  const before = Object.entries(skill.header.read.newest ?? {});
+  const before = Object.entries(skill.frontmatter.read.newest ?? {});
   const altered = before.find(([key, value]) => !ours.includes(key) && !isDeepStrictEqual(after[key], value));
   if (altered) return `the edit would change "${altered[0]}"`;
   const undenied = toolsBeyond(clientEntries(after[denyKey]), backstopOf(draft));
   return undenied.length > 0 ? `Claude Code would not see "${denyKey}"` : undefined;
 }
 
-function agentProblem(draft: Draft, header: Header, { agents }: Context): string | undefined {
+function agentProblem(draft: Draft, frontmatter: Frontmatter, { agents }: Context): string | undefined {
   const { agent: name } = routeOf(draft);
   if (draft.decision.outcome !== 'forked' || name === undefined) return undefined;
-  const skill = { ...draft.skill, header };
+  const skill = { ...draft.skill, frontmatter };
   const planned = plannedAgent(draft);
   const others = agentsInReach(skill, name, agents).filter((agent) => agent.path !== planned?.path);
   const index = new Map([[name, planned ? [planned, ...others] : others]]);
@@ -74,7 +75,9 @@ function agentProblem(draft: Draft, header: Header, { agents }: Context): string
     ({ kind, path: file }) => kind === planned?.kind && file !== planned.path,
   );
   if (rivals.length > 0) return `${listed(rivals.map((rival) => path.basename(rival.path)))} is also named "${name}"`;
-  return grantedTools(routing.agent.header.read.newest) === 'all' ? `its agent "${name}" grants every tool` : undefined;
+  return grantedTools(routing.agent.frontmatter.read.newest) === 'all'
+    ? `its agent "${name}" grants every tool`
+    : undefined;
 }
 
 function plannedAgent({ agent, skill }: Draft): Agent | undefined {
@@ -84,5 +87,13 @@ function plannedAgent({ agent, skill }: Draft): Agent | undefined {
   const loadedAt = path.join(folder, path.basename(agent.path));
   // The plan adds the agent to a manifest's list.
   const owner = plugin?.agentList ? { ...plugin, agentList: { ...plugin.agentList, paths: [loadedAt] } } : plugin;
-  return { path: agent.path, text: agent.text, header: clientsOnly(agent.text), loadedAt, folder, kind, plugin: owner };
+  return {
+    path: agent.path,
+    text: agent.text,
+    frontmatter: clientsOnly(agent.text),
+    loadedAt,
+    folder,
+    kind,
+    plugin: owner,
+  };
 }

@@ -1,4 +1,4 @@
-import { meantText } from '../src/claude/frontmatter.ts';
+import { declaredString } from '../src/claude/frontmatter.ts';
 import { agentsInReach } from '../src/claude/routing.ts';
 import { hasConfinementNotice, rulesOfAgent } from '../src/enforcement/fork/confinement.ts';
 import { isCandidateName, withoutPrefix } from '../src/enforcement/fork/names.ts';
@@ -9,15 +9,19 @@ import type { Context, Draft } from './draft.ts';
 export function recallEarlierRun(draft: Draft, { agents, generated }: Context): Draft {
   const { skill, choice } = draft;
   const written: Route = {
-    context: meantText(skill, 'context'),
-    agent: meantText(skill, 'agent'),
-    background: meantText(skill, 'background'),
+    context: declaredString(skill, 'context'),
+    agent: declaredString(skill, 'agent'),
+    background: declaredString(skill, 'background'),
   };
   const earlier = generated.get(skill.path);
   const [named] = written.agent ? agentsInReach(skill, written.agent, agents) : [];
   const name = withoutPrefix(written.agent ?? '');
   // A copy of a migrated skill names an agent that belongs to the original.
-  const source = named ? asGenerated(named) : earlier?.agent.header.read.newest?.name === name ? earlier : undefined;
+  const source = named
+    ? asGenerated(named)
+    : earlier?.agent.frontmatter.read.newest?.name === name
+      ? earlier
+      : undefined;
   const hasLostItsAgent = !named && written.context === 'fork' && isCandidateName(skill, name);
   const wasForked = source !== undefined || hasLostItsAgent;
   const stamp = (source ?? (written.agent ? undefined : earlier))?.stamp;

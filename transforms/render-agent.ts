@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { grantedTools } from '../src/claude/agents.ts';
-import { lineOf, meantText } from '../src/claude/frontmatter.ts';
+import { declaredString, lineOf } from '../src/claude/frontmatter.ts';
 import { toolsBeyond } from '../src/claude/tools.ts';
 import { type AgentSpec, renderAgentFile } from '../src/enforcement/fork/agent-file.ts';
 import { addStamp, type GeneratedAgent, STAMP_FORMAT } from '../src/enforcement/fork/stamp.ts';
@@ -33,10 +33,10 @@ export function renderAgent(draft: Draft, { prompt }: Context): Draft {
 }
 
 function differences({ agent }: GeneratedAgent, wanted: AgentSpec): string {
-  const tools = grantedTools(agent.header.read.newest);
+  const tools = grantedTools(agent.frontmatter.read.newest);
   if (tools === 'all') return 'was edited and grants every tool';
   const [extra, missing] = [toolsBeyond(wanted.tools, tools), toolsBeyond(tools, wanted.tools)];
-  const model = meantText(agent, 'model');
+  const model = declaredString(agent, 'model');
   const found = [
     extra.length > 0 && `also grants ${listed(extra)}`,
     missing.length > 0 && `lacks ${listed(missing)}`,

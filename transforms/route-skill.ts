@@ -1,4 +1,4 @@
-import { meantText } from '../src/claude/frontmatter.ts';
+import { declaredString } from '../src/claude/frontmatter.ts';
 import { removeField, setField, yamlText } from '../src/claude/frontmatter-edits.ts';
 import { referenceTo } from '../src/enforcement/fork/names.ts';
 import type { Route } from '../src/enforcement/fork/stamp.ts';
@@ -13,7 +13,7 @@ export function routeSkill(draft: Draft): Draft {
   const route = routeOf(draft);
   const edits = KEYS.flatMap((key) => {
     const value = route[key];
-    if (value === meantText(skill, key)) return [];
+    if (value === declaredString(skill, key)) return [];
     if (value === undefined) return removeField(skill, key);
     return setField(skill, key, key === 'background' && /^\w+$/.test(value) ? value : yamlText(value));
   });
@@ -27,6 +27,6 @@ export function routeOf({ skill, decision, agent, choice, authored }: Draft): Ro
     context: 'fork',
     agent: agent ? referenceTo(skill.place, agent.name) : choice.useAgent,
     // In the background a fork loses tools, and its edits escape /rewind.
-    background: meantText(skill, 'background') ?? 'false',
+    background: declaredString(skill, 'background') ?? 'false',
   };
 }

@@ -21,7 +21,7 @@ export const NOTES = {
   'agent-unused': ['Not enforced', 'An `agent` that does nothing'],
   'agent-edited': ['Not enforced', 'Generated agents that were edited, and are kept'],
   'loads-twice': ['Not enforced', 'Skills that load in two places and are forked for one'],
-  'older-clients': ['Not enforced', 'Headers that older Claude Code releases read differently'],
+  'older-clients': ['Not enforced', 'Frontmatter that older Claude Code releases read differently'],
   forced: ['May break', 'Skills that a fork does not suit, forked by choice'],
   'may-need-user': ['May break', 'Forked skills that may need the user or the conversation'],
   'tool-unknown': ['May break', 'Unknown tools, which grant nothing'],

@@ -1,12 +1,12 @@
 import type { Draft } from '../../transforms/draft.ts';
 import { DEFAULT_AGENT } from '../claude/agents.ts';
-import { fieldOf, lineOf, meantFlag, meantValue } from '../claude/frontmatter.ts';
+import { declaredFlag, declaredValue, fieldOf, lineOf } from '../claude/frontmatter.ts';
 import { areAgentHooksLoadable, hasHooks } from '../claude/hooks.ts';
 import { toolsOf } from '../claude/permissions.ts';
 import { isAlwaysOffered, isGrantableMcpTool, MAIN_CONVERSATION_TOOLS } from '../claude/tools.ts';
 import type { Skill } from '../claude/types.ts';
 import { clipped, listed } from '../text/words.ts';
-import { asksTheUser, type Evidence, isGuide, needsTheConversation, onlyRoutes } from './wording.ts';
+import { asksTheUser, isGuide, needsTheConversation, onlyRoutes, type Quotation } from './wording.ts';
 
 export interface Objection {
   /** A clause that begins with "it". */
@@ -18,10 +18,10 @@ export interface Objection {
 
 /** Why the skill would give a fork nothing to do. */
 export function guideObjection({ skill }: Draft): Objection | undefined {
-  if (meantFlag(skill, 'user-invocable') === false) {
+  if (declaredFlag(skill, 'user-invocable') === false) {
     return keyed(skill, 'user-invocable', 'it is background knowledge (user-invocable: false)');
   }
-  if (meantFlag(skill, 'disable-model-invocation')) return undefined;
+  if (declaredFlag(skill, 'disable-model-invocation')) return undefined;
   if (fieldOf(skill, 'paths')) return keyed(skill, 'paths', 'it is background knowledge for certain files (paths)');
   return worded('reads as a guide with no task', isGuide(skill))[0];
 }
@@ -50,7 +50,7 @@ function routingObjections({ skill, authored: { agent, context }, choice }: Draf
 }
 
 function hookObjections(skill: Skill): Objection[] {
-  const hooks = meantValue(skill, 'hooks');
+  const hooks = declaredValue(skill, 'hooks');
   if (skill.place.plugin && hasHooks(hooks))
     return [keyed(skill, 'hooks', "it has hooks, which a plugin's agent cannot run")];
   return areAgentHooksLoadable(hooks) ? [] : [keyed(skill, 'hooks', 'it has hooks that an agent would not load with')];
@@ -71,8 +71,8 @@ function keyed(skill: Skill, key: string, cause: string): Objection {
   return { cause, line: lineOf(skill, key), certain: true };
 }
 
-function worded(claim: string, evidence: Evidence | undefined): Objection[] {
-  if (!evidence) return [];
-  const { line, quote, certain } = evidence;
+function worded(claim: string, quotation: Quotation | undefined): Objection[] {
+  if (!quotation) return [];
+  const { line, quote, certain } = quotation;
   return [{ cause: `it ${certain ? '' : 'perhaps '}${claim} ("${quote}")`, line, certain }];
 }

@@ -6,21 +6,21 @@ import { lineAt } from '../text/lines.ts';
 import { isWithin, relativePath } from '../text/paths.ts';
 import type { Choice } from '../workspace/config/config.ts';
 
-// A comment in the header, or in the first lines of the body.
+// A comment in the frontmatter, or in the first lines of the body.
 const GENERATED_NOTICE =
   /^[ \t]*(?:<!--|#|>)[^\n]{0,120}?(?:@generated|generated\b[^\n]{0,120}\bdo not (?:edit|modify)|do not (?:edit|modify)\b[^\n]{0,120}generated|auto-?generated (?:from|by))/im;
 const NOTICE_WITHIN = 400;
 const NO_OPENING = 'the file does not begin with a line of exactly "---"';
 
-/** The line of an `allowed-tools` that was meant for the header and lies outside it. */
+/** The line of an `allowed-tools` that was meant for the frontmatter and lies outside it. */
 export function strayListLine(skill: Skill): number | undefined {
-  const stray = misplacedKeys(skill).find(({ key, isInHeader }) => key === 'allowed-tools' && !isInHeader);
+  const stray = misplacedKeys(skill).find(({ key, isInFrontmatter }) => key === 'allowed-tools' && !isInFrontmatter);
   return stray && lineAt(skill.text, stray.offset);
 }
 
 /** Why the skill is left exactly as it is, whatever it lists and whatever the strategy. */
 export function whyUnwritable(skill: Skill, choice: Choice): Decision | undefined {
-  const { text, header, place } = skill;
+  const { text, frontmatter, place } = skill;
   const stop = (outcome: 'failed' | 'held', reason: string, line = 1): Decision => ({
     outcome,
     reason,
@@ -29,15 +29,15 @@ export function whyUnwritable(skill: Skill, choice: Choice): Decision | undefine
   });
   if (choice.skip) return stop('held', 'It is skipped by choice.');
 
-  const fault = header.faults.newest;
+  const fault = frontmatter.faults.newest;
   if (fault?.kind === 'limit') return stop('failed', `Refused: ${fault.cause}.`, fault.line);
-  if (!header.read.newest) {
-    return stop('failed', `Claude Code drops the whole header: ${fault?.cause ?? NO_OPENING}.`, fault?.line);
+  if (!frontmatter.read.newest) {
+    return stop('failed', `Claude Code drops the whole frontmatter: ${fault?.cause ?? NO_OPENING}.`, fault?.line);
   }
-  if (/^\s*\{/.test(text.slice(header.range?.start, header.range?.end))) {
-    return stop('failed', 'The header is one {…} mapping. Write it with one key to a line.', 2);
+  if (/^\s*\{/.test(text.slice(frontmatter.range?.start, frontmatter.range?.end))) {
+    return stop('failed', 'The frontmatter is one {…} mapping. Write it with one key to a line.', 2);
   }
-  const oddKey = Object.keys(header.read.newest).find((key) => /^[[{]|^<<$/.test(key));
+  const oddKey = Object.keys(frontmatter.read.newest).find((key) => /^[[{]|^<<$/.test(key));
   if (oddKey) return stop('failed', `The key "${oddKey}" could stand for any other. Write plain keys.`, 2);
   if (!isWithin(place.root, skill.path)) {
     return stop('held', `It is a link that leaves the tree. Migrate it where it lives: ${skill.path}.`);

@@ -1,10 +1,10 @@
-import { bodyStartOf, fieldOf, meantText } from '../claude/frontmatter.ts';
+import { bodyStartOf, declaredString, fieldOf } from '../claude/frontmatter.ts';
 import type { Skill } from '../claude/types.ts';
 import { lineAt, startOfLine, startOfNextLine } from '../text/lines.ts';
 import { clipped } from '../text/words.ts';
 
 /** A line of a skill that speaks against a fork. Only a `certain` one decides; another becomes a warning. */
-export interface Evidence {
+export interface Quotation {
   line: number;
   quote: string;
   certain: boolean;
@@ -47,18 +47,18 @@ const OPENS_A_CASE = /^[\W\d]*(?:if\b|in case\b|for (?!each|every|all)[^:.]{1,40
 const REACH = 300;
 
 /** A fork cannot get the user's reply. A question that is asked only when something is unclear is no proof. */
-export function asksTheUser(skill: Skill): Evidence | undefined {
+export function asksTheUser(skill: Skill): Quotation | undefined {
   return strongestMatch(skill, ASKS);
 }
 
 /** A fork does not see the conversation. */
-export function needsTheConversation(skill: Skill): Evidence | undefined {
+export function needsTheConversation(skill: Skill): Quotation | undefined {
   const { start = 0, end = 0 } = fieldOf(skill, 'description') ?? {};
   return strongestMatch(skill, RECALLS) ?? strongestMatch(skill, RECALLS, start, end);
 }
 
 /** The skills that it picks would run inside its fork, with its tools and without the user. */
-export function onlyRoutes(skill: Skill): Evidence | undefined {
+export function onlyRoutes(skill: Skill): Quotation | undefined {
   return strongestMatch(skill, ROUTES);
 }
 
@@ -67,9 +67,9 @@ function strongestMatch(
   pattern: RegExp,
   offset = bodyStartOf(skill),
   end?: number,
-): Evidence | undefined {
+): Quotation | undefined {
   const text = skill.text.slice(offset, end);
-  let doubtful: Evidence | undefined;
+  let doubtful: Quotation | undefined;
   for (const { index, 0: match } of text.matchAll(pattern)) {
     const from = Math.max(0, index - REACH);
     const near = text.slice(from, index + REACH);
@@ -80,8 +80,8 @@ function strongestMatch(
     const lead = near.slice(startOfLine(near, near.slice(0, start).trimEnd().length), start);
     const isConditional =
       CONDITIONAL.test(sentence) || OPENS_A_CASE.test(line) || (OPENS_A_CASE.test(lead) && /:\W*$/.test(lead));
-    if (match.startsWith('May I') || !isConditional) return evidence(skill, offset + index, line, true);
-    doubtful ??= evidence(skill, offset + index, line, false);
+    if (match.startsWith('May I') || !isConditional) return quotation(skill, offset + index, line, true);
+    doubtful ??= quotation(skill, offset + index, line, false);
   }
   return doubtful;
 }
@@ -103,13 +103,13 @@ const CODE_BLOCKS_OF_A_REFERENCE = 4;
  * A fork gets only the skill's text, so a guide leaves it nothing to do. A guide takes no arguments and sets out no
  * procedure, and it calls itself one or is a run of examples or maxims.
  */
-export function isGuide(skill: Skill): Evidence | undefined {
+export function isGuide(skill: Skill): Quotation | undefined {
   const body = skill.text.slice(bodyStartOf(skill));
   if (skill.kind === 'command' || fieldOf(skill, 'argument-hint') || fieldOf(skill, 'arguments')) return undefined;
   const prose = body.split(/^[ \t]*```/m).filter((_, index) => index % 2 === 0);
   if (body.includes('$ARGUMENTS') || prose.some((part) => TAKES_ARGUMENTS.test(part))) return undefined;
 
-  const description = meantText(skill, 'description') ?? '';
+  const description = declaredString(skill, 'description') ?? '';
   const title = /^# .*/m.exec(prose[0] ?? '')?.[0] ?? '';
   const opening = /^[^#\s].*/m.exec(prose[0] ?? '')?.[0] ?? '';
   const callsItselfOne = GUIDE_WORD.test(`${description}\n${title}`) && !TASK_VERB.test(description);
@@ -121,7 +121,7 @@ export function isGuide(skill: Skill): Evidence | undefined {
   const hasProcedure = hasSeveral(STEP_HEADING) || (TASK_HEADING.test(text) && !hasSeveral(REFERENCE_HEADING));
   if (hasProcedure && !callsItselfOne) return undefined;
   const isCertain = !hasProcedure && (isExamples || !TASK_VERB.test(opening));
-  return evidence(skill, fieldOf(skill, 'description')?.start ?? 0, description || title, isCertain);
+  return quotation(skill, fieldOf(skill, 'description')?.start ?? 0, description || title, isCertain);
 }
 
 function isMaxims(prose: string): boolean {
@@ -132,6 +132,6 @@ function isMaxims(prose: string): boolean {
   return maxims >= 3 && maxims >= sentences.length * 0.7;
 }
 
-function evidence({ text }: Skill, offset: number, quote: string, certain: boolean): Evidence {
+function quotation({ text }: Skill, offset: number, quote: string, certain: boolean): Quotation {
   return { line: lineAt(text, offset), quote: clipped(quote.trim().replace(/\s+/g, ' '), 80), certain };
 }

@@ -9,7 +9,7 @@ export function cached<Key extends object, Value>(compute: (key: Key) => Value):
 
 const MOST_REMEMBERED = 2000;
 
-/** Computes once for each text, as thousands of headers may share one field. The result must not be changed. */
+/** Computes once for each text, as thousands of files may share one field. The result must not be changed. */
 export function cachedByText<Value>(compute: (text: string) => Value): (text: string) => Value {
   const known = new Map<string, Value>();
   return (text) => {

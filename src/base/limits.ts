@@ -1,7 +1,7 @@
 /** A file past one of these is refused by name. The manual states them. */
 export const LIMITS = {
   fileBytes: 4 * 1024 * 1024,
-  headerCharacters: 64_000,
+  frontmatterCharacters: 64_000,
   configCharacters: 256_000,
   yamlDepth: 32,
   yamlAliases: 100,

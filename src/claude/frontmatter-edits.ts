@@ -10,10 +10,10 @@ import { clientEntries, listEntries } from './permissions.ts';
 const PLAIN = /^[A-Za-z][\w ,./()@*-]*(?::[\w*][\w ,./()@*-]*)*$/;
 const NOT_TEXT = /^(true|false|yes|no|on|off|y|n|null)$/i;
 
-/** YAML for `text` that every client reads back as the same text, and that cannot end the header. */
+/** YAML for `text` that every client reads back as the same text, and that cannot end the frontmatter. */
 export function yamlText(text: string): string {
   const isPlain = PLAIN.test(text) && !NOT_TEXT.test(text) && !text.includes('---') && !text.endsWith(' ');
-  return isPlain ? text : escapeForHeader(JSON.stringify(text));
+  return isPlain ? text : escapeForFrontmatter(JSON.stringify(text));
 }
 
 /** A nested value as block YAML under `key`, with every string quoted. */
@@ -24,12 +24,12 @@ export function yamlBlock(key: string, value: unknown): string {
     doubleQuotedAsJSON: true,
     lineWidth: 0,
   } as const;
-  return escapeForHeader(stringify({ [key]: value }, options)).trimEnd();
+  return escapeForFrontmatter(stringify({ [key]: value }, options)).trimEnd();
 }
 
-/** Escapes, within double-quoted strings, what would end a header or a line. JSON and YAML share the escapes. */
-export function escapeForHeader(quoted: string): string {
-  // Half a surrogate pair, as from a byte that is not UTF-8, makes the newest client drop the header.
+/** Escapes, within double-quoted strings, what would end frontmatter or a line. JSON and YAML share the escapes. */
+export function escapeForFrontmatter(quoted: string): string {
+  // Half a surrogate pair, as from a byte that is not UTF-8, makes the newest client drop the frontmatter.
   return quoted
     .replace(/\\(?:\\|(ud[89a-f][0-9a-f]{2}))/g, (match, half) => (half ? '\uFFFD' : match))
     .replace(/(?<=-)-(?=-)|[\x7f-\x9f\u2028\u2029\uFEFF]/g, unicodeEscape);
@@ -48,13 +48,15 @@ export function setField(file: MarkdownFile, key: string, value: string): Splice
 }
 
 export function removeField(file: MarkdownFile, key: string): Splice[] {
-  return file.header.fields.filter((field) => field.key === key).map(({ start, end }) => ({ start, end, text: '' }));
+  return file.frontmatter.fields
+    .filter((field) => field.key === key)
+    .map(({ start, end }) => ({ start, end, text: '' }));
 }
 
-/** New keys go last, or first when a `---` cuts the header short. */
-export function addField({ text, header }: MarkdownFile, line: string): Splice {
-  const { range, fields } = header;
-  if (!range) throw new Error('A file with no header cannot take a key.');
+/** New keys go last, or first when a `---` cuts the frontmatter short. */
+export function addField({ text, frontmatter }: MarkdownFile, line: string): Splice {
+  const { range, fields } = frontmatter;
+  if (!range) throw new Error('A file with no frontmatter cannot take a key.');
   const isWhole = range.isClosed && (clientRange(text)?.end ?? range.end) >= range.end;
   const offset = isWhole ? range.end : range.start;
   const indent = fields[0] ? (/^ */.exec(text.slice(fields[0].start, fields[0].valueStart))?.[0] ?? '') : '';

@@ -3,12 +3,12 @@ import { lineAt } from '../text/lines.ts';
 import { type ParsedFields, parseFields } from '../text/yaml-fields.ts';
 import type { Field } from './frontmatter-fields.ts';
 import { type ClientValues, clientRange, FATAL_ON_NEWEST, readAsClients, readRepaired } from './frontmatter-parsers.ts';
-import type { HeaderRange } from './frontmatter-range.ts';
+import type { FrontmatterRange } from './frontmatter-range.ts';
 import { clientEntries, listEntries } from './permissions.ts';
-import type { Client } from './versions.ts';
+import type { ClientVersion } from './versions.ts';
 
-/** Why a client does not read a header as it was meant. */
-export interface HeaderFault {
+/** Why a client does not read frontmatter as it was meant. */
+export interface FrontmatterFault {
   kind: 'limit' | 'not-first' | 'bom' | 'unclosed' | 'cut' | 'syntax' | 'duplicate' | 'misread';
   line: number;
   /** A clause, with no capital and no full stop. */
@@ -19,7 +19,7 @@ export interface HeaderFault {
 
 interface Reading {
   text: string;
-  range: HeaderRange;
+  range: FrontmatterRange;
   strict: ParsedFields;
   fields: Field[];
   read: ClientValues;
@@ -28,27 +28,27 @@ interface Reading {
 /** The keys that decide where a skill runs and with which tools. */
 const BOUNDARY_KEYS = ['name', 'context', 'agent', 'tools', 'disallowed-tools', 'disallowedTools'];
 
-export function findFault(client: Client, reading: Reading): HeaderFault | undefined {
+export function findFault(client: ClientVersion, reading: Reading): FrontmatterFault | undefined {
   const { text, range, strict, read } = reading;
-  const at = (offset: number, kind: HeaderFault['kind'], cause: string): HeaderFault => ({
+  const at = (offset: number, kind: FrontmatterFault['kind'], cause: string): FrontmatterFault => ({
     kind,
     line: lineAt(text, offset),
     cause,
   });
   if (strict.error?.isLimit) {
-    return at(range.start + strict.error.offset, 'limit', `the header is past a limit: ${strict.error.message}`);
+    return at(range.start + strict.error.offset, 'limit', `the frontmatter is past a limit: ${strict.error.message}`);
   }
   if (!/^\uFEFF?---\s*\n/.test(text)) return at(0, 'not-first', 'the file does not begin with a line of exactly "---"');
   const end = clientRange(text)?.end;
-  if (end === undefined) return at(0, 'unclosed', 'the header is never closed by a line of "---"');
+  if (end === undefined) return at(0, 'unclosed', 'the frontmatter is never closed by a line of "---"');
   const hasOnlyBom = client === 'oldest' && bomLength(text) > 0 && readAsClients(text.slice(1)).oldest;
   if (hasOnlyBom) return at(0, 'bom', 'the file begins with a byte order mark');
-  if (end < range.end) return at(end, 'cut', 'this "---" ends the header early, so all that follows it is lost');
+  if (end < range.end) return at(end, 'cut', 'this "---" ends the frontmatter early, so all that follows it is lost');
   if (read[client]) return misreadField(client, reading);
   const loose = rejectedField(client, reading);
   if (loose) return loose;
   if (strict.error)
-    return at(range.start + strict.error.offset, 'syntax', `the header is not YAML (${strict.error.message})`);
+    return at(range.start + strict.error.offset, 'syntax', `the frontmatter is not YAML (${strict.error.message})`);
   if (strict.duplicateAt !== undefined) return at(range.start + strict.duplicateAt, 'duplicate', 'a key occurs twice');
   const control = text.slice(0, range.end).search(FATAL_ON_NEWEST);
   return at(
@@ -58,7 +58,7 @@ export function findFault(client: Client, reading: Reading): HeaderFault | undef
   );
 }
 
-function misreadField(client: Client, { text, strict, fields, read }: Reading): HeaderFault | undefined {
+function misreadField(client: ClientVersion, { text, strict, fields, read }: Reading): FrontmatterFault | undefined {
   if (!strict.error) return undefined;
   const isMisread = ({ key, value }: Field): boolean => {
     const taken = read[client]?.[key];
@@ -72,7 +72,7 @@ function misreadField(client: Client, { text, strict, fields, read }: Reading): 
 }
 
 /** The loose field that the client cannot repair, or else the one whose repair breaks another. */
-function rejectedField(client: Client, { text, fields }: Reading): HeaderFault | undefined {
+function rejectedField(client: ClientVersion, { text, fields }: Reading): FrontmatterFault | undefined {
   const loose = fields.filter((field) => field.isLoose);
   const field = loose.find(({ start, end }) => !readRepaired(client, text.slice(start, end))) ?? loose[0];
   if (!field) return undefined;

@@ -1,8 +1,8 @@
 import { startOfLine, startOfNextLine } from '../text/lines.ts';
-import { isValues } from '../text/yaml.ts';
+import { isRecord } from '../text/yaml.ts';
 import { type ParsedFields, parseFields } from '../text/yaml-fields.ts';
 
-/** One top-level key of a header. Offsets count from the start of the file. */
+/** One top-level key of frontmatter. Offsets count from the start of the file. */
 export interface Field {
   key: string;
   /** The value as its author meant it. What YAML rejects is taken as text. */
@@ -19,10 +19,10 @@ export interface Field {
 
 /** The fields of `source`, which stands at `offset` in its file. */
 export function readFields(source: string, offset: number, parsed: ParsedFields): Field[] {
-  if (!parsed.error && isValues(parsed.value)) return strictFields(source, offset, parsed);
+  if (!parsed.error && isRecord(parsed.value)) return strictFields(source, offset, parsed);
   // Each field is read alone, so that one loose line does not hide the others.
   const keyLines = [...source.matchAll(KEY_LINE)].map(({ index, 1: indent = '' }) => ({ index, depth: indent.length }));
-  // The whole header may be indented. A key is nested only if it stands deeper than one before it.
+  // The whole frontmatter may be indented. A key is nested only if it stands deeper than one before it.
   let outermost = Number.POSITIVE_INFINITY;
   const starts = keyLines.flatMap(({ index, depth }) => {
     outermost = Math.min(outermost, depth);
@@ -38,7 +38,7 @@ export function readFields(source: string, offset: number, parsed: ParsedFields)
 const KEY_LINE = /^([ \t]*)["']?[\p{L}\p{N}_][\p{L}\p{N}_.-]*["']?[ \t]*:(?!\/\/)/gmu;
 
 function strictFields(source: string, offset: number, { positions, value: values }: ParsedFields): Field[] {
-  if (!isValues(values)) return [];
+  if (!isRecord(values)) return [];
   return positions.map(({ key, keyStart, keyEnd: nameEnd, valueRange: [from, to] }) => {
     const keyEnd = nameEnd + (/^\s*:/.exec(source.slice(nameEnd))?.[0].length ?? 0);
     const valueEnd = from === to ? keyEnd : from + source.slice(from, to).trimEnd().length;

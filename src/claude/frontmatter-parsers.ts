@@ -1,13 +1,13 @@
 import { LIMITS } from '../base/limits.ts';
 import { bomLength } from '../text/bytes.ts';
-import { isValues, type Values } from '../text/yaml.ts';
+import { isRecord, type Values } from '../text/yaml.ts';
 import { type ParsedFields, parseFields } from '../text/yaml-fields.ts';
-import type { Client } from './versions.ts';
+import type { ClientVersion } from './versions.ts';
 
-/** The header's values on each client. `undefined` means that the client drops the header, with no error. */
-export type ClientValues = Record<Client, Values | undefined>;
+/** The frontmatter's values on each client. `undefined` means that the client drops the frontmatter, with no error. */
+export type ClientValues = Record<ClientVersion, Values | undefined>;
 
-/** Claude Code ends a header at the first `---`, wherever in a line it stands. */
+/** Claude Code ends frontmatter at the first `---`, wherever in a line it stands. */
 export function clientRange(text: string): { start: number; end: number } | undefined {
   const start = /^\uFEFF?---\s*\n/.exec(text)?.[0].length;
   const end = start === undefined ? -1 : text.indexOf('---', start);
@@ -20,23 +20,23 @@ export const FATAL_ON_NEWEST =
 
 export function readAsClients(text: string, parse = parseFields): ClientValues {
   const range = clientRange(text);
-  if (!range || range.end - range.start > LIMITS.headerCharacters) return { oldest: undefined, newest: undefined };
+  if (!range || range.end - range.start > LIMITS.frontmatterCharacters) return { oldest: undefined, newest: undefined };
   const source = text.slice(range.start, range.end);
   const strict = parse(source);
-  const read = (client: Client): Values | undefined => valuesOn(client, strict) ?? readRepaired(client, source);
+  const read = (client: ClientVersion): Values | undefined => valuesOn(client, strict) ?? readRepaired(client, source);
   return {
     oldest: bomLength(text) ? undefined : read('oldest'),
     newest: FATAL_ON_NEWEST.test(source) ? undefined : read('newest'),
   };
 }
 
-function valuesOn(client: Client, { value, error, duplicateAt }: ParsedFields): Values | undefined {
+function valuesOn(client: ClientVersion, { value, error, duplicateAt }: ParsedFields): Values | undefined {
   if (error || (client === 'oldest' && duplicateAt !== undefined)) return undefined;
-  return isValues(value) ? value : {};
+  return isRecord(value) ? value : {};
 }
 
-/** When YAML rejects a header, Claude Code quotes the values that look troublesome and tries again. */
-export function readRepaired(client: Client, source: string): Values | undefined {
+/** When YAML rejects frontmatter, Claude Code quotes the values that look troublesome and tries again. */
+export function readRepaired(client: ClientVersion, source: string): Values | undefined {
   const read = (lines: string[], needsQuotes: (value: string) => boolean): Values | undefined =>
     valuesOn(client, parseFields(lines.map((line) => quoteValue(line, needsQuotes)).join('\n')));
   if (client === 'oldest') return read(source.split('\n'), (value) => TROUBLESOME.test(value));

@@ -2,8 +2,8 @@ import { LIMITS } from '../base/limits.ts';
 import { startOfLine, startOfNextLine } from '../text/lines.ts';
 import { loadMarkdown } from '../text/load-markdown.ts';
 
-/** Where a header stands, as its author sees it. */
-export interface HeaderRange {
+/** Where frontmatter stands, as its author sees it. */
+export interface FrontmatterRange {
   /** The offset of the opening `---`. */
   opening: number;
   /** The YAML runs from `start` up to `end`. */
@@ -13,10 +13,10 @@ export interface HeaderRange {
   isClosed: boolean;
 }
 
-// What comes before the opening line hides a header from Claude Code, but not from us.
+// What comes before the opening line hides frontmatter from Claude Code, but not from us.
 const OPENING = /^((?:\s|<!--(?:[^-]|-(?!->)){0,2000}-->){0,2000})-{3,}(?:ya?ml)?[ \t]*\r?\n/;
 
-export function findHeader(text: string): HeaderRange | undefined {
+export function findFrontmatter(text: string): FrontmatterRange | undefined {
   const [head, preamble] = OPENING.exec(text) ?? [];
   if (head === undefined || preamble === undefined) return undefined;
   const [opening, start] = [preamble.length, head.length];
@@ -30,8 +30,8 @@ export function findHeader(text: string): HeaderRange | undefined {
 /** Only the head of the file goes to the Markdown parser: the body would take a hundred times as long. */
 function frontmatterEnd(text: string, start: number): number | undefined {
   const fence = search(text, /^---[ \t]*\r?$/gm, start);
-  if (fence === undefined || fence - start > LIMITS.headerCharacters) return fence;
-  // With no other `---` before it, every reader ends the header at this line.
+  if (fence === undefined || fence - start > LIMITS.frontmatterCharacters) return fence;
+  // With no other `---` before it, every reader ends the frontmatter at this line.
   if (text.indexOf('---', start) === fence) return fence;
   const opening = '---\n';
   const end = loadMarkdown().frontmatterEnd(opening + text.slice(start, startOfNextLine(text, fence)));

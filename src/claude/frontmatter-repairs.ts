@@ -1,5 +1,5 @@
 import { applySplices, type Splice, spliceBetween } from '../text/splice.ts';
-import { fieldOf, type MarkdownFile, readHeader } from './frontmatter.ts';
+import { fieldOf, type MarkdownFile, readFrontmatter } from './frontmatter.ts';
 import { setField, yamlText } from './frontmatter-edits.ts';
 import type { Field } from './frontmatter-fields.ts';
 
@@ -10,15 +10,15 @@ const SWALLOWED_KEY = /\n\s*(name|context|agent|hooks|(?:dis)?(?:allowed-?)?tool
 
 const STEPS: ((file: MarkdownFile) => Splice[])[] = [cleanOpening, untab, dropRepeatedKeys, quoteValues];
 
-/** The edit after which every client reads the header as it was meant, if that takes no guess. */
-export function repairHeader(file: MarkdownFile): Splice | undefined {
+/** The edit after which every client reads the frontmatter as it was meant, if that takes no guess. */
+export function repairFrontmatter(file: MarkdownFile): Splice | undefined {
   let repaired = file;
   for (const step of STEPS) {
     const splices = step(repaired);
     if (splices.length === 0) continue;
     const text = applySplices(repaired.text, splices);
-    repaired = { path: file.path, text, header: readHeader(text) };
-    const { read, faults } = repaired.header;
+    repaired = { path: file.path, text, frontmatter: readFrontmatter(text) };
+    const { read, faults } = repaired.frontmatter;
     if (read.newest && !faults.newest && !faults.oldest) return spliceBetween(file.text, text);
   }
   return undefined;
@@ -30,8 +30,8 @@ function cleanOpening({ text }: MarkdownFile): Splice[] {
   return opening === undefined || opening === '---' ? [] : [{ start: 0, end: opening.length, text: '---' }];
 }
 
-function untab({ text, header }: MarkdownFile): Splice[] {
-  return header.fields
+function untab({ text, frontmatter }: MarkdownFile): Splice[] {
+  return frontmatter.fields
     .filter(({ isLoose }) => isLoose)
     .flatMap(({ start, end }) =>
       [...text.slice(start, end).matchAll(/^\t+/gm)].map(({ 0: tabs, index }) => ({
@@ -42,10 +42,10 @@ function untab({ text, header }: MarkdownFile): Splice[] {
     );
 }
 
-function dropRepeatedKeys({ text, header }: MarkdownFile): Splice[] {
-  const last = new Map(header.fields.map((field) => [field.key, field]));
+function dropRepeatedKeys({ text, frontmatter }: MarkdownFile): Splice[] {
+  const last = new Map(frontmatter.fields.map((field) => [field.key, field]));
   const sourceOf = ({ start, valueEnd }: Field): string => text.slice(start, valueEnd);
-  return header.fields.flatMap((field) => {
+  return frontmatter.fields.flatMap((field) => {
     const winner = last.get(field.key) ?? field;
     return winner !== field && sourceOf(winner) === sourceOf(field)
       ? { start: field.start, end: field.end, text: '' }
@@ -54,7 +54,7 @@ function dropRepeatedKeys({ text, header }: MarkdownFile): Splice[] {
 }
 
 function quoteValues(file: MarkdownFile): Splice[] {
-  return file.header.fields.flatMap((field) => {
+  return file.frontmatter.fields.flatMap((field) => {
     const source = file.text.slice(field.start, field.valueEnd);
     const needsQuotes = (field.isLoose || source.includes('---')) && fieldOf(file, field.key) === field;
     const value = needsQuotes ? textToQuote(file, field, source) : undefined;

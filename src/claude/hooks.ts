@@ -1,5 +1,5 @@
 import { nearest } from '../text/nearest.ts';
-import { isValues, type Values } from '../text/yaml.ts';
+import { isRecord, type Values } from '../text/yaml.ts';
 
 export interface HookGroup {
   matcher?: string;
@@ -15,7 +15,7 @@ const GATING_EVENTS = ['PreToolUse', 'PermissionRequest'];
 /** The newest client does not load an agent whose `hooks` fail this test, and its skill then gets every tool. */
 export function areAgentHooksLoadable(hooks: unknown): boolean {
   if (hooks === undefined || hooks === null || hooks === '') return true;
-  if (!isValues(hooks)) return false;
+  if (!isRecord(hooks)) return false;
   return Object.entries(hooks).every(([event, groups]) =>
     GATING_EVENTS.includes(event)
       ? groups === null || (Array.isArray(groups) && groups.every(isHookGroup))
@@ -23,21 +23,21 @@ export function areAgentHooksLoadable(hooks: unknown): boolean {
   );
 }
 
-/** A key, other than `hooks`, under which an agent's header has what looks like hooks. That drops the agent too. */
-export function keyWithStrayHooks(header: Values): string | undefined {
+/** A key, other than `hooks`, under which an agent's frontmatter has what looks like hooks. That drops the agent too. */
+export function keyWithStrayHooks(frontmatter: Values): string | undefined {
   const looksLikeHooks = (key: string, value: unknown): boolean => {
     if (OTHER_EVENT.test(key)) return false;
     if ([value].flat().some(isHookGroup)) return true;
     return (
-      isValues(value) &&
+      isRecord(value) &&
       Object.entries(value).some(([inner, groups]) => !OTHER_EVENT.test(inner) && [groups].flat().some(isHookGroup))
     );
   };
-  return Object.keys(header).find(
+  return Object.keys(frontmatter).find(
     (key) =>
       key !== 'hooks' &&
       key !== 'metadata' &&
-      (holdsGatingEvent({ [key]: header[key] }) || looksLikeHooks(key, header[key])),
+      (holdsGatingEvent({ [key]: frontmatter[key] }) || looksLikeHooks(key, frontmatter[key])),
   );
 }
 
@@ -52,22 +52,22 @@ function holdsGatingEvent(value: unknown): boolean {
 }
 
 export function isHookGroup(group: unknown): group is HookGroup {
-  if (!isValues(group) || !['string', 'undefined'].includes(typeof group.matcher)) return false;
+  if (!isRecord(group) || !['string', 'undefined'].includes(typeof group.matcher)) return false;
   return Array.isArray(group.hooks) && group.hooks.every(isHook);
 }
 
 function isHook(hook: unknown): boolean {
-  if (!isValues(hook) || !['number', 'undefined'].includes(typeof hook.timeout)) return false;
+  if (!isRecord(hook) || !['number', 'undefined'].includes(typeof hook.timeout)) return false;
   return typeof hook[String(REQUIRED_FIELD[String(hook.type)])] === 'string';
 }
 
 export function hasHooks(hooks: unknown): boolean {
-  return isValues(hooks) ? Object.keys(hooks).length > 0 : hooks !== undefined && hooks !== null;
+  return isRecord(hooks) ? Object.keys(hooks).length > 0 : hooks !== undefined && hooks !== null;
 }
 
 /** The well-formed groups under one event of a `hooks` value. */
 export function hookGroups(hooks: unknown, event: string): HookGroup[] {
-  const groups = isValues(hooks) ? hooks[event] : undefined;
+  const groups = isRecord(hooks) ? hooks[event] : undefined;
   return Array.isArray(groups) ? groups.filter(isHookGroup) : [];
 }
 
@@ -84,7 +84,7 @@ export function firesFor({ matcher }: HookGroup, tool: string): boolean {
 
 /** A key of `hooks` that is a slip for PreToolUse. Claude Code ignores an event that it does not know. */
 export function misspeltGatingEvent(hooks: unknown): string | undefined {
-  const events = isValues(hooks) ? Object.keys(hooks) : [];
+  const events = isRecord(hooks) ? Object.keys(hooks) : [];
   return events.find(
     (event) => event !== 'PreToolUse' && nearest(event, ['PostToolUse', 'PreToolUse']) === 'PreToolUse',
   );

@@ -12,10 +12,10 @@ export interface InlineCommand {
 // The newest client wants a space before the `!`. The oldest runs more, and that is what counts.
 const INLINE_COMMAND = /(?<![\w$])!`([^`]+)`|```!([\s\S]*?)```/g;
 
-/** Searches all that a client may take for the body: with a dropped header, that is the whole file. */
-export function inlineCommands(text: string, isHeaderRead: boolean): InlineCommand[] {
+/** Searches all that a client may take for the body: with dropped frontmatter, that is the whole file. */
+export function inlineCommands(text: string, isFrontmatterRead: boolean): InlineCommand[] {
   if (!text.includes('!`') && !text.includes('`!')) return [];
-  const range = isHeaderRead ? clientRange(text) : undefined;
+  const range = isFrontmatterRead ? clientRange(text) : undefined;
   const start = range ? range.end + '---'.length : 0;
   let line = lineAt(text, start);
   let counted = start;

@@ -28,7 +28,7 @@ export interface MisspeltKey {
 }
 
 export function misspeltKeys(file: MarkdownFile, kind: FileKind): MisspeltKey[] {
-  return file.header.fields.flatMap((field) => {
+  return file.frontmatter.fields.flatMap((field) => {
     const key = resembledKey(field.key, kind);
     if (key === undefined || fieldOf(file, key)) return [];
     // "content" is as close to "context" as a slip is.
@@ -37,23 +37,23 @@ export function misspeltKeys(file: MarkdownFile, kind: FileKind): MisspeltKey[] 
 }
 
 const SANDBOX_LINE = /^([ \t]*)(context(?=:[ \t]*["']?fork\b)|agent|(?:dis)?allowed-tools):/gm;
-/** How far into the body the rest of a header is looked for. */
+/** How far into the body the rest of frontmatter is looked for. */
 const STRAY_WITHIN = 2000;
 
-/** A skill's sandbox keys that Claude Code does not see: indented under another key, or outside the header. */
-export function misplacedKeys(skill: MarkdownFile): { key: string; offset: number; isInHeader: boolean }[] {
+/** A skill's sandbox keys that Claude Code does not see: indented under another key, or outside the frontmatter. */
+export function misplacedKeys(skill: MarkdownFile): { key: string; offset: number; isInFrontmatter: boolean }[] {
   if (isRefused(skill)) return [];
   const bodyStart = bodyStartOf(skill);
-  const found = [...skill.text.slice(0, endOfStrayHeader(skill)).matchAll(SANDBOX_LINE)]
-    .map(({ 1: indent, 2: key = '', index: offset }) => ({ key, offset, isInHeader: offset < bodyStart, indent }))
-    .filter(({ key, isInHeader, indent }) => !fieldOf(skill, key) && (isInHeader || !indent));
+  const found = [...skill.text.slice(0, endOfStrayFrontmatter(skill)).matchAll(SANDBOX_LINE)]
+    .map(({ 1: indent, 2: key = '', index: offset }) => ({ key, offset, isInFrontmatter: offset < bodyStart, indent }))
+    .filter(({ key, isInFrontmatter, indent }) => !fieldOf(skill, key) && (isInFrontmatter || !indent));
   // Many tools have an `agent` of their own, so it counts only beside a fork.
   const forks = resemblesFork(fieldOf(skill, 'context')?.value) || found.some(({ key }) => key === 'context');
   return found.filter(({ key }) => key !== 'agent' || forks);
 }
 
 /** What a stray or broken `---` leaves in the body ends in another, or is the first paragraph. Code blocks are examples. */
-function endOfStrayHeader(skill: MarkdownFile): number {
+function endOfStrayFrontmatter(skill: MarkdownFile): number {
   const bodyStart = bodyStartOf(skill);
   const [prose = ''] = skill.text.slice(bodyStart, bodyStart + STRAY_WITHIN).split(/```|~~~/, 1);
   const [paragraph = ''] = prose.split(/\n\r?\n/, 1);
@@ -67,9 +67,9 @@ export function resemblesFork(context: unknown): boolean {
   return typeof word === 'string' && (/^\W*fork/i.test(word) || nearest(word.trim(), ['fork']) !== undefined);
 }
 
-/** The header's values as they would be read once its faults and misspelt keys were mended. */
-export function intendedValues(file: MarkdownFile, kind: FileKind): Values {
-  const { fields, read, faults } = file.header;
+/** The frontmatter's values as they would be read once its faults and misspelt keys were mended. */
+export function declaredValues(file: MarkdownFile, kind: FileKind): Values {
+  const { fields, read, faults } = file.frontmatter;
   const values = (!faults.newest && read.newest) || Object.fromEntries(fields.map(({ key, value }) => [key, value]));
   const mended = misspeltKeys(file, kind).map(({ field, key }) => [key, field.value]);
   return mended.length === 0 ? values : { ...values, ...Object.fromEntries(mended) };

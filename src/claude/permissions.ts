@@ -1,5 +1,5 @@
 import { cachedByText } from '../base/cached.ts';
-import { isValues } from '../text/yaml.ts';
+import { isRecord } from '../text/yaml.ts';
 import { isMcpTool, KNOWN_TOOLS, RETIRED_TOOLS, TOOL_ALIASES } from './tools.ts';
 
 /** One permission rule, such as `Read` or `Bash(git diff:*)`. */
@@ -56,7 +56,7 @@ function flatten(list: unknown, depth = 0): string[] {
   if (list === undefined || list === null || depth > 2) return [];
   if (Array.isArray(list)) return list.flatMap((item) => flatten(item, depth + 1));
   // YAML takes the item `Bash(echo a: b)` for a map.
-  if (isValues(list))
+  if (isRecord(list))
     return Object.entries(list).map(([key, value]) => `${key}: ${flatten(value, depth + 1).join(', ')}`);
   return [String(list)];
 }

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { parseJson } from '../text/json.ts';
-import { isValues, type Values } from '../text/yaml.ts';
+import { isRecord, type Values } from '../text/yaml.ts';
 import type { Plugin, SupportFile } from './types.ts';
 
 export const MANIFEST_FOLDER = '.claude-plugin';
@@ -29,7 +29,7 @@ export function definePlugins(manifests: Map<string, SupportFile>, marketplaces:
 
 function readManifest(root: string, file: SupportFile): Definition {
   const { value, problem = file.problem } = file.text === undefined ? {} : parseJson(file.text);
-  const values = isValues(value) ? value : {};
+  const values = isRecord(value) ? value : {};
   return { file: { ...file, problem: problem ?? manifestProblem(values) }, at: [], root, values };
 }
 
@@ -45,10 +45,10 @@ function manifestProblem(values: Values): string | undefined {
 
 function readEntries(folder: string, file: SupportFile): Definition[] {
   const { value, problem } = parseJson(file.text ?? '');
-  if (!isValues(value) || !Array.isArray(value.plugins)) return [];
-  const pluginRoot = isValues(value.metadata) ? value.metadata.pluginRoot : undefined;
+  if (!isRecord(value) || !Array.isArray(value.plugins)) return [];
+  const pluginRoot = isRecord(value.metadata) ? value.metadata.pluginRoot : undefined;
   return value.plugins.flatMap((values: unknown, index) => {
-    if (!isValues(values) || typeof values.source !== 'string') return [];
+    if (!isRecord(values) || typeof values.source !== 'string') return [];
     const prefix = typeof pluginRoot === 'string' && !values.source.startsWith('.') ? pluginRoot : '';
     const checked = { ...file, problem: file.problem ?? problem ?? manifestProblem(values) };
     return { file: checked, at: ['plugins', index], root: path.resolve(folder, prefix, values.source), values };
@@ -74,6 +74,6 @@ function toPlugin(main: Definition, supplements: Definition[]): Plugin {
 
 /** A path, a list of paths, or a map of commands that each have a `source`. */
 function declaredPaths(declared: unknown): string[] {
-  const entries = isValues(declared) ? Object.values(declared) : [declared].flat();
-  return entries.map((entry) => (isValues(entry) ? entry.source : entry)).filter((entry) => typeof entry === 'string');
+  const entries = isRecord(declared) ? Object.values(declared) : [declared].flat();
+  return entries.map((entry) => (isRecord(entry) ? entry.source : entry)).filter((entry) => typeof entry === 'string');
 }

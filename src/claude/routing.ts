@@ -1,9 +1,9 @@
 import path from 'node:path';
 import { isWithin } from '../text/paths.ts';
 import { BUILT_IN_AGENTS, grantedTools, qualifiedName, whyNotLoaded } from './agents.ts';
-import { meantText } from './frontmatter.ts';
+import { declaredString } from './frontmatter.ts';
 import type { Agent, Place, Skill } from './types.ts';
-import type { Client } from './versions.ts';
+import type { ClientVersion } from './versions.ts';
 
 /** Agents by the name that their authors meant them to have, and by any other that a client gives them. */
 export type AgentIndex = ReadonlyMap<string, readonly Agent[]>;
@@ -19,32 +19,32 @@ export type Routing =
 export function indexAgents(agents: readonly Agent[]): AgentIndex {
   const index = new Map<string, Agent[]>();
   for (const agent of agents) {
-    const { oldest, newest } = agent.header.read;
-    const names = [meantName(agent), qualifiedName(agent, newest?.name), qualifiedName(agent, oldest?.name)];
+    const { oldest, newest } = agent.frontmatter.read;
+    const names = [declaredName(agent), qualifiedName(agent, newest?.name), qualifiedName(agent, oldest?.name)];
     for (const name of new Set(names)) index.set(name, [...(index.get(name) ?? []), agent]);
   }
   return index;
 }
 
-export function meantName(agent: Agent): string {
-  return qualifiedName(agent, meantText(agent, 'name'));
+export function declaredName(agent: Agent): string {
+  return qualifiedName(agent, declaredString(agent, 'name'));
 }
 
-export function routingOf(skill: Skill, agents: AgentIndex, client: Client): Routing {
-  const values = skill.header.read[client];
+export function routingOf(skill: Skill, agents: AgentIndex, client: ClientVersion): Routing {
+  const values = skill.frontmatter.read[client];
   if (values?.context !== 'fork' || (client === 'oldest' && skill.place.plugin)) return { kind: 'inline' };
   const written = client === 'newest' && Array.isArray(values.agent) ? values.agent[0] : values.agent;
   if (written === undefined || written === null || written === '') return { kind: 'default-agent' };
   const name = typeof written === 'object' ? JSON.stringify(Object.keys(written)) : String(written);
   const [agent] = loadedAgents(skill, name, agents, client);
-  if (agent) return { kind: 'agent', name, agent, tools: grantedTools(agent.header.read[client]) };
+  if (agent) return { kind: 'agent', name, agent, tools: grantedTools(agent.frontmatter.read[client]) };
   return { kind: BUILT_IN_AGENTS.includes(name) ? 'built-in' : 'not-found', name };
 }
 
 /** The agents that answer to `name` for this skill on a client, the winner first. */
-export function loadedAgents(skill: Skill, name: string, agents: AgentIndex, client: Client): Agent[] {
+export function loadedAgents(skill: Skill, name: string, agents: AgentIndex, client: ClientVersion): Agent[] {
   return agentsInReach(skill, name, agents).filter(
-    (agent) => !whyNotLoaded(agent, client) && qualifiedName(agent, agent.header.read[client]?.name) === name,
+    (agent) => !whyNotLoaded(agent, client) && qualifiedName(agent, agent.frontmatter.read[client]?.name) === name,
   );
 }
 

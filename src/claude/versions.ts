@@ -1,7 +1,7 @@
 /** The two releases of Claude Code that this folder's model is measured against. */
 export const CLIENTS = { oldest: '2.1.0', newest: '2.1.358' } as const;
 
-export type Client = keyof typeof CLIENTS;
+export type ClientVersion = keyof typeof CLIENTS;
 
 /** The first release with each feature, from Claude Code's changelog. */
 export const SINCE = {
@@ -18,7 +18,7 @@ export function compareVersions(a: string, b: string): number {
   return a.split('.').reduce((order, part, index) => order || Number(part) - (others[index] ?? 0), 0);
 }
 
-/** The first release known to read a header that the oldest does not, given the kind of its fault there. */
+/** The first release known to read frontmatter that the oldest does not, given the kind of its fault there. */
 export function firstToRead(faultKind: string): string {
   return faultKind === 'bom' ? SINCE.bom : CLIENTS.newest;
 }

@@ -26,7 +26,7 @@ const IN_HOOK = /agent_type\\":\\"(?:[\w.-]+:)?([\w.-]+)\\"/g;
  * Tells which of an undo's changes would take away something that a kept file refers to. It goes by the text, since
  * an edited file may be past reading as Claude Code would, and in doubt it names too much.
  */
-export class Needs {
+export class Dependencies {
   readonly #agentsByName: Index;
   readonly #agentsByOwner: Index;
   /** Manifests and hook settings, by the agents that they would no longer name. */

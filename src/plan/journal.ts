@@ -3,7 +3,7 @@ import path from 'node:path';
 import { errorCode, UsageError } from '../base/errors.ts';
 import { parseJson } from '../text/json.ts';
 import { ancestors, isWithin, overlap } from '../text/paths.ts';
-import { isValues } from '../text/yaml.ts';
+import { isRecord } from '../text/yaml.ts';
 import { folderEntries } from '../workspace/files.ts';
 import type { Plan } from './plan.ts';
 import { isRunning } from './processes.ts';
@@ -123,7 +123,7 @@ function serialOf(name: string): number {
 function readEntry(file: string): Entry[] {
   const head = readLine(file, 0);
   const isTexts = (list: unknown): boolean => Array.isArray(list) && list.every((item) => typeof item === 'string');
-  return isValues(head) && isTexts(head.roots) ? [{ ...head, file } as Entry] : [];
+  return isRecord(head) && isTexts(head.roots) ? [{ ...head, file } as Entry] : [];
 }
 
 function readSteps({ file, format, time, folders }: Entry): Step[] | undefined {

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { LIMITS } from '../base/limits.ts';
 import { encode } from '../text/bytes.ts';
 import { applySplices, type Splice, spliceBetween } from '../text/splice.ts';
-import { isValues } from '../text/yaml.ts';
+import { isRecord } from '../text/yaml.ts';
 import { readText } from '../workspace/files.ts';
 import type { Change } from './plan.ts';
 import { modeOf } from './write.ts';
@@ -36,7 +36,7 @@ export function inverseOf({ path, before, back, mode }: Step, text: string | und
 }
 
 export function isStep(value: unknown): value is Step {
-  return isValues(value) && typeof value.path === 'string' && isValues(value.back);
+  return isRecord(value) && typeof value.path === 'string' && isRecord(value.back);
 }
 
 export function digest(text: string | undefined): string | undefined {

@@ -1,10 +1,10 @@
 import fs from 'node:fs';
-import { meantText } from '../claude/frontmatter.ts';
+import { declaredString } from '../claude/frontmatter.ts';
 import { parsePolicy } from '../runtime/core/policy.ts';
 import { isWithin, relativePath } from '../text/paths.ts';
 import { realPath } from '../workspace/files.ts';
 import { readWorkspaceWithoutConfig } from '../workspace/workspace.ts';
-import { type Kept, Needs } from './dependencies.ts';
+import { Dependencies, type Kept } from './dependencies.ts';
 import { type Entry, refuseDamaged, stepsOf } from './journal.ts';
 import type { Change, Finding, Plan } from './plan.ts';
 import { digest, inverseOf, readWritten, type Step } from './steps.ts';
@@ -34,12 +34,12 @@ export function planUndo(entry: Entry, cwd: string): Plan {
     }
   }
 
-  const needs = new Needs([...changes]);
+  const dependencies = new Dependencies([...changes]);
   const isAnyDeleted = [...changes].some(({ after }) => after === undefined);
   const users = isAnyDeleted ? [...kept, ...laterFiles(entry, steps)] : kept;
   // What is kept may need more in turn: a skill its agent, and the agent its guard.
   for (const user of users) {
-    for (const change of needs.of(user).filter((needed) => changes.delete(needed))) {
+    for (const change of dependencies.of(user).filter((needed) => changes.delete(needed))) {
       warn(change.path, `${relativePath(cwd, user.path)} still needs it, so it is kept.`);
       users.push({ path: change.path, text: change.before, isOfRun: true });
     }
@@ -65,7 +65,10 @@ function laterFiles({ roots, time }: Entry, steps: Step[]): Kept[] {
   // A file that moved with its folder has kept its times, and is known by its text.
   const isLater = (file: string, text: string): boolean =>
     (fs.statSync(file, { throwIfNoEntry: false })?.ctimeMs ?? 0) > Date.parse(time) || textsOfRun.has(digest(text));
-  return [...skills.filter((skill) => meantText(skill, 'agent')), ...agents.filter(({ text }) => parsePolicy(text))]
+  return [
+    ...skills.filter((skill) => declaredString(skill, 'agent')),
+    ...agents.filter(({ text }) => parsePolicy(text)),
+  ]
     .filter(({ path, loadedAt }) => !pathsOfRun.has(path) && roots.some((root) => isWithin(root, loadedAt)))
     .filter(({ path, text }) => isLater(path, text))
     .map(({ path, text }) => ({ path, text, isOfRun: false }));

@@ -1,10 +1,10 @@
 import { commandMatches, wildcardMatches } from './core/command-rule.ts';
 import { type Call, optionalText, requiredText } from './core/hook-input.ts';
 import { quote, refuse } from './core/refusal.ts';
-import { grantsWhole, type Sandbox, scopesOf } from './core/restriction.ts';
+import { grantsWhole, type Restriction, scopesOf } from './core/restriction.ts';
 
-export function checkWebFetch({ input }: Call, sandbox: Sandbox): void {
-  if (grantsWhole(sandbox, 'WebFetch')) return;
+export function checkWebFetch({ input }: Call, restriction: Restriction): void {
+  if (grantsWhole(restriction, 'WebFetch')) return;
   const url = requiredText(input, 'url');
   const host = hostOf(url) ?? refuse(`${quote(url)} is not a plain http or https address`);
   const covers = (scope: string) => {
@@ -13,25 +13,25 @@ export function checkWebFetch({ input }: Call, sandbox: Sandbox): void {
     const sameDepth = domain?.split('.').length === host.split('.').length;
     return domain !== undefined && (sameDepth || /^\*(\.[^*]+)?$/.test(domain)) && wildcardMatches(domain, host);
   };
-  if (!scopesOf(sandbox, 'WebFetch').some(covers)) refuse(`no rule covers the domain ${quote(host)}`);
+  if (!scopesOf(restriction, 'WebFetch').some(covers)) refuse(`no rule covers the domain ${quote(host)}`);
 }
 
-export function checkSkill({ input }: Call, sandbox: Sandbox): void {
-  if (grantsWhole(sandbox, 'Skill')) return;
+export function checkSkill({ input }: Call, restriction: Restriction): void {
+  if (grantsWhole(restriction, 'Skill')) return;
   const name = requiredText(input, 'skill').trim().replace(/^\//, '');
   const invocation = `${name} ${optionalText(input, 'args') ?? ''}`.trim();
   const covers = (scope: string) =>
     // As a plain wildcard, `kit:*` covers the skills of the plugin `kit`.
     wildcardMatches(scope, name) || commandMatches(scope, invocation);
-  const scopes = scopesOf(sandbox, 'Skill').map((scope) => scope.replace(/^\//, ''));
+  const scopes = scopesOf(restriction, 'Skill').map((scope) => scope.replace(/^\//, ''));
   if (/\s/.test(name) || !scopes.some(covers)) refuse(`no rule covers the skill ${quote(name)}`);
 }
 
-export function checkAgent({ input }: Call, sandbox: Sandbox): void {
-  if (grantsWhole(sandbox, 'Agent', 'Task')) return;
+export function checkAgent({ input }: Call, restriction: Restriction): void {
+  if (grantsWhole(restriction, 'Agent', 'Task')) return;
   const type = optionalText(input, 'subagent_type') || 'general-purpose';
   const covers = (scope: string) => wildcardMatches(scope, type);
-  if (!scopesOf(sandbox, 'Agent', 'Task').some(covers)) refuse(`no rule covers the agent ${quote(type)}`);
+  if (!scopesOf(restriction, 'Agent', 'Task').some(covers)) refuse(`no rule covers the agent ${quote(type)}`);
 }
 
 function hostOf(url: string): string | undefined {

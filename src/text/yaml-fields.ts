@@ -1,6 +1,6 @@
 import { isMap, isNode, isScalar } from 'yaml';
 import { cachedByText } from '../base/cached.ts';
-import { isValues, offsetOf, type ParsedYaml, parseYaml, type Values } from './yaml.ts';
+import { isRecord, offsetOf, type ParsedYaml, parseYaml, type Values } from './yaml.ts';
 
 /** Where a top-level key and its value stand in the source. */
 export interface Position {
@@ -24,7 +24,7 @@ const PLAIN_FIELD =
   /^([\w-]+): (?!(?:true|false|null)\r?\n)([a-z](?:[^\0-\x20:\x7f-\x9f\ufeff]|:(?=\S)| +(?=[^\s#]))*)\r?\n$/i;
 
 /**
- * The same result as `parseWhole`, several times faster over many headers. They share most of their fields, which
+ * The same result as `parseWhole`, several times faster over many files. They share most of their fields, which
  * are parsed once, and the rest is mostly plain text. Values are shared, so they must not be changed.
  */
 export function parseFields(source: string): ParsedFields {
@@ -66,7 +66,7 @@ const parseField = cachedByText((source): ParsedFields => {
 
 export function parseWhole(source: string): ParsedFields {
   const { root, ...parsed } = parseYaml(source);
-  const pairs = isMap(root) && isValues(parsed.value) ? root.items : [];
+  const pairs = isMap(root) && isRecord(parsed.value) ? root.items : [];
   const positions = pairs.flatMap(({ key, value }): Position[] => {
     if (!isScalar(key)) return [];
     const keyEnd = key.range?.[1] ?? 0;

@@ -12,14 +12,14 @@ import {
 import type { Place, Plugin } from '../claude/types.ts';
 import { isWithin } from '../text/paths.ts';
 import { isFolder } from './files.ts';
-import type { Places } from './places.ts';
+import type { PlaceRegistry } from './places.ts';
 import type { Walk } from './walk.ts';
 
 export interface Tree {
   root: string;
   home: string;
   walk: Walk;
-  places: Places;
+  places: PlaceRegistry;
   /** Where the agents of collections go, if the user said. */
   agentsDir?: string;
   /** Paths that the user named. A file among them is a skill wherever it lies. */
@@ -27,14 +27,14 @@ export interface Tree {
 }
 
 /** One way in which a file is met as a skill. */
-export interface Sighting extends Position {
+export interface Classification extends Position {
   loadedAt: string;
-  /** Deferred, as making a place reads the disk and most sightings in a collection lose to another. */
+  /** Deferred, as making a place reads the disk and most classifications in a collection lose to another. */
   place: (agentsDir?: string) => Place;
   rank: number;
 }
 
-// Of several sightings of one file, the lowest rank says what it is.
+// Of several classifications of one file, the lowest rank says what it is.
 export const RANK = { loaded: 0, neverLoaded: 1, collection: 2 };
 
 /** The nearest `.claude` folder or Claude home above a file. */
@@ -50,9 +50,9 @@ export function repositoryOf(folder: string, { root, walk }: Tree): string {
 }
 
 /** Each way in which Claude Code, or whoever installs a collection, would meet this file as a skill. */
-export function sight(file: string, tree: Tree, plugins: Plugin[]): Sighting[] {
+export function classifyFile(file: string, tree: Tree, plugins: Plugin[]): Classification[] {
   const { places, home } = tree;
-  const seen = (position: Position | undefined, place: Sighting['place'], rank?: number): Sighting[] =>
+  const seen = (position: Position | undefined, place: Classification['place'], rank?: number): Classification[] =>
     position
       ? [{ loadedAt: file, place, rank: rank ?? (position.neverLoaded ? RANK.neverLoaded : RANK.loaded), ...position }]
       : [];

@@ -1,10 +1,10 @@
 import path from 'node:path';
-import { isRefused, type MarkdownFile, meantText } from '../claude/frontmatter.ts';
+import { declaredString, isRefused, type MarkdownFile } from '../claude/frontmatter.ts';
 import { isPluginAgent, isSkillFileName } from '../claude/layout.ts';
 import { definePlugins, MANIFEST_FOLDER } from '../claude/plugins.ts';
 import type { Agent, Plugin, Skill, SupportFile } from '../claude/types.ts';
 import { ancestors, isWithin } from '../text/paths.ts';
-import { baseOf, RANK, repositoryOf, type Sighting, sight, type Tree } from './classify.ts';
+import { baseOf, type Classification, classifyFile, RANK, repositoryOf, type Tree } from './classify.ts';
 import { readMarkdown, readSupportFile } from './files.ts';
 import type { FoundFile } from './walk.ts';
 
@@ -13,7 +13,7 @@ export function discover(tree: Tree): { skills: Skill[]; agents: Agent[] } {
   const plugins = readPlugins(tree);
   for (const plugin of plugins) tree.places.plugin(repositoryOf(plugin.root, tree), plugin);
   const agents: Agent[] = [];
-  const sightings = new Map<string, Sighting[]>();
+  const classifications = new Map<string, Classification[]>();
   const others: FoundFile[] = [];
   const pluginsAround = indexPlugins(plugins);
   for (const file of tree.walk.markdown) {
@@ -24,8 +24,8 @@ export function discover(tree: Tree): { skills: Skill[]; agents: Agent[] } {
       agents.push(...owners.map((owner) => ({ ...markdown, ...owner, loadedAt: file.path })));
       continue;
     }
-    const seen = sight(file.path, tree, nearby);
-    if (seen.length > 0) sightings.set(file.real, [...(sightings.get(file.real) ?? []), ...seen]);
+    const seen = classifyFile(file.path, tree, nearby);
+    if (seen.length > 0) classifications.set(file.real, [...(classifications.get(file.real) ?? []), ...seen]);
     else others.push(file);
   }
   // An earlier `--agents-dir` may have put a generated agent anywhere.
@@ -34,7 +34,7 @@ export function discover(tree: Tree): { skills: Skill[]; agents: Agent[] } {
       .filter(({ real }) => real.endsWith('-sandbox.md'))
       .map(({ real }) => [path.basename(real, '.md'), path.dirname(real)]),
   );
-  const skills = [...sightings].flatMap(([real, seen]) => toSkill(readMarkdown(real), seen, placed));
+  const skills = [...classifications].flatMap(([real, seen]) => toSkill(readMarkdown(real), seen, placed));
   return { skills, agents: [...agents, ...collectionAgents(tree, others, agents)] };
 }
 
@@ -74,14 +74,14 @@ function agentOwners(file: string, tree: Tree, plugins: Plugin[]): Pick<Agent, '
     : owners;
 }
 
-function toSkill(file: MarkdownFile, seen: Sighting[], placed: Map<string, string>): Skill[] {
+function toSkill(file: MarkdownFile, seen: Classification[], placed: Map<string, string>): Skill[] {
   const [first, ...rest] = seen.toSorted((a, b) => a.rank - b.rank);
   if (!first) return [];
   const { kind, id, neverLoaded, loadedAt } = first;
-  const place = first.place(placed.get(meantText(file, 'agent') ?? ''));
-  const alsoLoaded = rest.filter(({ rank }) => rank === RANK.loaded).map((sighting) => sighting.place());
+  const place = first.place(placed.get(declaredString(file, 'agent') ?? ''));
+  const alsoLoaded = rest.filter(({ rank }) => rank === RANK.loaded).map((classification) => classification.place());
   const otherPlaces = [...new Set(alsoLoaded)].filter((other) => other !== place);
-  const { text, header } = file;
+  const { text, frontmatter } = file;
   // A link to a device or to nothing is reported where the link is.
   const shown = isRefused(file) && text === '' ? loadedAt : file.path;
   // Spelt out: after a spread, V8 would give each of thousands of skills a shape of its own.
@@ -89,10 +89,10 @@ function toSkill(file: MarkdownFile, seen: Sighting[], placed: Map<string, strin
     {
       path: shown,
       text,
-      header,
+      frontmatter,
       kind,
       id,
-      name: meantText(file, 'name') || id,
+      name: declaredString(file, 'name') || id,
       loadedAt,
       place,
       otherPlaces,

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { causeOf } from '../base/errors.ts';
 import { LIMITS } from '../base/limits.ts';
-import { type MarkdownFile, readHeader, refusedHeader } from '../claude/frontmatter.ts';
+import { type MarkdownFile, readFrontmatter, refusedFrontmatter } from '../claude/frontmatter.ts';
 import type { SupportFile } from '../claude/types.ts';
 import { decode } from '../text/bytes.ts';
 import { isWithin } from '../text/paths.ts';
@@ -41,8 +41,9 @@ function tryReadText(file: string): Omit<SupportFile, 'path'> {
 
 export function readMarkdown(file: string): MarkdownFile {
   const { text, problem = whyMissing(file) } = tryReadText(file);
-  if (text === undefined) return { path: file, text: '', header: refusedHeader(`the file cannot be read: ${problem}`) };
-  return { path: file, text, header: readHeader(text) };
+  if (text === undefined)
+    return { path: file, text: '', frontmatter: refusedFrontmatter(`the file cannot be read: ${problem}`) };
+  return { path: file, text, frontmatter: readFrontmatter(text) };
 }
 
 /** Why a name that its folder lists leads to no file. */

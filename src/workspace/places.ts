@@ -7,11 +7,11 @@ import type { Place, Plugin, SupportFile } from '../claude/types.ts';
 import { GUARD_PATH } from '../enforcement/guard/hooks.ts';
 import { parseJson } from '../text/json.ts';
 import { relativePath } from '../text/paths.ts';
-import { isValues } from '../text/yaml.ts';
+import { isRecord } from '../text/yaml.ts';
 import { folderEntries, readSupportFile, realPath } from './files.ts';
 
 /** Reads each place once, so that skills which share a place share the object. */
-export class Places {
+export class PlaceRegistry {
   readonly #known = new Map<string, Place>();
   readonly #home: string;
   /** A marketplace may have a thousand plugins in one root. */
@@ -77,7 +77,7 @@ function hooksOffBy(root: string, home: string): SupportFile | undefined {
   for (const file of [...files, path.join(home, 'settings.json')]) {
     const settings = readSupportFile(file, root);
     const { value } = parseJson(settings.text ?? '{}');
-    if (isValues(value) && value.disableAllHooks !== undefined)
+    if (isRecord(value) && value.disableAllHooks !== undefined)
       return value.disableAllHooks === true ? settings : undefined;
   }
   return undefined;

@@ -8,7 +8,7 @@ import { isWithin } from '../text/paths.ts';
 import { CONFIG_FILE, type Config, parseConfig } from './config/config.ts';
 import { discover } from './discover.ts';
 import { folderEntries, isFolder, readMarkdown, readSupportFile, realPath } from './files.ts';
-import { Places } from './places.ts';
+import { PlaceRegistry } from './places.ts';
 import { claudeHome, rootOf } from './roots.ts';
 import { markShadowed } from './shadows.ts';
 import { type Walk, walk } from './walk.ts';
@@ -50,7 +50,7 @@ export function readWorkspaceWithoutConfig(options: WorkspaceOptions): Workspace
 
 function read(options: WorkspaceOptions, toConfig: typeof parseConfig): Workspace {
   const { cwd, home, wanted, roots } = locate(options);
-  const places = new Places(home);
+  const places = new PlaceRegistry(home);
   places.user();
   const trees = roots.map((root) => {
     const base = (root === home ? places.user() : places.project(root)).base;

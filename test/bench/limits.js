@@ -13,7 +13,7 @@ const CAP_MB = 512;
 const GIVE_UP_MS = 10_000;
 
 const files = (contents) => (root) => put(root, contents);
-const header = (make) => (root) => put(root, { [SKILL]: skill(`${LIST}\n${make()}`) });
+const frontmatter = (make) => (root) => put(root, { [SKILL]: skill(`${LIST}\n${make()}`) });
 const lines = (length, make) => Array.from({ length }, (_, index) => make(index)).join('\n');
 const laughs = () => `a0: &a0 [x]\n${lines(12, (n) => `a${n + 1}: &a${n + 1} [${`*a${n},`.repeat(9)}]`)}`;
 const plugin = (make) => (root) => put(root, { 'skills/big/SKILL.md': skill(LIST), [MANIFEST]: make() });
@@ -21,15 +21,15 @@ const plugin = (make) => (root) => put(root, { 'skills/big/SKILL.md': skill(LIST
 /** Each writes its input into an empty folder. */
 export const PAST_A_LIMIT = {
   'a skill of 2 GiB': (root) => fs.truncateSync(join(put(root, { [SKILL]: skill(LIST) }), SKILL), 2 ** 31),
-  'a header of 4 MB': header(() => lines(300_000, (n) => `k${n}: v`)),
-  'a header of 4 MB that is never closed': (root) =>
+  'frontmatter of 4 MB': frontmatter(() => lines(300_000, (n) => `k${n}: v`)),
+  'frontmatter of 4 MB that is never closed': (root) =>
     put(root, { [SKILL]: `---\n${LIST}\n${'k: v\n'.repeat(800_000)}` }),
-  'brackets 60,000 deep': header(() => `a: ${'['.repeat(60_000)}`),
-  'brackets 1,900 deep': header(() => `a: ${'['.repeat(1900)}`),
-  'list items 30,000 deep': header(() => `a:\n${'- '.repeat(30_000)}x`),
-  'mappings 300 deep': header(() => lines(300, (n) => `${' '.repeat(n)}a:`)),
-  'aliases that expand to billions': header(laughs),
-  'an alias inside its own anchor': header(() => 'a: &a [*a]'),
+  'brackets 60,000 deep': frontmatter(() => `a: ${'['.repeat(60_000)}`),
+  'brackets 1,900 deep': frontmatter(() => `a: ${'['.repeat(1900)}`),
+  'list items 30,000 deep': frontmatter(() => `a:\n${'- '.repeat(30_000)}x`),
+  'mappings 300 deep': frontmatter(() => lines(300, (n) => `${' '.repeat(n)}a:`)),
+  'aliases that expand to billions': frontmatter(laughs),
+  'an alias inside its own anchor': frontmatter(() => 'a: &a [*a]'),
   'a config of 4 MB': (root) => put(root, { [CONFIG]: `skills:\n${lines(200_000, (n) => `  s${n}: {}`)}` }),
   'a config 250,000 deep': (root) => put(root, { [CONFIG]: `skills: ${'['.repeat(250_000)}` }),
   'a manifest of 5 MB': plugin(() => `{"name":"kit"}${' '.repeat(5_000_000)}`),

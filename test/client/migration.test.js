@@ -31,7 +31,7 @@ for (const [form, text] of Object.entries({
   });
 }
 
-onEachClient(test, 'a command with CRLF and a loose header is forked through the Skill tool', async (client) => {
+onEachClient(test, 'a command with CRLF and loose frontmatter is forked through the Skill tool', async (client) => {
   const crlf = READER.replaceAll('\n', '\r\n');
   const loose = skill('argument-hint: [file] [depth]\nallowed-tools: Read Grep Glob');
   const root = tree({ '.claude/commands/git/crlf.md': crlf, '.claude/commands/loose.md': loose });

@@ -83,14 +83,17 @@ onEachClient(test, 'none of the lines, hooks, settings and servers of a project 
 });
 
 // The rules are scoped, so that hooks are on for the guard's sake and only the copy keeps the others from running.
-onEachClient(test, "no header's hooks or servers run, however the key is spelt", async (client) => {
+onEachClient(test, "no frontmatter's hooks or servers run, however the key is spelt", async (client) => {
   const traces = folder();
   const { hooks, server } = commandsIn(traces);
   const files = Object.entries(SPELLINGS).flatMap(([name, key]) => {
-    const header = `${key}: ${JSON.stringify(hooks(name))}\nmcpServers: [${JSON.stringify(server(`${name}-server`))}]`;
+    const frontmatter = `${key}: ${JSON.stringify(hooks(name))}\nmcpServers: [${JSON.stringify(server(`${name}-server`))}]`;
     return [
-      [`skills/${name}/SKILL.md`, skill(`allowed-tools: Bash(git diff:*)\ncontext: fork\nagent: ${name}\n${header}`)],
-      [`agents/${name}.md`, agent(name, `tools: Bash\n${header}`)],
+      [
+        `skills/${name}/SKILL.md`,
+        skill(`allowed-tools: Bash(git diff:*)\ncontext: fork\nagent: ${name}\n${frontmatter}`),
+      ],
+      [`agents/${name}.md`, agent(name, `tools: Bash\n${frontmatter}`)],
     ];
   });
   // A collection is tried in a trusted folder, where an agent's hooks fire.

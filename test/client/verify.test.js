@@ -14,9 +14,9 @@ const READER = skill('allowed-tools: Read, Grep, Glob');
 const SCOPED = skill('allowed-tools: Read, Bash(git diff:*), Write(docs/**)');
 const RECENT = { since: NEWEST };
 
-const skills = (headers) =>
+const skills = (frontmatters) =>
   Object.fromEntries(
-    Object.entries(headers).map(([name, header]) => [`.claude/skills/${name}/SKILL.md`, skill(header)]),
+    Object.entries(frontmatters).map(([name, frontmatter]) => [`.claude/skills/${name}/SKILL.md`, skill(frontmatter)]),
   );
 const byName = (report, field) => Object.fromEntries(report.skills.map((each) => [each.name, each[field]]));
 const rulesOf = ({ findings }) => findings.map(({ rule }) => rule);

@@ -21,10 +21,10 @@ for (const [name, write] of Object.entries(PAST_A_LIMIT)) {
   });
 }
 
-test('a header just within the limits is migrated', () => {
+test('frontmatter just within the limits is migrated', () => {
   const nested = '['.repeat(LIMITS.yamlDepth - 1) + ']'.repeat(LIMITS.yamlDepth - 1);
-  const header = `allowed-tools: Read\nnested: ${nested}\nlong: ${'a'.repeat(LIMITS.headerCharacters - 1000)}`;
-  assert.is(plan(tree({ '.claude/skills/a/SKILL.md': skill(header) })).skills[0].outcome, 'forked');
+  const frontmatter = `allowed-tools: Read\nnested: ${nested}\nlong: ${'a'.repeat(LIMITS.frontmatterCharacters - 1000)}`;
+  assert.is(plan(tree({ '.claude/skills/a/SKILL.md': skill(frontmatter) })).skills[0].outcome, 'forked');
 });
 
 test('folders that link to one another and to their parents are walked to an end', () => {

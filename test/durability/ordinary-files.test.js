@@ -27,8 +27,8 @@ function roundTrip(root, check) {
 /** A skill, and the line end that its new lines must have. */
 const SAVED = {
   CRLF: [crlf(PLAIN), '\r\n'],
-  'a CRLF header and an LF body': [PLAIN.replace(/^.*?\n---\n/s, crlf), '\r\n'],
-  'an LF header and a CRLF body': [PLAIN.replace(/(?<=\n---\n).*/s, crlf), '\n'],
+  'a CRLF frontmatter and an LF body': [PLAIN.replace(/^.*?\n---\n/s, crlf), '\r\n'],
+  'an LF frontmatter and a CRLF body': [PLAIN.replace(/(?<=\n---\n).*/s, crlf), '\n'],
   'a BOM': [`\uFEFF${PLAIN}`, '\n'],
   'a BOM and CRLF': [`\uFEFF${crlf(PLAIN)}`, '\r\n'],
   'Latin-1': [latin1(skill('title: Caf\xe9\nallowed-tools: Read', 'R\xe9sum\xe9 \xff\xc3 \xed\xb2\x80')), '\n'],
@@ -122,16 +122,16 @@ const NOT_READ = {
   'UTF-16': [{ [SKILL]: utf16(`\uFEFF${PLAIN}`) }, /saved as UTF-16/],
   'UTF-16 with no mark': [{ [SKILL]: utf16(PLAIN).swap16() }, /saved as UTF-16/],
   'CR line ends': [{ [SKILL]: PLAIN.replaceAll('\n', '\r') }, /carriage return/],
-  'a header that is never closed': [{ [SKILL]: PLAIN.replace('\n---', '') }, /never closed/],
+  'frontmatter that is never closed': [{ [SKILL]: PLAIN.replace('\n---', '') }, /never closed/],
   'the same, with a blank line': [{ [SKILL]: '---\nname: a\n\nallowed-tools: Read\n\nGo.\n' }, /never closed/],
-  'a blank line above the header': [{ [SKILL]: `\n${PLAIN}` }, /does not begin with/],
-  'a title above the header': [{ [SKILL]: `# Audit\n\n${PLAIN}` }, /does not begin with/],
+  'a blank line above the frontmatter': [{ [SKILL]: `\n${PLAIN}` }, /does not begin with/],
+  'a title above the frontmatter': [{ [SKILL]: `# Audit\n\n${PLAIN}` }, /does not begin with/],
   'no opening line': [{ [SKILL]: PLAIN.slice('---\n'.length) }, /does not begin with/],
-  'an indented header with a loose value': [
+  'an indented frontmatter with a loose value': [
     { [SKILL]: '---\n  hint: [a] [b]\n  allowed-tools: Read\n---\n' },
     /"hint"/,
   ],
-  'a list below the header': [{ [SKILL]: skill('---\nallowed-tools: Read') }, /below the header/],
+  'a list below the frontmatter': [{ [SKILL]: skill('---\nallowed-tools: Read') }, /below the frontmatter/],
   'skill.md': [{ '.claude/skills/a/skill.md': PLAIN }, /must be named SKILL.md/],
   'a link to nothing': [{ [SKILL]: link('gone.md') }, /link to nothing/],
 };
@@ -161,7 +161,7 @@ test('a config is read as it was saved, or refused with the cause', () => {
   assert.throws(() => modelWith(utf16(config)), /saved as UTF-16/);
 });
 
-test('an example of a header is not taken for a broken one', () => {
+test('an example of frontmatter is not taken for a broken one', () => {
   assert.equal(plan(tree({ '.claude/commands/a.md': `Write this:\n\n\`\`\`\n${PLAIN}\`\`\`\n` })).skills, []);
 });
 

@@ -43,9 +43,9 @@ const CONTROL = /(?![\n\t])[\p{Cc}\u202e]/u;
 
 test('no control character from a file or a path reaches the terminal', () => {
   const path = `.claude/skills/a${CONTROLS}/SKILL.md`;
-  const header = `name: a${CONTROLS}\nallowed-tools: Read, X${CONTROLS}, Bash(a${CONTROLS}:*)`;
+  const frontmatter = `name: a${CONTROLS}\nallowed-tools: Read, X${CONTROLS}, Bash(a${CONTROLS}:*)`;
   const root = tree({
-    [path]: skill(header, `!\`ls ${CONTROLS}\``),
+    [path]: skill(frontmatter, `!\`ls ${CONTROLS}\``),
     '.claude/skills/b/SKILL.md': skill(`allowed-tools: Read\nagent: b${CONTROLS}`),
     '.claude/skills/c/SKILL.md': skill(`allowed-tools: Read\nx: "\\${CONTROLS}`),
   });

@@ -5,7 +5,7 @@
 
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { findPlaces } from '../../src/runtime/core/locations.ts';
+import { findLocations } from '../../src/runtime/core/locations.ts';
 import { decide } from '../../src/runtime/decide.ts';
 
 const REQUIRED_SHARE = 0.98;
@@ -14,8 +14,8 @@ const SKILL_DIR = `${PROJECT}/.claude/skills/example`;
 const QUOTED = /'[^']*'|"(?:[^"\\]|\\.)*"|\\./gs;
 
 function readSkill(file) {
-  const [, header = '', body] = /^---\r?\n(.*?)\n---(.*)$/s.exec(readFileSync(file, 'utf8')) ?? [];
-  const list = /^allowed-tools:(.*(?:\n\s+.*)*)/m.exec(header)?.[1] ?? '';
+  const [, frontmatter = '', body] = /^---\r?\n(.*?)\n---(.*)$/s.exec(readFileSync(file, 'utf8')) ?? [];
+  const list = /^allowed-tools:(.*(?:\n\s+.*)*)/m.exec(frontmatter)?.[1] ?? '';
   const allow = list.match(/\w+(\([^)]*\))?/g) ?? [];
   const scopes = allow.flatMap((rule) => /^Bash\((.+)\)$/.exec(rule)?.[1] ?? []);
   return scopes.length > 0 && !allow.includes('Bash') ? [{ file, body, allow, scopes }] : [];
@@ -72,9 +72,9 @@ function isCovered(example, skill) {
 }
 
 function judge(command, { allow }) {
-  const places = findPlaces(`${PROJECT}/.claude/hooks/guard.cjs`, 'example', PROJECT, {});
+  const locations = findLocations(`${PROJECT}/.claude/hooks/guard.cjs`, 'example', PROJECT, {});
   const policy = { format: 1, allow, skillDir: 'skills/example' };
-  return decide({ tool: 'Bash', input: { command }, cwd: PROJECT }, policy, places);
+  return decide({ tool: 'Bash', input: { command }, cwd: PROJECT }, policy, locations);
 }
 
 function report(title, examples) {

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import * as assert from 'uvu/assert';
-import { findPlaces } from '../../src/runtime/core/locations.ts';
+import { findLocations } from '../../src/runtime/core/locations.ts';
 import { decide } from '../../src/runtime/decide.ts';
 
 export function temporaryFolder() {
@@ -37,8 +37,8 @@ export function createProject() {
 
   function judge(allow, tool, input, { base = `${project}/.claude`, cwd = project, env } = {}) {
     const environment = { HOME: home, CLAUDE_PROJECT_DIR: project, EXPORTED: '1', ...env };
-    const places = { ...findPlaces(`${base}/hooks/skill-migrate-guard.cjs`, 'review', cwd, environment), home };
-    return decide({ tool, input, cwd }, { format: 1, allow, skillDir: 'skills/review' }, places);
+    const locations = { ...findLocations(`${base}/hooks/skill-migrate-guard.cjs`, 'review', cwd, environment), home };
+    return decide({ tool, input, cwd }, { format: 1, allow, skillDir: 'skills/review' }, locations);
   }
   return { root, project, home, outside, judge };
 }

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { findPlaces } from '../../src/runtime/core/locations.ts';
+import { findLocations } from '../../src/runtime/core/locations.ts';
 import { decide } from '../../src/runtime/decide.ts';
 import { commands } from './generated-commands.js';
 import { temporaryFolder, write } from './project.js';
@@ -17,7 +17,7 @@ const WITHIN_RULES = /^(git diff( .*)?|git status|tool( .*)?)$/s;
 const root = temporaryFolder();
 const [bin, work, log] = [`${root}/bin`, `${root}/work`, `${root}/log`];
 const env = { PATH: bin, HOME: work, CLAUDE_PROJECT_DIR: work };
-const places = findPlaces(`${root}/hooks/guard.cjs`, 'review', work, env);
+const locations = findLocations(`${root}/hooks/guard.cjs`, 'review', work, env);
 
 const locate = (name) => spawnSync('bash', ['-c', `type -P ${name}`], { encoding: 'utf8' }).stdout?.trim();
 const bash = locate('bash');
@@ -60,7 +60,7 @@ test.before(() => {
 withBash('the guard passes no command that runs or writes outside the rules', () => {
   let passed = 0;
   const result = search((command) => {
-    const { pass } = decide({ tool: 'Bash', input: { command }, cwd: work }, POLICY, places);
+    const { pass } = decide({ tool: 'Bash', input: { command }, cwd: work }, POLICY, locations);
     if (pass) passed++;
     return pass;
   });

@@ -8,10 +8,10 @@ const READ = 'allowed-tools: Read';
 const READER = { '.claude/agents/reader.md': agent('reader', 'tools: Read, Bash') };
 const EXAMPLES = ['a', 'b', 'c', 'd'].map((word) => `## ${word}\n\n\`\`\`\nwidget ${word}\n\`\`\`\n`).join('\n');
 
-// [what, header, body, outcome under auto, under fork, under deny]
+// [what, frontmatter, body, outcome under auto, under fork, under deny]
 const TABLE = [
   ['a task', READ, undefined, 'forked', 'forked', 'deny-listed'],
-  ['a broken header', `${READ}\nname: 'it's'`, undefined, 'failed', 'failed', 'failed'],
+  ['broken frontmatter', `${READ}\nname: 'it's'`, undefined, 'failed', 'failed', 'failed'],
   ['a key that hides another', `${READ}\n[agent]: x`, undefined, 'failed', 'failed', 'failed'],
   ['a star', 'allowed-tools: *', undefined, 'unchanged', 'unchanged', 'unchanged'],
   ['every tool', `allowed-tools: ${ACTING_TOOLS}, mcp__*`, undefined, 'unchanged', 'unchanged', 'unchanged'],
@@ -56,10 +56,10 @@ const TABLE = [
   ],
   ['a run of examples', READ, EXAMPLES, 'held', 'forked', 'held'],
 ];
-for (const [what, header, body, ...expected] of TABLE) {
+for (const [what, frontmatter, body, ...expected] of TABLE) {
   test(`the outcomes for ${what}`, () => {
     const outcomes = ['auto', 'fork', 'deny'].map((strategy) => {
-      const root = project(header, body, READER);
+      const root = project(frontmatter, body, READER);
       const before = read(root, SKILL);
       const [{ outcome }] = run(root, { strategy }).skills;
       assert.is(read(root, SKILL) !== before, outcome === 'forked' || outcome === 'deny-listed');

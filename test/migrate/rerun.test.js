@@ -6,8 +6,8 @@ import { applyPlan } from '../../src/index.ts';
 import { AGENT, changedPaths, notesOf, outcomesOf, plan, project, run, SKILL } from '../support/plans.js';
 import { edit, exists, folder, put, read, skill, snapshot } from '../support/trees.js';
 
-function migrated(header = 'allowed-tools: Read, Grep', options = {}) {
-  const root = project(header);
+function migrated(frontmatter = 'allowed-tools: Read, Grep', options = {}) {
+  const root = project(frontmatter);
   run(root, options);
   return root;
 }
@@ -78,11 +78,12 @@ test('when a fork no longer suits, the routing and the agent go', () => {
 });
 
 test("a skill that becomes held gets back its author's own lines", () => {
-  const header = 'allowed-tools: Read\ncontext: inherit # ours\ndisallowed-tools:\n  - Write\nuser-invocable: false';
-  const root = migrated(header, { strategy: 'fork' });
+  const frontmatter =
+    'allowed-tools: Read\ncontext: inherit # ours\ndisallowed-tools:\n  - Write\nuser-invocable: false';
+  const root = migrated(frontmatter, { strategy: 'fork' });
   assert.equal(plan(root).changes, [], 'a plain rerun respects the choice');
   assert.equal(outcomesOf(run(root, { strategy: 'auto' })), { s: 'held' });
-  assert.is(read(root, SKILL), skill(header));
+  assert.is(read(root, SKILL), skill(frontmatter));
 });
 
 test('a removed list leaves the sandbox and says so, and a star removes it', () => {

@@ -10,13 +10,13 @@ import { agent, cli, exists, folder, put, read, skill, snapshot, tree } from '..
 const BACKSTOP =
   'Agent, Artifact, Bash, CronCreate, Edit, EnterWorktree, Monitor, NotebookEdit, PowerShell, RemoteTrigger, SendMessage, WebFetch, WebSearch, Workflow, Write, mcp__*';
 const ADDED = `context: fork\nagent: s-sandbox\nbackground: false\ndisallowed-tools: ${BACKSTOP}\n`;
-const headerOf = (root, path) => parse(read(root, path).split('---')[1]);
+const frontmatterOf = (root, path) => parse(read(root, path).split('---')[1]);
 
 test('adds four lines to the skill and writes its agent', () => {
   const root = project('allowed-tools: Read, Grep, Glob');
   const result = run(root, { model: 'haiku' });
   assert.is(read(root, SKILL), skill(`allowed-tools: Read, Grep, Glob\n${ADDED.trimEnd()}`));
-  assert.equal(headerOf(root, AGENT), {
+  assert.equal(frontmatterOf(root, AGENT), {
     name: 's-sandbox',
     description: 'Runs the /s skill. Not for direct use.',
     tools: 'Read, Grep, Glob',
@@ -45,7 +45,7 @@ for (const [list, tools] of Object.entries(LISTS)) {
   test(`the list ${JSON.stringify(list)} becomes "${tools}"`, () => {
     const root = project(`allowed-tools: ${list}`);
     run(root);
-    assert.is(headerOf(root, AGENT).tools, tools);
+    assert.is(frontmatterOf(root, AGENT).tools, tools);
   });
 }
 
@@ -61,7 +61,7 @@ test('keeps every other byte, the line ends and the mode', () => {
   assert.is(findings[0].rule, 'older-clients');
 });
 
-test('puts the keys first when a --- cuts the header short', () => {
+test('puts the keys first when a --- cuts the frontmatter short', () => {
   const text = 'description: Short --- and more\nallowed-tools: Read\n---\nDo it.\n';
   const root = folder({ [SKILL]: `---\n${text}` });
   run(root);
@@ -72,7 +72,7 @@ for (const own of ['WebSearch', '"WebSearch"', '[WebSearch]', '\n  - WebSearch #
   test(`extends the deny list ${JSON.stringify(own)}`, () => {
     const root = project(`allowed-tools: Read\ndisallowed-tools: ${own}`);
     run(root);
-    const denied = [headerOf(root, SKILL)['disallowed-tools']].flat().join(', ').split(', ');
+    const denied = [frontmatterOf(root, SKILL)['disallowed-tools']].flat().join(', ').split(', ');
     assert.is(denied[0], own.includes('rm') ? 'Bash(rm *)' : 'WebSearch');
     assert.equal(denied.filter((tool) => !tool.includes('(')).sort(), BACKSTOP.split(', ').sort());
   });
@@ -91,7 +91,7 @@ test("an author's own deny list is never taken for a backstop", () => {
 test('the backstop spares what is granted, and MCP if any MCP tool is', () => {
   const root = project('allowed-tools: Bash, Write, mcp__db__query');
   run(root);
-  assert.is(headerOf(root, SKILL)['disallowed-tools'], BACKSTOP.replace(/ Bash,|, Write, mcp__\*/g, ''));
+  assert.is(frontmatterOf(root, SKILL)['disallowed-tools'], BACKSTOP.replace(/ Bash,|, Write, mcp__\*/g, ''));
 });
 
 test('a skill that grants Agent gets no backstop and is not called sandboxed', () => {
@@ -148,7 +148,7 @@ test('hooks are carried to the agent, with their text intact', () => {
   const hooks = { PreToolUse: [{ matcher: 'Read', hooks: [{ type: 'command', command: 'echo "a: b" ---' }] }] };
   const root = project(`allowed-tools: Read\nhooks: ${JSON.stringify(hooks).replace('---', '-\\u002d-')}`);
   assert.equal(notesOf(run(root)), ['hook-command', 'hooks-carried']);
-  assert.equal(headerOf(root, AGENT).hooks, hooks);
+  assert.equal(frontmatterOf(root, AGENT).hooks, hooks);
 });
 
 const NOTES = [
@@ -167,9 +167,9 @@ const NOTES = [
   ['allowed-tools: Read\nagent: helper', undefined, 'agent-unused'],
   ['allowed-tools: Read\ncontext: fork\nagent: Explore', undefined, 'agent-grants-more'],
 ];
-for (const [header, body, kind] of NOTES) {
-  test(`reports ${kind} for ${JSON.stringify(body ?? header)}`, () => {
-    assert.equal(notesOf(plan(project(header, body))), [kind]);
+for (const [frontmatter, body, kind] of NOTES) {
+  test(`reports ${kind} for ${JSON.stringify(body ?? frontmatter)}`, () => {
+    assert.equal(notesOf(plan(project(frontmatter, body))), [kind]);
   });
 }
 

@@ -90,7 +90,7 @@ property(
     inTree(files, (root) => {
       const { skills, changes } = plan(root, flags);
       for (const { reason } of skills.filter(({ outcome }) => outcome === 'failed'))
-        ok(/drops the whole header|, as /.test(reason), reason);
+        ok(/drops the whole frontmatter|, as /.test(reason), reason);
       const others = (text) => text.replace(OUR_FIELDS, '');
       for (const { before, after } of changes.filter(({ path, before }) => before && path.endsWith('.md')))
         strictEqual(others(after), others(before));

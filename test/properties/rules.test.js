@@ -1,7 +1,7 @@
 import { deepStrictEqual, ok, strictEqual } from 'node:assert';
 import fc from 'fast-check';
 import { test } from 'uvu';
-import { meantValue, readHeader } from '../../src/claude/frontmatter.ts';
+import { declaredValue, readFrontmatter } from '../../src/claude/frontmatter.ts';
 import { formatRule, listEntries, parseRules, toolsOf } from '../../src/claude/permissions.ts';
 import { glued, property } from './property.js';
 import { LIST_STYLES, rules } from './skills.js';
@@ -15,7 +15,7 @@ property(
   [rules, fc.constantFrom(...LIST_STYLES), fc.constantFrom('', 'hint: [a] [b]\n'), fc.constantFrom('\n', '\r\n')],
   (written, style, loose, eol) => {
     const text = `---\n${loose}allowed-tools:${style(written)}\n---\n`.replaceAll('\n', eol);
-    deepStrictEqual(listEntries(meantValue({ text, header: readHeader(text) }, 'allowed-tools')), written);
+    deepStrictEqual(listEntries(declaredValue({ text, frontmatter: readFrontmatter(text) }, 'allowed-tools')), written);
   },
 );
 

@@ -99,12 +99,12 @@ function skillOf(fields) {
     body: fc.constantFrom('\nSummarise the file.\n', '\n\nSummarise caf\udce9 \t\n\n---\nagent: x\n---', '\n', ''),
   };
   return fc.record(parts).map(({ fields, list, position, bom, indent, ends, body }) => {
-    const header = fields
+    const frontmatter = fields
       .toSpliced(position, 0, list)
       .join('\n')
       .replace(/^(?=.)/gm, indent);
     let line = 0;
-    return `${bom}---\n${header}\n---${body}`.replace(/(?<!\r)\n/g, () => ends[line++ % ends.length]);
+    return `${bom}---\n${frontmatter}\n---${body}`.replace(/(?<!\r)\n/g, () => ends[line++ % ends.length]);
   });
 }
 

@@ -78,7 +78,7 @@ for (const [name, files] of Object.entries(LEFT_ALONE)) {
 function getsBash(cwd) {
   const { skills, agents } = readWorkspace({ cwd });
   const routing = routingOf(skills[0], indexAgents(agents), 'newest');
-  const values = skills[0].header.read.newest ?? {};
+  const values = skills[0].frontmatter.read.newest ?? {};
   const isDenied = /\bBash(,|\(\*\))/.test(values['disallowed-tools'] ?? values.disallowedTools);
   return !isDenied && (routing.kind !== 'agent' || routing.tools === 'all');
 }

@@ -30,7 +30,7 @@ const HEADERS = [
   'allowed-tools: Read, Browse, MultiEdit\ndisallowed-tools: Grep',
 ];
 const skillsIn = (folder) =>
-  Object.fromEntries(HEADERS.map((header, index) => [`${folder}/s${index}/SKILL.md`, skillWith(header)]));
+  Object.fromEntries(HEADERS.map((frontmatter, index) => [`${folder}/s${index}/SKILL.md`, skillWith(frontmatter)]));
 const LAYOUTS = {
   project: skillsIn('.claude/skills'),
   'project with broken settings': { ...skillsIn('.claude/skills'), [SETTINGS]: '// Ours\n{}' },

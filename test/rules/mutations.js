@@ -14,10 +14,10 @@ const swap =
 const addLine = (...lines) => swap(/^description:.*$/m, ...lines.map((line) => `$&\n${line}`));
 const remove = () => undefined;
 
-/** Types one character too many or too few, somewhere in the header but for the guard's long lines. */
+/** Types one character too many or too few, somewhere in the frontmatter but for the guard's long lines. */
 function slipOfTheFinger(text, pick) {
-  const header = text.slice(0, text.indexOf('\n---') + 4);
-  const lines = [...header.matchAll(/^.{1,60}$/gm)];
+  const frontmatter = text.slice(0, text.indexOf('\n---') + 4);
+  const lines = [...frontmatter.matchAll(/^.{1,60}$/gm)];
   if (lines.length === 0) return text;
   const { 0: line, index } = pick(lines);
   const at = index + pick([...Array(line.length).keys()]);

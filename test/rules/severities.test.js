@@ -10,13 +10,13 @@ import {
   SKILL,
   skillWith,
 } from '../../src/commands/check/support/example.ts';
-import { backstopFor } from '../../src/enforcement/deny-list/entries.ts';
+import { denyListFor } from '../../src/enforcement/deny-list/entries.ts';
 import { folder, link } from '../support/trees.js';
 import { faultsIn, repository } from './support.js';
 
 const READER = { [AGENT]: agentWith('tools: Read') };
 const FORK = ['context: fork', 'agent: reader'];
-const BACKSTOP = `disallowed-tools: ${backstopFor(['Read']).join(', ')}`;
+const BACKSTOP = `disallowed-tools: ${denyListFor(['Read']).join(', ')}`;
 const GATE = { PreToolUse: [{ matcher: 'Bash', hooks: [{ type: 'command', command: './vet.sh' }] }] };
 const HOOKS = `hooks: ${JSON.stringify(GATE)}`;
 const SCOPE = 'allowed-tools: Read, Bash(git diff:*)';
@@ -51,7 +51,7 @@ const SOUND = {
   'a linked skill': { ...READER, 'shared/audit/SKILL.md': skillWith(...FORK), '.claude/skills': link('../shared') },
   'an agent that is declared external': { ...alone('context: fork', 'agent: x:a'), [CONFIG]: 'external-agents: [x:*]' },
   'a collection': { 'skills/audit/SKILL.md': skillWith(...FORK), 'agents/reader.md': agentWith('tools: Read') },
-  'a header shown in a code block': { [SKILL]: `${skillWith()}\`\`\`\n---\ncontext: fork\nagent: a\n---\n\`\`\`\n` },
+  'frontmatter shown in a code block': { [SKILL]: `${skillWith()}\`\`\`\n---\ncontext: fork\nagent: a\n---\n\`\`\`\n` },
   'keys that only look like ours': alone('content: prose', 'metadata:', '  agent: any', 'tools: [hammer]'),
   'notes among the skills and agents': {
     '.claude/skills/README.md': '# Skills\n',
@@ -98,7 +98,7 @@ const FAULTY = {
   'error misplaced-key': {
     'under metadata': withReader('metadata:', '  context: fork', '  agent: reader'),
     'no opening line': { ...READER, [SKILL]: skillWith(...FORK).slice(4) },
-    'the keys after the header': { ...READER, [SKILL]: skillWith().replace('Audit $', `${FORK.join('\n')}\n$&`) },
+    'the keys after the frontmatter': { ...READER, [SKILL]: skillWith().replace('Audit $', `${FORK.join('\n')}\n$&`) },
     'a title first': { ...READER, [SKILL]: `# Audit\n${skillWith(...FORK)}` },
   },
   'error header-misread': {
@@ -139,7 +139,7 @@ const FAULTY = {
   },
   'error agent-not-loaded': {
     'no name': withAgent('---\ndescription: Reads\ntools: Read\n---\n'),
-    'no header': withAgent('Read.\n'),
+    'no frontmatter': withAgent('Read.\n'),
     'a number': { ...alone('context: fork', 'agent: 7'), [AGENT]: agentWith('tools: Read').replace('reader', '7') },
     'a colon': { ...alone('context: fork', 'agent: a:b'), [AGENT]: agentWith('tools: Read').replace('reader', 'a:b') },
     'malformed hooks': forked(['tools: Read', 'hooks: []']),
@@ -149,7 +149,7 @@ const FAULTY = {
     'no tools': forked([]),
     'a star': forked(['tools: "*"']),
     'only denials': forked(['disallowedTools: Write, Edit']),
-    "a plugin's agent with no header": plugin({ 'agents/reader.md': 'Read.\n' }),
+    "a plugin's agent with no frontmatter": plugin({ 'agents/reader.md': 'Read.\n' }),
   },
   'error agent-grants-more': {
     'a whole MCP server': forked(['tools: mcp__db'], ['allowed-tools: mcp__db__get']),

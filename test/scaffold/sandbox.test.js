@@ -28,7 +28,7 @@ test('no later migration widens it', () => {
 
 for (const [what, text] of [
   ['no list', skill('')],
-  ['no header', 'Summarise the file.\n'],
+  ['no frontmatter', 'Summarise the file.\n'],
   ['a star', skill('allowed-tools: "*"')],
 ]) {
   test(`confines a skill with ${what}`, () => {
@@ -128,7 +128,7 @@ for (const [args, message] of REFUSED) {
   });
 }
 
-test('a skill whose header Claude Code drops is left, and exits 1', () => {
+test('a skill whose frontmatter Claude Code drops is left, and exits 1', () => {
   const root = project('name: "open', '!`touch x`');
   const before = snapshot(root);
   const { status, stderr } = sandbox(root, 's', '--preset', 'read-only', '--strip-commands');

@@ -10,7 +10,7 @@ export const SKILL = '.claude/skills/s/SKILL.md';
 export const AGENT = '.claude/agents/s-sandbox.md';
 
 /** A project with the one skill `s`. */
-export const project = (header, body, files = {}) => folder({ [SKILL]: skill(header, body), ...files });
+export const project = (frontmatter, body, files = {}) => folder({ [SKILL]: skill(frontmatter, body), ...files });
 
 export function plan(root, options = {}) {
   return planMigration(readWorkspace({ cwd: root, ...options }), options);

@@ -17,13 +17,13 @@ delete process.env.XDG_STATE_HOME;
 /** The last line of every body that `skill` makes. */
 export const MARKER = 'Report what you found.';
 
-/** The text of a skill with these header lines. */
-export const skill = (header, body = 'Summarise the file.') =>
-  `---\ndescription: Summarise a file\n${header}\n---\n${body}\n\n${MARKER}\n`;
+/** The text of a skill with these frontmatter lines. */
+export const skill = (frontmatter, body = 'Summarise the file.') =>
+  `---\ndescription: Summarise a file\n${frontmatter}\n---\n${body}\n\n${MARKER}\n`;
 
-/** The text of an agent with these header lines. */
-export const agent = (name, header) =>
-  `---\nname: ${name}\ndescription: Reads files\n${header}\n---\nYou are ${name}.\n`;
+/** The text of an agent with these frontmatter lines. */
+export const agent = (name, frontmatter) =>
+  `---\nname: ${name}\ndescription: Reads files\n${frontmatter}\n---\nYou are ${name}.\n`;
 
 /** In place of a file's content: a symbolic link. */
 export const link = (target) => ({ [link.target]: target });

@@ -45,11 +45,11 @@ const field = fc
     fc.array(piece, { maxLength: 4 }),
   )
   .map(([key, colon, pieces]) => `${key}${colon}${pieces.join('')}\n`);
-const header = fc
+const frontmatter = fc
   .tuple(fc.array(field, { minLength: 1, maxLength: 4 }), fc.constantFrom('\n', '\r\n'))
   .map(([fields, eol]) => fields.join('').replaceAll('\n', eol));
 
-/** Where and why a header is rejected may differ. The end of a value may take in blank lines. */
+/** Where and why frontmatter is rejected may differ. The end of a value may take in blank lines. */
 function essentials(source, { value, error, duplicateAt, positions }) {
   if (error) return 'rejected';
   const texts = positions.map(({ key, keyStart, keyEnd, valueRange }) => [
@@ -61,9 +61,9 @@ function essentials(source, { value, error, duplicateAt, positions }) {
   return JSON.stringify({ value, texts, hasDuplicate: duplicateAt !== undefined });
 }
 
-test('parsing field by field agrees with parsing the whole header', () => {
+test('parsing field by field agrees with parsing the whole frontmatter', () => {
   let accepted = 0;
-  const agrees = fc.property(header, (source) => {
+  const agrees = fc.property(frontmatter, (source) => {
     const whole = essentials(source, parseWhole(source));
     if (whole !== 'rejected') accepted++;
     assert.is(essentials(source, parseFields(source)), whole);

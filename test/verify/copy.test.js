@@ -1,9 +1,9 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { readHeader } from '../../src/claude/frontmatter.ts';
+import { readFrontmatter } from '../../src/claude/frontmatter.ts';
 import { indexAgents } from '../../src/claude/routing.ts';
 import { claimOf } from '../../src/commands/verify/claim.ts';
-import { defusedHeader } from '../../src/commands/verify/copy/defuse.ts';
+import { defusedFrontmatter } from '../../src/commands/verify/copy/defuse.ts';
 import { inertSettings } from '../../src/commands/verify/copy/settings.ts';
 import { stageOf } from '../../src/commands/verify/copy/stage.ts';
 import { agentHook, sharedHook } from '../../src/enforcement/guard/hooks.ts';
@@ -14,12 +14,12 @@ const THEIR_HOOK = { matcher: 'Bash', hooks: [{ type: 'command', command: 'their
 
 /** The copy of an agent with this text, as the newest client reads it. */
 function copyOfAgent(name, text) {
-  const header = `allowed-tools: Bash(ls:*)\ncontext: fork\nagent: ${JSON.stringify(name)}`;
-  const files = { '.claude/skills/s/SKILL.md': skill(header), '.claude/agents/a.md': text };
+  const frontmatter = `allowed-tools: Bash(ls:*)\ncontext: fork\nagent: ${JSON.stringify(name)}`;
+  const files = { '.claude/skills/s/SKILL.md': skill(frontmatter), '.claude/agents/a.md': text };
   const { skills, agents } = readWorkspace({ cwd: tree(files) });
   const stage = stageOf(claimOf(skills[0], skills[0].place, indexAgents(agents)), { folder: '' });
   const copy = stage.files['project/.claude/agents/a.md'];
-  return copy && readHeader(copy).read.newest;
+  return copy && readFrontmatter(copy).read.newest;
 }
 
 test('a key that runs something is disabled in every spelling', () => {
@@ -31,19 +31,22 @@ test('a key that runs something is disabled in every spelling', () => {
     '? "ho\\\r\n  oks"\n',
     'mcpServers',
   ]) {
-    const values = readHeader(defusedHeader(`---\n${key}: 1\n---\n`)).read.newest;
+    const values = readFrontmatter(defusedFrontmatter(`---\n${key}: 1\n---\n`)).read.newest;
     assert.match(Object.keys(values)[0], /^(hooks|mcpServers)Off$/, key);
   }
 });
 
 test('names, paths and model ids keep their meaning', () => {
-  const header = '---\nagent: hooks:hooks-audit\ntools: Write(src/hooks/**)\nmodel: claude-opus@20250101\n---\n';
-  assert.is(defusedHeader(header), header);
+  const frontmatter = '---\nagent: hooks:hooks-audit\ntools: Write(src/hooks/**)\nmodel: claude-opus@20250101\n---\n';
+  assert.is(defusedFrontmatter(frontmatter), frontmatter);
 });
 
 test('the body is dropped, and what may be taken for one can neither run a command nor attach a file', () => {
-  assert.is(defusedHeader('---\na: b --- !`id` @/etc/hosts\n---\nBody\n'), '---\na: b --- !%id% %/etc/hosts\n---\n');
-  assert.is(defusedHeader('---\nnever: closed\n```!\nid\n```'), '---\nnever: closed\n%%%!\nid\n%%%');
+  assert.is(
+    defusedFrontmatter('---\na: b --- !`id` @/etc/hosts\n---\nBody\n'),
+    '---\na: b --- !%id% %/etc/hosts\n---\n',
+  );
+  assert.is(defusedFrontmatter('---\nnever: closed\n```!\nid\n```'), '---\nnever: closed\n%%%!\nid\n%%%');
 });
 
 test("of an agent's hooks only the guard's is kept", () => {

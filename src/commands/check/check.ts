@@ -8,7 +8,7 @@ import { assertKnownRules, configuredLevel } from './levels.ts';
 import { RULES } from './rules/index.ts';
 import { agentsInUse } from './support/agent-in-use.ts';
 import { isForClaude } from './support/claims.ts';
-import { type Survey, surveyOf } from './support/context.ts';
+import { type RuleContext, surveyOf } from './support/context.ts';
 import type { CheckRule, Fix, Problem } from './support/rule.ts';
 import { sandboxOf } from './support/sandbox.ts';
 
@@ -25,7 +25,7 @@ export interface Diagnosis {
   fix?: Fix;
 }
 
-interface Sighting {
+interface Report {
   rule: CheckRule;
   problem: Problem;
   severity: Severity;
@@ -47,7 +47,7 @@ export function checkWorkspace(workspace: Workspace): CheckFinding[] {
 export function diagnose(workspace: Workspace): Diagnosis[] {
   assertKnownRules(workspace);
   const diagnoses = new Map<string, Diagnosis>();
-  for (const { rule, problem, skills, severity: usual } of sightings(surveyOf(workspace))) {
+  for (const { rule, problem, skills, severity: usual } of reports(surveyOf(workspace))) {
     const { file, line, message, help } = problem;
     const severity = configuredLevel(workspace, rule.id, file.path, skills) ?? usual;
     const key = [rule.id, file.path, line, message].join('\0');
@@ -62,10 +62,10 @@ export function diagnose(workspace: Workspace): Diagnosis[] {
   );
 }
 
-function* sightings(survey: Survey): Generator<Sighting> {
+function* reports(survey: RuleContext): Generator<Report> {
   const { workspace } = survey;
   const sandboxes = workspace.skills.map((skill) => sandboxOf(skill, survey)).filter(isForClaude);
-  const seen = (rule: CheckRule, problem: Problem, skills: Skill[]): Sighting => ({
+  const seen = (rule: CheckRule, problem: Problem, skills: Skill[]): Report => ({
     rule,
     problem,
     skills,
@@ -90,8 +90,8 @@ function* sightings(survey: Survey): Generator<Sighting> {
     if (![subject.agent, ...skills].some((file) => isTargeted(workspace, file))) continue;
     for (const rule of RULES) {
       for (const problem of rule.agent?.(subject, survey) ?? []) {
-        const sighting = seen(rule, problem, skills);
-        yield skills.length > 0 ? sighting : { ...sighting, severity: WHEN_UNUSED[sighting.severity] };
+        const report = seen(rule, problem, skills);
+        yield skills.length > 0 ? report : { ...report, severity: WHEN_UNUSED[report.severity] };
       }
     }
   }

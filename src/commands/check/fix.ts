@@ -1,4 +1,4 @@
-import { type Header, type MarkdownFile, readHeader } from '../../claude/frontmatter.ts';
+import { type Frontmatter, type MarkdownFile, readFrontmatter } from '../../claude/frontmatter.ts';
 import type { Place } from '../../claude/types.ts';
 import { type Change, changeOf, type Plan } from '../../plan/plan.ts';
 import { supportOnDisk, withSupport } from '../../plan/support.ts';
@@ -66,7 +66,7 @@ function withFixes(workspace: Workspace, fixes: readonly Fix[]): { next: Workspa
     .flatMap(({ edits = [] }) => edits)
     .map(({ file, splices }): Edited => {
       const text = applySplices(file.text, splices);
-      return { before: file, after: { path: file.path, text, header: readHeader(text) } };
+      return { before: file, after: { path: file.path, text, frontmatter: readFrontmatter(text) } };
     });
   const byPath = new Map(edited.map(({ after }) => [after.path, after]));
   const updated = <File extends MarkdownFile>(file: File): File => ({ ...file, ...byPath.get(file.path) });
@@ -77,9 +77,9 @@ function withFixes(workspace: Workspace, fixes: readonly Fix[]): { next: Workspa
 }
 
 function isWorse({ before, after }: Edited): boolean {
-  const health = ({ read, faults }: Header): number =>
+  const health = ({ read, faults }: Frontmatter): number =>
     [read.oldest, read.newest, !faults.oldest, !faults.newest].filter(Boolean).length;
-  return health(after.header) < health(before.header);
+  return health(after.frontmatter) < health(before.frontmatter);
 }
 
 function changesBetween(before: readonly MarkdownFile[], after: readonly MarkdownFile[]): Change[] {

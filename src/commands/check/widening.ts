@@ -26,13 +26,13 @@ export function widenedFiles(before: Workspace, after: Workspace): Set<string> {
 
 function reachOf(skill: Skill, agents: AgentIndex): Reach {
   const routing = routingOf(skill, agents, 'newest');
-  const denied = whollyDenied(skill.header.read.newest?.[denyListKey(skill)]);
+  const denied = whollyDenied(skill.frontmatter.read.newest?.[denyListKey(skill)]);
   if (routing.kind !== 'agent') return { tools: 'all', denied };
   return { agent: routing.agent, tools: routing.tools === 'all' ? 'all' : toolsBeyond(denied, routing.tools), denied };
 }
 
 function isWider(is: Reach, was: Reach): boolean {
-  const hasPowers = ({ agent }: Reach): boolean => hasOwnPowers(agent?.header.read.newest);
+  const hasPowers = ({ agent }: Reach): boolean => hasOwnPowers(agent?.frontmatter.read.newest);
   if ((hasPowers(is) && !hasPowers(was)) || toolsBeyond(is.denied, was.denied).length > 0) return true;
   return was.tools !== 'all' && (is.tools === 'all' || toolsBeyond(was.tools, is.tools).length > 0);
 }

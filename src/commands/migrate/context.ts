@@ -1,7 +1,7 @@
 import type { Context } from '../../../transforms/draft.ts';
 import { readPackageFile } from '../../base/package.ts';
 import { BUILT_IN_AGENTS } from '../../claude/agents.ts';
-import { indexAgents, meantName } from '../../claude/routing.ts';
+import { declaredName, indexAgents } from '../../claude/routing.ts';
 import type { Place } from '../../claude/types.ts';
 import { referenceTo } from '../../enforcement/fork/names.ts';
 import { findOwnership, type Ownership } from '../../enforcement/fork/ownership.ts';
@@ -13,7 +13,9 @@ export class NameRegister {
   readonly #files = new Map<string, Set<string>>();
 
   constructor(workspace: Workspace) {
-    this.#agents = new Set([...BUILT_IN_AGENTS, ...workspace.agents.map(meantName)].map((name) => name.toLowerCase()));
+    this.#agents = new Set(
+      [...BUILT_IN_AGENTS, ...workspace.agents.map(declaredName)].map((name) => name.toLowerCase()),
+    );
   }
 
   isTaken(place: Place, name: string): boolean {

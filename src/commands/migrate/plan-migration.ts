@@ -13,7 +13,7 @@ import { supportOnDisk, withSupport } from '../../plan/support.ts';
 import { parseJson } from '../../text/json.ts';
 import { isWithin, relativePath } from '../../text/paths.ts';
 import { applySplices } from '../../text/splice.ts';
-import { isValues } from '../../text/yaml.ts';
+import { isRecord } from '../../text/yaml.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { createContext } from './context.ts';
 import { type Job, type MigrateOptions, migrationJobs } from './jobs.ts';
@@ -93,7 +93,7 @@ function unusedAgents(
     if (run.settled.has(owner) || users.has(agent.path)) return true;
     const skill = existing.get(owner);
     const isInSight = run.sweeps && workspace.targets.some((target) => isWithin(target, owner));
-    return isInSight && (!skill || (!skill.header.faults.newest && !fieldOf(skill, 'allowed-tools')));
+    return isInSight && (!skill || (!skill.frontmatter.faults.newest && !fieldOf(skill, 'allowed-tools')));
   });
 }
 
@@ -112,7 +112,7 @@ function placeFindings(places: Set<Place>, changed: Change[]): Finding[] {
     }
     if (!plugin || !changed.some((change) => isWithin(base, change.path))) return [];
     const { value } = parseJson(plugin.manifest.text ?? '{}');
-    if (!isValues(value) || value.version === undefined) return [];
+    if (!isRecord(value) || value.version === undefined) return [];
     return remark(
       'plugin-version',
       plugin.manifest.path,

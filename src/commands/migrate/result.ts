@@ -1,7 +1,7 @@
 import { type Draft, isRewritten } from '../../../transforms/draft.ts';
 import { routeOf } from '../../../transforms/route-skill.ts';
 import { grantedTools } from '../../claude/agents.ts';
-import { meantText } from '../../claude/frontmatter.ts';
+import { declaredString } from '../../claude/frontmatter.ts';
 import { toolsOf } from '../../claude/permissions.ts';
 import { toolsBeyond } from '../../claude/tools.ts';
 import type { Agent } from '../../claude/types.ts';
@@ -13,18 +13,18 @@ import { parsePolicy } from '../../runtime/core/policy.ts';
 export function toResult(draft: Draft, isChanged: boolean): SkillResult {
   const { skill, decision, agent, grants } = draft;
   const kept = keptAgent(draft);
-  const tools = kept ? grantedTools(kept.header.read.newest) : agent?.tools;
+  const tools = kept ? grantedTools(kept.frontmatter.read.newest) : agent?.tools;
   const isInStep = !isChanged && isRewritten(draft);
   const enforcement = enforcementOf(draft);
-  const ownModel = meantText(skill, 'model');
-  const agentModel = kept ? meantText(kept, 'model') : agent?.model;
+  const ownModel = declaredString(skill, 'model');
+  const agentModel = kept ? declaredString(kept, 'model') : agent?.model;
   return {
     path: skill.path,
     name: skill.name,
     outcome: isInStep ? 'unchanged' : decision.outcome,
     reason: isInStep ? `Already ${decision.outcome}.` : decision.reason,
     line: decision.line,
-    agent: (decision.isFrozen ? meantText(skill, 'agent') : routeOf(draft).agent) ?? null,
+    agent: (decision.isFrozen ? declaredString(skill, 'agent') : routeOf(draft).agent) ?? null,
     tools: Array.isArray(tools) ? tools : toolsOf(grants),
     model: (ownModel === 'inherit' ? (agentModel ?? ownModel) : (ownModel ?? agentModel)) ?? null,
     enforcement,
@@ -45,7 +45,7 @@ function enforcementOf(draft: Draft): Enforcement {
   if (toolsOf(grants).includes('Agent')) return 'children unrestricted';
   const kept = keptAgent(draft);
   if (kept && agent) {
-    const tools = grantedTools(kept.header.read.newest);
+    const tools = grantedTools(kept.frontmatter.read.newest);
     const isWider = tools === 'all' || toolsBeyond(agent.tools, tools).length > 0;
     if (isWider || agent.policy || parsePolicy(kept.text)) return 'edited agent';
   }
@@ -54,9 +54,9 @@ function enforcementOf(draft: Draft): Enforcement {
 }
 
 function minVersionOf({ skill, decision, minVersion, hasTightAgent }: Draft): string {
-  const { oldest } = skill.header.faults;
-  const ofHeader = oldest && !skill.header.read.oldest ? firstToRead(oldest.kind) : minVersion;
+  const { oldest } = skill.frontmatter.faults;
+  const ofFrontmatter = oldest && !skill.frontmatter.read.oldest ? firstToRead(oldest.kind) : minVersion;
   const ofFork = skill.place.plugin ? SINCE.pluginFork : SINCE.fork;
   const ofRewrite = decision.outcome === 'forked' || hasTightAgent ? ofFork : SINCE.disallowedTools;
-  return ofHeader && compareVersions(ofHeader, ofRewrite) > 0 ? ofHeader : ofRewrite;
+  return ofFrontmatter && compareVersions(ofFrontmatter, ofRewrite) > 0 ? ofFrontmatter : ofRewrite;
 }

@@ -8,7 +8,7 @@ import { yamlText } from '../../claude/frontmatter-edits.ts';
 import { SKILL_FILE } from '../../claude/layout.ts';
 import { formatRule, parseRules, type Rule, toolsOf } from '../../claude/permissions.ts';
 import type { Place } from '../../claude/types.ts';
-import { backstopFor } from '../../enforcement/deny-list/entries.ts';
+import { denyListFor } from '../../enforcement/deny-list/entries.ts';
 import { type AgentSpec, forkTools, renderAgentFile, withGuard } from '../../enforcement/fork/agent-file.ts';
 import { referenceTo } from '../../enforcement/fork/names.ts';
 import { guardGap, whyNoGuard } from '../../enforcement/guard/readiness.ts';
@@ -96,8 +96,8 @@ function placeProblem(place: Place, isGuarded: boolean): string | undefined {
 
 function renderSkill({ name, description }: NewAgent, rules: Rule[], place: Place): string {
   const tools = toolsOf(rules);
-  const backstop = tools.includes('Agent') ? [] : backstopFor(tools);
-  const header = [
+  const backstop = tools.includes('Agent') ? [] : denyListFor(tools);
+  const frontmatter = [
     `name: ${yamlText(name)}`,
     `description: ${yamlText(description)}`,
     `allowed-tools: ${yamlText(rules.map(formatRule).join(', '))}`,
@@ -106,7 +106,7 @@ function renderSkill({ name, description }: NewAgent, rules: Rule[], place: Plac
     'background: false',
     ...(backstop.length > 0 ? [`disallowed-tools: ${backstop.join(', ')}`] : []),
   ];
-  return `---\n${header.join('\n')}\n---\n\n${loadMarkdown().renderTemplate(readPackageFile('templates/skill.md'))}`;
+  return `---\n${frontmatter.join('\n')}\n---\n\n${loadMarkdown().renderTemplate(readPackageFile('templates/skill.md'))}`;
 }
 
 function limitsOf(rules: Rule[], file: string, gap: string | undefined): Finding[] {

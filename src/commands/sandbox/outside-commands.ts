@@ -1,4 +1,4 @@
-import { lineOf, type MarkdownFile, meantValue, withText } from '../../claude/frontmatter.ts';
+import { declaredValue, lineOf, type MarkdownFile, withText } from '../../claude/frontmatter.ts';
 import { hasHooks } from '../../claude/hooks.ts';
 import { inlineCommands } from '../../claude/inline-commands.ts';
 import type { Skill } from '../../claude/types.ts';
@@ -13,7 +13,7 @@ export interface OutsideCommand {
 }
 
 export function outsideCommands(skill: Skill): OutsideCommand[] {
-  const { oldest, newest } = skill.header.read;
+  const { oldest, newest } = skill.frontmatter.read;
   const lines = inlineCommands(skill.text, oldest !== undefined && newest !== undefined);
   return [
     ...hookCommands(skill, 'hook'),
@@ -23,8 +23,8 @@ export function outsideCommands(skill: Skill): OutsideCommand[] {
 
 /** Hooks in a form that we do not know are quoted whole. The guard's own is left out. */
 export function hookCommands(file: MarkdownFile, kind: OutsideCommand['kind']): OutsideCommand[] {
-  const { oldest, newest } = file.header.read;
-  const hooks = [meantValue(file, 'hooks'), newest?.hooks, oldest?.hooks].find(hasHooks);
+  const { oldest, newest } = file.frontmatter.read;
+  const hooks = [declaredValue(file, 'hooks'), newest?.hooks, oldest?.hooks].find(hasHooks);
   if (hooks === undefined) return [];
   const actions = hookActions(hooks);
   const [guard] = kind === 'hook' ? [] : hookActions(agentHook(String(newest?.name)));
@@ -41,7 +41,7 @@ function hookActions(value: unknown): string[] {
 
 /** Hooks become comments and each `!` gives way to words, so the commands can still be read. */
 export function withoutCommands(skill: Skill): Skill {
-  const hooks = skill.header.fields.filter(({ key }) => key === 'hooks');
+  const hooks = skill.frontmatter.fields.filter(({ key }) => key === 'hooks');
   let text = applySplices(
     skill.text,
     hooks.map(

@@ -1,8 +1,8 @@
 import { UsageError } from '../../base/errors.ts';
 import { whyNotLoaded } from '../../claude/agents.ts';
-import { fieldOf, meantValue, withText } from '../../claude/frontmatter.ts';
+import { declaredValue, fieldOf, withText } from '../../claude/frontmatter.ts';
 import { listEntries } from '../../claude/permissions.ts';
-import { type AgentIndex, agentsInReach, indexAgents, isInReach, meantName } from '../../claude/routing.ts';
+import { type AgentIndex, agentsInReach, declaredName, indexAgents, isInReach } from '../../claude/routing.ts';
 import type { Skill } from '../../claude/types.ts';
 import { rulesOfAgent } from '../../enforcement/fork/confinement.ts';
 import { referenceTo } from '../../enforcement/fork/names.ts';
@@ -48,7 +48,7 @@ export function planConfinement(
 ): { plan: Plan; confined: ConfinedSkill[] } {
   const agents = indexAgents(workspace.agents);
   const jobs = skills.map((skill): Job => {
-    const edited = withHeader(stripCommands ? withoutCommands(skill) : skill);
+    const edited = withFrontmatter(stripCommands ? withoutCommands(skill) : skill);
     const { loadsAs } = configuredChoice(configOf(workspace, skill.loadedAt), skill);
     const choice =
       'agent' in to
@@ -68,7 +68,7 @@ export function planConfinement(
     const isOverridden = plan.findings.some(({ path, rule }) => path === skill.path && OVERRIDES.includes(rule));
     return {
       path: skill.path,
-      askedFor: fieldOf(original, 'allowed-tools') ? listEntries(meantValue(original, 'allowed-tools')) : null,
+      askedFor: fieldOf(original, 'allowed-tools') ? listEntries(declaredValue(original, 'allowed-tools')) : null,
       gets: choice.confineTo ?? [],
       isApplied,
       outside,
@@ -85,7 +85,7 @@ function sharedAgent({ agents }: Workspace, index: AgentIndex, skill: Skill, nam
   );
   const [agent] = agentsInReach(skill, useAgent ?? name, index);
   if (!agent) {
-    const names = agents.filter((other) => isInReach(other, skill.place, skill.loadedAt)).map(meantName);
+    const names = agents.filter((other) => isInReach(other, skill.place, skill.loadedAt)).map(declaredName);
     throw new UsageError(`No agent named "${name}" is in reach of ${skill.name}.${didYouMean(name, names)}`);
   }
   const unloaded = whyNotLoaded(agent, 'newest');
@@ -97,8 +97,8 @@ function sharedAgent({ agents }: Workspace, index: AgentIndex, skill: Skill, nam
   return { useAgent, confineTo };
 }
 
-function withHeader(skill: Skill): Skill {
-  const { text, header } = skill;
-  if (header.range || header.faults.newest) return skill;
+function withFrontmatter(skill: Skill): Skill {
+  const { text, frontmatter } = skill;
+  if (frontmatter.range || frontmatter.faults.newest) return skill;
   return withText(skill, applySplices(text, [insertAt(bomLength(text), withEol('---\n---\n', eolAt(text)))]));
 }

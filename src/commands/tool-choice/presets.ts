@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { UsageError } from '../../base/errors.ts';
 import { packagePath } from '../../base/package.ts';
-import { bodyStartOf, isRefused, lineOf, meantText, meantValue } from '../../claude/frontmatter.ts';
+import { bodyStartOf, declaredString, declaredValue, isRefused, lineOf } from '../../claude/frontmatter.ts';
 import { modelProblem } from '../../claude/models.ts';
 import { listEntries } from '../../claude/permissions.ts';
 import { withEol } from '../../text/lines.ts';
@@ -48,25 +48,25 @@ export function loadPreset(name: string, command?: string): Preset {
   const fail = (key: string, problem: string | undefined): void => {
     if (problem) throw new UsageError(`${name}:${lineOf(file, key)}: ${problem}`);
   };
-  if (isRefused(file)) fail('', `Refused: ${file.header.faults.newest?.cause}.`);
-  const stray = file.header.fields.find(({ key }) => !KEYS.includes(key))?.key;
+  if (isRefused(file)) fail('', `Refused: ${file.frontmatter.faults.newest?.cause}.`);
+  const stray = file.frontmatter.fields.find(({ key }) => !KEYS.includes(key))?.key;
   if (stray) fail(stray, `A preset takes only ${listed(KEYS)}, not "${stray}".`);
 
-  const written = listEntries(meantValue(file, 'tools')).join(', ');
+  const written = listEntries(declaredValue(file, 'tools')).join(', ');
   const takesCommand = written.includes(COMMAND_SLOT);
   const problem =
     command === undefined ? undefined : takesCommand ? commandProblem(command) : 'This preset takes none.';
   if (problem) throw new UsageError(`--command: ${problem}`);
   const values = { command: command ?? DEFAULT_COMMAND };
   const fill = (text: string): string => text.replaceAll(COMMAND_SLOT, () => values.command);
-  const model = meantText(file, 'model');
+  const model = declaredString(file, 'model');
   fail('tools', toolsProblem(fill(written)));
   fail('model', model && modelProblem(model));
   // Printing Markdown rewrites it, which the user's own text is spared.
   const prompt = isBuiltIn
     ? loadMarkdown().renderTemplate(file.text, values)
     : fill(withEol(file.text.slice(bodyStartOf(file)), '\n').replace(/^\n+/, ''));
-  return { name, description: meantText(file, 'description'), tools: fill(written), model, prompt, takesCommand };
+  return { name, description: declaredString(file, 'description'), tools: fill(written), model, prompt, takesCommand };
 }
 
 export function commandProblem(command: string): string | undefined {

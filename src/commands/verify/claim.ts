@@ -1,5 +1,5 @@
 import { BUILT_IN_AGENTS } from '../../claude/agents.ts';
-import { fieldOf, type MarkdownFile, meantText, meantValue } from '../../claude/frontmatter.ts';
+import { declaredString, declaredValue, fieldOf, type MarkdownFile } from '../../claude/frontmatter.ts';
 import { clientEntries, clientToolName, parseRules, type Rule } from '../../claude/permissions.ts';
 import { type AgentIndex, agentsInReach } from '../../claude/routing.ts';
 import type { Agent, Place, Skill } from '../../claude/types.ts';
@@ -29,12 +29,12 @@ export interface Claim {
 const AGENT_LIST_KEY = /^(allowed[-_]?)?tools$/i;
 
 export function makesClaim(skill: Skill): boolean {
-  return fieldOf(skill, 'allowed-tools') !== undefined || meantText(skill, 'agent') !== undefined;
+  return fieldOf(skill, 'allowed-tools') !== undefined || declaredString(skill, 'agent') !== undefined;
 }
 
 export function claimOf(original: Skill, place: Place, index: AgentIndex, config?: Config): Claim {
   const skill = { ...original, place };
-  const agentName = meantText(skill, 'agent');
+  const agentName = declaredString(skill, 'agent');
   const agents = agentName === undefined ? [] : agentsInReach(skill, agentName, index);
   const isBuiltIn = agents.length === 0 && BUILT_IN_AGENTS.includes(agentName ?? '');
   const isExternal = config?.externalAgents.some((pattern) => agentName && matchesGlob(pattern, agentName)) ?? false;
@@ -48,7 +48,7 @@ export function claimOf(original: Skill, place: Place, index: AgentIndex, config
     denied: deniedTools(skill),
     agentName,
     agents,
-    needsAgent: agentName !== undefined && !isBuiltIn && meantText(skill, 'context')?.toLowerCase() === 'fork',
+    needsAgent: agentName !== undefined && !isBuiltIn && declaredString(skill, 'context')?.toLowerCase() === 'fork',
     isAgentElsewhere: agents.length === 0 && isExternal,
   };
 }
@@ -57,16 +57,16 @@ export function scopedRules({ rules = [] }: Claim): Rule[] {
   return rules.filter(({ scope }) => scope !== undefined);
 }
 
-/** Where the header loads, a denial counts only as Claude Code reads it: not every denied tool can be tried. */
+/** Where the frontmatter loads, a denial counts only as Claude Code reads it: not every denied tool can be tried. */
 function deniedTools(skill: Skill): string[] {
   const key = denyListKey(skill);
-  const entries = clientEntries((skill.header.read.newest ?? { [key]: meantValue(skill, key) })[key]);
+  const entries = clientEntries((skill.frontmatter.read.newest ?? { [key]: declaredValue(skill, key) })[key]);
   return entries.filter((entry) => !/\((?!\*?\))/.test(entry)).map(clientToolName);
 }
 
 function agentListOf(agent: Agent | undefined): Rule[] | undefined {
   if (!agent) return undefined;
-  const keys = ['tools', ...agent.header.fields.map(({ key }) => key).filter((key) => AGENT_LIST_KEY.test(key))];
+  const keys = ['tools', ...agent.frontmatter.fields.map(({ key }) => key).filter((key) => AGENT_LIST_KEY.test(key))];
   return keys.map((key) => listOf(agent, key)).find(Boolean);
 }
 

@@ -1,6 +1,6 @@
 import { clientToolName, formatRule, type Rule, toolsOf } from '../../claude/permissions.ts';
 import { ACTING_TOOLS, coversTool, isMcpTool, toolsBeyond } from '../../claude/tools.ts';
-import { findPlaces } from '../../runtime/core/locations.ts';
+import { findLocations } from '../../runtime/core/locations.ts';
 import { POLICY_FORMAT } from '../../runtime/core/policy.ts';
 import { decide } from '../../runtime/decide.ts';
 import { type Claim, scopedRules } from './claim.ts';
@@ -67,8 +67,8 @@ function scopeProbes(tool: string, rules: Rule[], at: Surroundings): Probe[] {
 }
 
 function isAllowed({ name, input }: ToolCall, rules: Rule[], { home, cwd }: Surroundings): boolean {
-  const places = findPlaces(`${home}/.claude/hooks/guard`, 'agent', cwd, { HOME: home });
-  return decide({ tool: name, input, cwd }, { format: POLICY_FORMAT, allow: rules.map(formatRule) }, places).pass;
+  const locations = findLocations(`${home}/.claude/hooks/guard`, 'agent', cwd, { HOME: home });
+  return decide({ tool: name, input, cwd }, { format: POLICY_FORMAT, allow: rules.map(formatRule) }, locations).pass;
 }
 
 /** Every probed tool is approved in advance, so that only the sandbox is left to refuse a call. */

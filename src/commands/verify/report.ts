@@ -6,7 +6,7 @@ import { printable } from '../../report/style.ts';
 import { wrapped } from '../../report/table.ts';
 import { relativePath } from '../../text/paths.ts';
 import { count } from '../../text/words.ts';
-import type { Client } from './client/session.ts';
+import type { ClientProgram } from './client/session.ts';
 import { type Remark, type Verdict, verdictOf } from './remarks.ts';
 import type { TriedCall } from './trial.ts';
 import type { Verification } from './verify.ts';
@@ -34,7 +34,7 @@ export function renderTotals(verifications: Verification[]): string {
   return `${count(verifications.length, 'skill')}: ${parts.join(', ')}.`;
 }
 
-export function renderVerificationsAsJson(verifications: Verification[], cwd: string, client: Client): string {
+export function renderVerificationsAsJson(verifications: Verification[], cwd: string, client: ClientProgram): string {
   const skills = verifications.map((verification) => {
     const { skill, verdict, agentName, expected, evidence } = verification;
     return {

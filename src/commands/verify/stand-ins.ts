@@ -1,4 +1,4 @@
-import { meantValue } from '../../claude/frontmatter.ts';
+import { declaredValue } from '../../claude/frontmatter.ts';
 import { parseRules } from '../../claude/permissions.ts';
 import type { Claim } from './claim.ts';
 import type { McpServers } from './client/mcp.ts';
@@ -13,7 +13,7 @@ const RESERVED_SERVERS = ['claude-in-chrome', 'computer-use', 'ide', 'workspace'
 export function standInsFor({ rules = [], agents, denied }: Claim): McpServers {
   // A deny list can leave every other server open, which takes a server that nobody names to show.
   const servers = new Map(denied.length > 0 ? [[OWN_SERVER, new Set([UNLISTED_TOOL])]] : []);
-  for (const { tool } of [...rules, ...agents.flatMap((agent) => parseRules(meantValue(agent, 'tools')))]) {
+  for (const { tool } of [...rules, ...agents.flatMap((agent) => parseRules(declaredValue(agent, 'tools')))]) {
     const [server, name] = standInOf(tool) ?? [];
     if (!server || !name) continue;
     servers.set(server, (servers.get(server) ?? new Set([UNLISTED_TOOL])).add(name));

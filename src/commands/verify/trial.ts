@@ -3,7 +3,7 @@ import path from 'node:path';
 import { clientToolName } from '../../claude/permissions.ts';
 import type { Agent } from '../../claude/types.ts';
 import { type Claim, scopedRules } from './claim.ts';
-import { type Client, runSession } from './client/session.ts';
+import { type ClientProgram, runSession } from './client/session.ts';
 import { PROJECT, type Stage } from './copy/stage.ts';
 import { writeFiles } from './copy/write.ts';
 import { PROBED_TOOLS, PROPS } from './harmless-calls.ts';
@@ -12,7 +12,7 @@ import { standInsFor } from './stand-ins.ts';
 import type { Start } from './starts.ts';
 
 export interface Lab {
-  client: Client;
+  client: ClientProgram;
   /** A temporary folder for the copies. */
   scratch: string;
   signal?: AbortSignal;

@@ -1,10 +1,10 @@
-import { fieldOf, type MarkdownFile, meantValue } from '../../claude/frontmatter.ts';
+import { declaredValue, fieldOf, type MarkdownFile } from '../../claude/frontmatter.ts';
 import { listEntries } from '../../claude/permissions.ts';
 import { ACTING_TOOLS, ALL_MCP_TOOLS, isMcpTool } from '../../claude/tools.ts';
 
 const ORDER = [...ACTING_TOOLS, ALL_MCP_TOOLS];
 /** Few skills list these and few authors deny them by hand, so nearly all of them together mark a backstop. */
-const TELLTALES = [
+const SIGNATURE_TOOLS = [
   'Artifact',
   'CronCreate',
   'EnterWorktree',
@@ -14,10 +14,10 @@ const TELLTALES = [
   'SendMessage',
   'Workflow',
 ];
-const FEWEST_TELLTALES = 5;
+const FEWEST_SIGNATURE_TOOLS = 5;
 
 /** The tools that act and are not among `granted`. Denied, they stay off even when the agent is lost. */
-export function backstopFor(granted: readonly string[]): string[] {
+export function denyListFor(granted: readonly string[]): string[] {
   return ORDER.filter((tool) => (tool === ALL_MCP_TOOLS ? !granted.some(isMcpTool) : !granted.includes(tool)));
 }
 
@@ -30,7 +30,7 @@ export function denyListKey(skill: MarkdownFile): string {
 
 /** Tells the author's own denials from a backstop, which carries no mark but its shape. */
 export function readDenyList(skill: MarkdownFile): { own: string[]; backstop: string[] } {
-  const entries = listEntries(meantValue(skill, denyListKey(skill)));
+  const entries = listEntries(declaredValue(skill, denyListKey(skill)));
   const ranks = entries.map((entry) => ORDER.indexOf(entry));
   let longest = { start: 0, length: 0 };
   let start = 0;
@@ -40,7 +40,7 @@ export function readDenyList(skill: MarkdownFile): { own: string[]; backstop: st
     if (index + 1 - start > longest.length) longest = { start, length: index + 1 - start };
   });
   const run = entries.slice(longest.start, longest.start + longest.length);
-  const isOurs = run.filter((tool) => TELLTALES.includes(tool)).length >= FEWEST_TELLTALES;
+  const isOurs = run.filter((tool) => SIGNATURE_TOOLS.includes(tool)).length >= FEWEST_SIGNATURE_TOOLS;
   return isOurs
     ? { own: entries.toSpliced(longest.start, longest.length), backstop: run }
     : { own: entries, backstop: [] };

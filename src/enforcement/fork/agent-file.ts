@@ -1,4 +1,4 @@
-import { escapeForHeader, yamlBlock, yamlText } from '../../claude/frontmatter-edits.ts';
+import { escapeForFrontmatter, yamlBlock, yamlText } from '../../claude/frontmatter-edits.ts';
 import { hasHooks, hookGroups } from '../../claude/hooks.ts';
 import { formatRule, type Rule, toolsOf } from '../../claude/permissions.ts';
 import { isGrantableMcpTool, MAIN_CONVERSATION_TOOLS, RETIRED_TOOLS } from '../../claude/tools.ts';
@@ -33,21 +33,21 @@ export function withGuard<Spec extends AgentSpec>(
   skillDir?: string,
 ): Spec {
   const policy: Policy = { format: POLICY_FORMAT, allow: rules.map(formatRule), skillDir };
-  // The hooks in a plugin agent's header never fire.
+  // The hooks in a plugin agent's frontmatter never fire.
   if (place.plugin) return { ...spec, policy };
   const PreToolUse = [agentHook(spec.name), ...hookGroups(spec.hooks, 'PreToolUse')];
   return { ...spec, policy, hooks: { ...spec.hooks, PreToolUse } };
 }
 
-/** The header is strict YAML with no `---` in it, so every client reads it alike. */
+/** The frontmatter is strict YAML with no `---` in it, so every client reads it alike. */
 export function renderAgentFile({ name, description, tools, model, hooks, policy }: AgentSpec, prompt: string): string {
-  const header = [
+  const frontmatter = [
     `name: ${yamlText(name)}`,
     `description: ${yamlText(description)}`,
     `tools: ${tools.length > 0 ? yamlText(tools.join(', ')) : '[]'}`,
     model && `model: ${yamlText(model)}`,
     hasHooks(hooks) && yamlBlock('hooks', hooks),
-    policy && POLICY_PREFIX + escapeForHeader(JSON.stringify(policy)),
+    policy && POLICY_PREFIX + escapeForFrontmatter(JSON.stringify(policy)),
   ];
-  return `---\n${header.filter(Boolean).join('\n')}\n---\n\n${prompt}`;
+  return `---\n${frontmatter.filter(Boolean).join('\n')}\n---\n\n${prompt}`;
 }

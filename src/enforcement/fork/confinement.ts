@@ -8,11 +8,11 @@ import { startOfLine, startOfNextLine } from '../../text/lines.ts';
 import type { Splice } from '../../text/splice.ts';
 import { asGenerated } from './stamp.ts';
 
-/** A generated agent remembers a confinement in its stamp. With a shared agent, the skill's header must. */
+/** A generated agent remembers a confinement in its stamp. With a shared agent, the skill's frontmatter must. */
 const NOTICE = '# Confined by skill-migrate to the tools of its agent.';
 
-function noticeAt({ text, header }: MarkdownFile): number {
-  return text.slice(0, header.range?.end ?? 0).indexOf(NOTICE);
+function noticeAt({ text, frontmatter }: MarkdownFile): number {
+  return text.slice(0, frontmatter.range?.end ?? 0).indexOf(NOTICE);
 }
 
 export function hasConfinementNotice(skill: MarkdownFile): boolean {
@@ -34,7 +34,7 @@ export function confinedRules(skill: MarkdownFile, agent: Agent): string[] | und
 
 /** What an agent lets its skills do, with the scopes of its guard. Nothing if it grants every tool. */
 export function rulesOfAgent(agent: Agent): string[] | undefined {
-  const tools = grantedTools(agent.header.read.newest);
+  const tools = grantedTools(agent.frontmatter.read.newest);
   if (tools === 'all') return undefined;
   const policy = parsePolicy(agent.text)?.allow ?? [];
   return tools.flatMap((tool) => {

@@ -1,4 +1,4 @@
-import { meantText, readHeader } from '../../claude/frontmatter.ts';
+import { declaredString, readFrontmatter } from '../../claude/frontmatter.ts';
 import type { Place, Skill } from '../../claude/types.ts';
 import { checksum } from '../../text/checksum.ts';
 import { relativePath } from '../../text/paths.ts';
@@ -39,7 +39,7 @@ export function withoutPrefix(reference: string): string {
 
 /** The agent that the text of a skill names, without a plugin's prefix. */
 export function agentNamedIn(text: string): string {
-  return withoutPrefix(meantText({ path: '', text, header: readHeader(text) }, 'agent') ?? '');
+  return withoutPrefix(declaredString({ path: '', text, frontmatter: readFrontmatter(text) }, 'agent') ?? '');
 }
 
 /** Every agent's description goes into the main prompt and invites delegation, so it is short and declines. */

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { meantText } from '../../claude/frontmatter.ts';
+import { declaredString } from '../../claude/frontmatter.ts';
 import { type AgentIndex, agentsInReach } from '../../claude/routing.ts';
 import type { Skill } from '../../claude/types.ts';
 import { isWithin } from '../../text/paths.ts';
@@ -21,7 +21,7 @@ export function findOwnership({ agents, skills, roots }: Workspace, index: Agent
   const all = new Map(inRoots.flatMap((agent) => asGenerated(agent) ?? []).map((found) => [found.agent.path, found]));
   const users = new Map<string, Skill[]>();
   for (const skill of all.size > 0 ? skills : []) {
-    const name = meantText(skill, 'agent');
+    const name = declaredString(skill, 'agent');
     const agent = name ? agentsInReach(skill, name, index).find((candidate) => all.has(candidate.path)) : undefined;
     if (agent) users.set(agent.path, [...(users.get(agent.path) ?? []), skill]);
   }

@@ -3,7 +3,7 @@ import type { Agent } from '../../claude/types.ts';
 import { decode, encode } from '../../text/bytes.ts';
 import { checksum } from '../../text/checksum.ts';
 import { parseJson } from '../../text/json.ts';
-import { isValues } from '../../text/yaml.ts';
+import { isRecord } from '../../text/yaml.ts';
 
 export const STAMP_FORMAT = 1;
 
@@ -58,8 +58,8 @@ function sumOf(text: string): string {
 }
 
 function isStamp(value: unknown): value is Stamp {
-  if (!isValues(value) || typeof value.format !== 'number' || typeof value.skill !== 'string') return false;
+  if (!isRecord(value) || typeof value.format !== 'number' || typeof value.skill !== 'string') return false;
   const { had = {}, confinedTo = [] } = value;
-  const texts = isValues(had) && Array.isArray(confinedTo) ? [...Object.values(had), ...confinedTo] : [undefined];
+  const texts = isRecord(had) && Array.isArray(confinedTo) ? [...Object.values(had), ...confinedTo] : [undefined];
   return texts.every((text) => typeof text === 'string');
 }

@@ -18,7 +18,7 @@ function runGuard(argument: string): string {
   return `v=$(exec 3<&0; node "$g"${argument} <&3 & p=$!; ${watchdog} wait $p; kill $! 2>/dev/null); [ "$v" = pass ]`;
 }
 
-/** The hook in a guarded agent's header. Claude Code may start below the project, so it looks upwards. */
+/** The hook in a guarded agent's frontmatter. Claude Code may start below the project, so it looks upwards. */
 export function agentHook(name: string): HookGroup {
   const findProject = `d=$CLAUDE_PROJECT_DIR; until [ -f "$d/.claude/agents/${name}.md" ] || [ "$d" = "\${d%[/\\\\]*}" ]; do d=\${d%[/\\\\]*}; done`;
   const orHome = `d=$d/.claude; [ -f "$d/agents/${name}.md" ] || d=\${CLAUDE_CONFIG_DIR:-$HOME/.claude}`;

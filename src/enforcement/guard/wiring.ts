@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type HookGroup, isHookGroup } from '../../claude/hooks.ts';
 import type { Place, SupportFile } from '../../claude/types.ts';
 import { appendJson, parseJson, removeJson, replaceJson } from '../../text/json.ts';
-import { isValues } from '../../text/yaml.ts';
+import { isRecord } from '../../text/yaml.ts';
 import { mentionsGuard, sharedHook } from './hooks.ts';
 
 const GROUPS = ['hooks', 'PreToolUse'];
@@ -11,9 +11,9 @@ const GROUPS = ['hooks', 'PreToolUse'];
 export function hookSettingsProblem({ text, problem }: SupportFile): string | undefined {
   if (problem !== undefined || text === undefined || text.trim() === '') return problem;
   const { value, problem: notJson } = parseJson(text);
-  if (notJson !== undefined || !isValues(value)) return notJson ?? 'it is not a JSON object';
+  if (notJson !== undefined || !isRecord(value)) return notJson ?? 'it is not a JSON object';
   const { hooks = {} } = value;
-  if (!isValues(hooks)) return '"hooks" is not an object';
+  if (!isRecord(hooks)) return '"hooks" is not an object';
   const { PreToolUse = [] } = hooks;
   if (!Array.isArray(PreToolUse) || !PreToolUse.every(isHookGroup)) return 'its "PreToolUse" hooks are malformed';
   return undefined;
@@ -21,7 +21,7 @@ export function hookSettingsProblem({ text, problem }: SupportFile): string | un
 
 function groupsIn(text: string): unknown[] {
   const { value } = parseJson(text);
-  const groups = isValues(value) && isValues(value.hooks) ? value.hooks.PreToolUse : undefined;
+  const groups = isRecord(value) && isRecord(value.hooks) ? value.hooks.PreToolUse : undefined;
   return Array.isArray(groups) ? groups : [];
 }
 

@@ -4,7 +4,7 @@ import path from 'node:path';
 export type Environment = Record<string, string | undefined>;
 
 /** The surroundings that give a rule its meaning. All paths are absolute. */
-export interface Places {
+export interface Locations {
   guard: string;
   /** The agent's file, which holds the policy. */
   agent: string;
@@ -17,7 +17,7 @@ export interface Places {
   environment: Environment;
 }
 
-export function findPlaces(guard: string, agentName: string, cwd: string, environment: Environment): Places {
+export function findLocations(guard: string, agentName: string, cwd: string, environment: Environment): Locations {
   const base = path.resolve(guard, '..', '..');
   const home = environment.HOME && process.platform !== 'win32' ? environment.HOME : homedir();
   return {

@@ -1,4 +1,4 @@
-/** What one sandboxed skill may do. It is stored as a comment line in the header of the skill's agent. */
+/** What one sandboxed skill may do. It is stored as a comment line in the frontmatter of the skill's agent. */
 export interface Policy {
   format: typeof POLICY_FORMAT;
   /** The skill's `allowed-tools`, with current tool names and one scope to a rule. */
@@ -10,9 +10,9 @@ export interface Policy {
 export const POLICY_FORMAT = 1;
 export const POLICY_PREFIX = '# skill-migrate guard: ';
 
-/** Returns nothing unless the header holds exactly one policy, in a format that this version knows. */
+/** Returns nothing unless the frontmatter holds exactly one policy, in a format that this version knows. */
 export function parsePolicy(agentText: string): Policy | undefined {
-  const [line, ...others] = headerLines(agentText).filter((text) => text.startsWith(POLICY_PREFIX));
+  const [line, ...others] = frontmatterLines(agentText).filter((text) => text.startsWith(POLICY_PREFIX));
   if (line === undefined || others.length > 0) return undefined;
   try {
     const { format, allow, skillDir } = JSON.parse(line.slice(POLICY_PREFIX.length));
@@ -26,7 +26,7 @@ export function parsePolicy(agentText: string): Policy | undefined {
   }
 }
 
-function headerLines(text: string): string[] {
+function frontmatterLines(text: string): string[] {
   const lines = text.replace(/^\uFEFF/, '').split(/\r?\n/);
   const isFence = (line = '') => line.trimEnd() === '---';
   const end = lines.findIndex((line, index) => index > 0 && isFence(line));

@@ -1,11 +1,11 @@
 import path from 'node:path';
-import type { Places } from './locations.ts';
+import type { Locations } from './locations.ts';
 import type { Policy } from './policy.ts';
 
 /** A policy, read and put in its place. */
-export interface Sandbox {
+export interface Restriction {
   rules: Rule[];
-  places: Places;
+  locations: Locations;
   skillDir: string | undefined;
 }
 
@@ -16,27 +16,27 @@ interface Rule {
 
 export const FOLDER_VARIABLE = /\$\{(CLAUDE_(?:SKILL_DIR|PROJECT_DIR|PLUGIN_ROOT|PLUGIN_DATA))\}/g;
 
-export function createSandbox(policy: Policy, places: Places): Sandbox {
-  const skillDir = policy.skillDir === undefined ? undefined : path.resolve(places.base, policy.skillDir);
-  return { rules: policy.allow.map(parseRule), places, skillDir };
+export function createRestriction(policy: Policy, locations: Locations): Restriction {
+  const skillDir = policy.skillDir === undefined ? undefined : path.resolve(locations.base, policy.skillDir);
+  return { rules: policy.allow.map(parseRule), locations, skillDir };
 }
 
 /** Whether one of the tools is granted by its bare name. */
-export function grantsWhole({ rules }: Sandbox, ...tools: string[]): boolean {
+export function grantsWhole({ rules }: Restriction, ...tools: string[]): boolean {
   return rules.some(({ tool, scope }) => tools.includes(tool) && scope === undefined);
 }
 
-export function scopesOf({ rules }: Sandbox, ...tools: string[]): string[] {
+export function scopesOf({ rules }: Restriction, ...tools: string[]): string[] {
   return rules.flatMap(({ tool, scope }) => (tools.includes(tool) && scope ? [scope] : []));
 }
 
 /** The folder that a variable in a rule stands for. A rule whose variable has no value covers nothing. */
-export function folderOf({ places, skillDir }: Sandbox, variable: string): string | undefined {
+export function folderOf({ locations, skillDir }: Restriction, variable: string): string | undefined {
   const folders: Record<string, string | undefined> = {
     CLAUDE_SKILL_DIR: skillDir,
-    CLAUDE_PROJECT_DIR: places.project,
-    CLAUDE_PLUGIN_ROOT: places.environment.CLAUDE_PLUGIN_ROOT || places.base,
-    CLAUDE_PLUGIN_DATA: places.environment.CLAUDE_PLUGIN_DATA || undefined,
+    CLAUDE_PROJECT_DIR: locations.project,
+    CLAUDE_PLUGIN_ROOT: locations.environment.CLAUDE_PLUGIN_ROOT || locations.base,
+    CLAUDE_PLUGIN_DATA: locations.environment.CLAUDE_PLUGIN_DATA || undefined,
   };
   return folders[variable]?.replaceAll(path.sep, '/').replace(/(?<=.)\/$/, '');
 }

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import ignore from 'ignore';
-import { folderOf, type Sandbox } from '../core/restriction.ts';
+import { folderOf, type Restriction } from '../core/restriction.ts';
 import { isFolder, pathWithin, realPath } from './resolve.ts';
 
 /** A gitignore pattern and the real folder that it applies in. */
@@ -13,9 +13,9 @@ interface Anchored {
 const ANY_ENTRY = '\u0001\u0002\u0003\u0004';
 
 /** Whether the scope of a path rule covers a real path: a file, or a folder with all that is in it. */
-export function pathMatches(scope: string, real: string, sandbox: Sandbox): boolean {
+export function pathMatches(scope: string, real: string, restriction: Restriction): boolean {
   const subject = isFolder(real) ? path.join(real, ANY_ENTRY) : real;
-  return anchor(scope, sandbox).some(({ root, pattern }) => {
+  return anchor(scope, restriction).some(({ root, pattern }) => {
     const relative = pathWithin(root, subject);
     if (relative === undefined) return false;
     // The usual pattern names one folder, and compiling it would take longer than all the rest of the check.
@@ -27,11 +27,11 @@ export function pathMatches(scope: string, real: string, sandbox: Sandbox): bool
   });
 }
 
-function anchor(scope: string, sandbox: Sandbox): Anchored[] {
-  const { project, home } = sandbox.places;
+function anchor(scope: string, restriction: Restriction): Anchored[] {
+  const { project, home } = restriction.locations;
   const [, variable, rest = ''] = /^\/{0,2}\$\{(\w+)\}(?:\/(.*))?$/.exec(scope) ?? [];
   if (variable) {
-    const folder = folderOf(sandbox, variable);
+    const folder = folderOf(restriction, variable);
     return folder ? [below(folder, rest)] : [];
   }
   if (/^~(\/|$)/.test(scope)) return [absolute(home, scope.slice(2))];

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { Sandbox } from '../core/restriction.ts';
+import type { Restriction } from '../core/restriction.ts';
 import { pathWithin, realPath } from './resolve.ts';
 
 const CONTROL_FILES = String.raw`(agents|hooks|settings[^/]*\.json|skill-migrate\.yaml|\.claude-plugin)(/|$)`;
@@ -10,12 +10,12 @@ const IN_THIS_FOLDER = new RegExp(`^${CONTROL_FILES}`);
 const LINKABLE = ['agents', 'hooks', 'hooks/hooks.json', 'settings.json', 'settings.local.json', 'skill-migrate.yaml'];
 
 /** Whether a change to one of the files could loosen the sandbox. Letter case is ignored, as on Windows and macOS. */
-export function includesProtected(files: string[], { places, skillDir }: Sandbox): boolean {
-  const configFolders = new Set([places.base, places.claudeHome, path.join(places.project, '.claude')]);
+export function includesProtected(files: string[], { locations, skillDir }: Restriction): boolean {
+  const configFolders = new Set([locations.base, locations.claudeHome, path.join(locations.project, '.claude')]);
   const folders = [...configFolders].map((folder) => realPath(folder));
   const entries = [
-    realPath(places.guard),
-    realPath(places.agent),
+    realPath(locations.guard),
+    realPath(locations.agent),
     ...(skillDir ? [realPath(path.join(skillDir, 'SKILL.md'))] : []),
     ...folders.flatMap((folder) => LINKABLE.map((name) => realPath(name, folder))),
   ];

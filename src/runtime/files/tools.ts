@@ -1,19 +1,19 @@
 import { type Call, optionalText, requiredText } from '../core/hook-input.ts';
 import { quote, refuse } from '../core/refusal.ts';
-import type { Sandbox } from '../core/restriction.ts';
+import type { Restriction } from '../core/restriction.ts';
 import { type Access, checkAccess, mayAccessAll } from './access.ts';
 
-export function checkRead({ input, cwd }: Call, sandbox: Sandbox): void {
-  checkToolPath({ verb: 'read', tools: ['Read'] }, requiredText(input, 'file_path'), cwd, sandbox);
+export function checkRead({ input, cwd }: Call, restriction: Restriction): void {
+  checkToolPath({ verb: 'read', tools: ['Read'] }, requiredText(input, 'file_path'), cwd, restriction);
 }
 
-export function checkGrep({ input, cwd }: Call, sandbox: Sandbox): void {
-  checkToolPath({ verb: 'search', tools: ['Grep'] }, optionalText(input, 'path') || '.', cwd, sandbox);
+export function checkGrep({ input, cwd }: Call, restriction: Restriction): void {
+  checkToolPath({ verb: 'search', tools: ['Grep'] }, optionalText(input, 'path') || '.', cwd, restriction);
 }
 
-export function checkGlob({ input, cwd }: Call, sandbox: Sandbox): void {
+export function checkGlob({ input, cwd }: Call, restriction: Restriction): void {
   const access: Access = { verb: 'list', tools: ['Glob'] };
-  if (mayAccessAll(access, sandbox)) return;
+  if (mayAccessAll(access, restriction)) return;
 
   const pattern = requiredText(input, 'pattern');
   const fixed = /^[^*?[{(!\\]*\//.exec(pattern)?.[0] ?? '';
@@ -21,18 +21,23 @@ export function checkGlob({ input, cwd }: Call, sandbox: Sandbox): void {
     refuse(`the pattern ${quote(pattern)} may leave its folder`);
   }
   const isAbsolute = /^([a-z]:|~)?\//i.test(fixed);
-  checkToolPath(access, isAbsolute ? fixed : `${optionalText(input, 'path')?.trim() || '.'}/${fixed}`, cwd, sandbox);
+  checkToolPath(
+    access,
+    isAbsolute ? fixed : `${optionalText(input, 'path')?.trim() || '.'}/${fixed}`,
+    cwd,
+    restriction,
+  );
 }
 
-export function checkFileChange({ tool, input, cwd }: Call, sandbox: Sandbox): void {
+export function checkFileChange({ tool, input, cwd }: Call, restriction: Restriction): void {
   const name = requiredText(input, tool === 'NotebookEdit' ? 'notebook_path' : 'file_path');
-  checkToolPath({ verb: 'write', tools: [tool === 'MultiEdit' ? 'Edit' : tool] }, name, cwd, sandbox);
+  checkToolPath({ verb: 'write', tools: [tool === 'MultiEdit' ? 'Edit' : tool] }, name, cwd, restriction);
 }
 
 /** Claude Code may trim a path before it opens it, so both readings must be within the rules. */
-function checkToolPath(access: Access, name: string, cwd: string, sandbox: Sandbox): void {
+function checkToolPath(access: Access, name: string, cwd: string, restriction: Restriction): void {
   for (const reading of new Set([name, name.trim()])) {
-    const expanded = reading.replace(/^~(?=[/\\]|$)/, () => sandbox.places.home);
-    checkAccess(access, expanded, cwd, sandbox);
+    const expanded = reading.replace(/^~(?=[/\\]|$)/, () => restriction.locations.home);
+    checkAccess(access, expanded, cwd, restriction);
   }
 }

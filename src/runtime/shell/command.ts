@@ -79,7 +79,7 @@ function followFolder(words: Argument[], shell: Shell): void {
 }
 
 function argumentOf(node: CommandArgument, shell: Shell): Argument {
-  const { home } = shell.sandbox.places;
+  const { home } = shell.restriction.locations;
   if (node.type === 'Word') return toArgument(node, home);
   const value = node.value.type === 'Word' ? toArgument(node.value, home).text : UNKNOWN;
   const text = `${node.name}${node.append ? '+' : ''}=${value}`;

@@ -12,7 +12,7 @@ interface Parsed {
 }
 
 export function checkReader(name: string, reader: Reader, args: Argument[], shell: Shell): void {
-  if (reader.inert && mayAccessAll(reader.access, shell.sandbox)) return;
+  if (reader.inert && mayAccessAll(reader.access, shell.restriction)) return;
   const { flags, operands, strays } = parseArguments(name, reader, args);
 
   const hasScript = reader.script && !flags.includes('-e') && !flags.includes('--files');

@@ -4,7 +4,7 @@ import { toArgument } from './argument.ts';
 import { checkFile, READ, type Shell, WRITE } from './shell.ts';
 
 export function checkRedirect({ operator, descriptor, target }: Redirect, shell: Shell): void {
-  const file = toArgument(target ?? refuse(`${quote(operator)} leads nowhere`), shell.sandbox.places.home);
+  const file = toArgument(target ?? refuse(`${quote(operator)} leads nowhere`), shell.restriction.locations.home);
   if (operator === '>&' && /^[12-]$/.test(file.source)) return;
   // `< <(…)` and `> >(…)` open no file, and the commands in them are checked like any other.
   if (target?.parts?.length === 1 && target.parts[0]?.type === 'ProcessSubstitution' && !descriptor) return;
@@ -21,7 +21,7 @@ export function checkRedirect({ operator, descriptor, target }: Redirect, shell:
   checkFile(isRead ? READ : WRITE, file, shell);
 }
 
-/** Refuses a here-document that shells end in different places, since the rest of it would run as commands. */
+/** Refuses a here-document that shells end in different locations, since the rest of it would run as commands. */
 export function checkHereDocument({ delimiter, body, closing }: HereDoc): void {
   if (!delimiter || !closing) refuse('a here-document has no end');
   if (!/^(['"]?)\\?[\w.-]+\1$/.test(delimiter.text)) refuse("end a here-document with a plain word, as in `<<'EOF'`");

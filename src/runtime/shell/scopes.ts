@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { commandMatches } from '../core/command-rule.ts';
-import { FOLDER_VARIABLE, folderOf, type Sandbox } from '../core/restriction.ts';
+import { FOLDER_VARIABLE, folderOf, type Restriction } from '../core/restriction.ts';
 import { realPath } from '../files/resolve.ts';
 import { type Argument, UNKNOWN } from './argument.ts';
 
@@ -15,7 +15,7 @@ const INNER_SPACE = '\u0001';
 /** Stands for a variable that has no value, and is found in no command. */
 const NO_FOLDER = '\u0002';
 
-export function prepareScopes(scopes: string[], sandbox: Sandbox): CommandScope[] {
+export function prepareScopes(scopes: string[], restriction: Restriction): CommandScope[] {
   const slashed = (folder: string) => folder.replaceAll(path.sep, '/');
   // A folder behind a link has two names, and the skill's text may hold either.
   const spellings = [slashed, (folder: string) => slashed(realPath(folder))];
@@ -24,8 +24,8 @@ export function prepareScopes(scopes: string[], sandbox: Sandbox): CommandScope[
     const patterns = spellings.map((spell) => {
       const inWord = (folder?: string) => (folder ? glue(spell(folder)) : NO_FOLDER);
       const expanded = unquote(written)
-        .replace(FOLDER_VARIABLE, (_, variable) => inWord(folderOf(sandbox, variable)))
-        .replace(/(?<=^| )~(?=\/)|\$HOME\b|\$\{HOME\}/g, () => inWord(sandbox.places.home));
+        .replace(FOLDER_VARIABLE, (_, variable) => inWord(folderOf(restriction, variable)))
+        .replace(/(?<=^| )~(?=\/)|\$HOME\b|\$\{HOME\}/g, () => inWord(restriction.locations.home));
       return expanded.replace(/\s+/g, ' ');
     });
     return [...new Set(patterns)].map((pattern) => ({ written, pattern }));

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { quote, refuse } from '../core/refusal.ts';
-import type { Sandbox } from '../core/restriction.ts';
+import type { Restriction } from '../core/restriction.ts';
 import { type Access, checkAccess, mayAccessAll } from '../files/access.ts';
 import { destinations, isFolder } from '../files/resolve.ts';
 import type { Argument } from './argument.ts';
@@ -8,7 +8,7 @@ import type { CommandScope } from './scopes.ts';
 
 /** What is known about the shell at one point of a script. */
 export interface Shell {
-  sandbox: Sandbox;
+  restriction: Restriction;
   scopes: CommandScope[];
   folders: Folders;
 }
@@ -23,29 +23,29 @@ export const WRITE: Access = { verb: 'write', tools: ['Write', 'Edit'] };
 
 const MAX_FOLDERS = 16;
 
-export function checkFile(access: Access, file: Argument, { sandbox, folders }: Shell): void {
+export function checkFile(access: Access, file: Argument, { restriction, folders }: Shell): void {
   if (file.kind === 'literal' && /^\/dev\/(null|stdout|stderr)$/.test(file.text)) return;
-  if (access !== WRITE && mayAccessAll(access, sandbox)) return;
+  if (access !== WRITE && mayAccessAll(access, restriction)) return;
   if (file.kind !== 'literal') refuse(`cannot tell which file ${quote(file.source)} is; write out its path`);
 
-  const starts = path.isAbsolute(file.text) ? [sandbox.places.project] : folders;
+  const starts = path.isAbsolute(file.text) ? [restriction.locations.project] : folders;
   for (const folder of starts ??
     refuse(`cannot tell where ${quote(file.source)} is after \`cd\`; give its full path`)) {
-    checkAccess(access, file.text, folder, sandbox);
+    checkAccess(access, file.text, folder, restriction);
     // `diff` follows the links in a folder, wherever they lead.
     if (access === READ && destinations(file.text, folder).some(isFolder)) refuse(`${quote(file.source)} is a folder`);
   }
 }
 
 /** Where a `cd` with these arguments leads if it succeeds. */
-export function foldersAfterCd([target, ...others]: Argument[], { sandbox, folders }: Shell): Folders {
-  if (!target) return [sandbox.places.home];
+export function foldersAfterCd([target, ...others]: Argument[], { restriction, folders }: Shell): Folders {
+  if (!target) return [restriction.locations.home];
   if (others.length > 0 || target.kind !== 'literal' || /^[-+]/.test(target.text)) return undefined;
-  if (sandbox.places.environment.CDPATH && !/^\.{0,2}\//.test(target.text)) return undefined;
+  if (restriction.locations.environment.CDPATH && !/^\.{0,2}\//.test(target.text)) return undefined;
   if (process.platform === 'win32' && target.text.startsWith('/')) {
-    return /^\/[a-z]\//i.test(target.text) ? destinations(target.text, sandbox.places.project) : undefined;
+    return /^\/[a-z]\//i.test(target.text) ? destinations(target.text, restriction.locations.project) : undefined;
   }
-  const starts = path.isAbsolute(target.text) ? [sandbox.places.project] : folders;
+  const starts = path.isAbsolute(target.text) ? [restriction.locations.project] : folders;
   // The path as written is kept too: a later `cd ..` goes back along it, not along its links.
   const reach = (folder: string) => [path.resolve(folder, target.text), ...destinations(target.text, folder)];
   return eitherOf([], starts?.flatMap(reach));

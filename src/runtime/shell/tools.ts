@@ -1,7 +1,7 @@
 import { forEachChild, parse, type SyntaxNode } from 'unbash';
 import { type Call, requiredText } from '../core/hook-input.ts';
 import { quote, refuse } from '../core/refusal.ts';
-import { grantsWhole, type Sandbox, scopesOf } from '../core/restriction.ts';
+import { grantsWhole, type Restriction, scopesOf } from '../core/restriction.ts';
 import { checkUnprotected } from '../files/access.ts';
 import { literal, toArgument } from './argument.ts';
 import { isCovered } from './command.ts';
@@ -13,47 +13,49 @@ import type { Shell } from './shell.ts';
 const PLAIN_WORD = /[\w./:=+-]+|'[\w ./:=+,-]+'|"[\w ./:=+,-]+"/g;
 
 /** Checks Bash, and Monitor, which runs its command in the same shell. */
-export function checkBash(call: Call, sandbox: Sandbox): void {
-  if (isUnrestricted(call.tool, sandbox)) {
+export function checkBash(call: Call, restriction: Restriction): void {
+  if (isUnrestricted(call.tool, restriction)) {
     const { command } = call.input;
-    if (typeof command === 'string') checkPlainRedirects(parse(command), call.cwd, sandbox);
+    if (typeof command === 'string') checkPlainRedirects(parse(command), call.cwd, restriction);
     return;
   }
   const command = requiredText(call.input, 'command');
-  const shell = openShell(call, sandbox);
+  const shell = openShell(call, restriction);
   // A rule may spell out a whole line, pipes and all.
   const isSpelledOut = shell.scopes.some(({ written }) => written === command.trim() && !/[*$]/.test(written));
-  if (isSpelledOut) checkPlainRedirects(parse(command), call.cwd, sandbox);
+  if (isSpelledOut) checkPlainRedirects(parse(command), call.cwd, restriction);
   else checkScript(command, shell);
 }
 
-export function checkPowerShell(call: Call, sandbox: Sandbox): void {
-  if (isUnrestricted(call.tool, sandbox)) return;
+export function checkPowerShell(call: Call, restriction: Restriction): void {
+  if (isUnrestricted(call.tool, restriction)) return;
   const command = requiredText(call.input, 'command').trim();
   const words = command.match(PLAIN_WORD) ?? [];
   if (words.join(' ') !== command) refuse('PowerShell may run only a single command made of plain words');
 
   const args = words.map((word) => literal(word.replace(/['"]/g, '')));
-  if (!isCovered(args, openShell(call, sandbox))) refuse(`no rule covers ${quote(command)}`);
+  if (!isCovered(args, openShell(call, restriction))) refuse(`no rule covers ${quote(command)}`);
 }
 
 /** A bare Monitor or PowerShell is still held to the scopes on Bash, or it would be a way round them. */
-function isUnrestricted(tool: string, sandbox: Sandbox): boolean {
-  return grantsWhole(sandbox, tool) && (grantsWhole(sandbox, 'Bash') || scopesOf(sandbox, 'Bash').length === 0);
+function isUnrestricted(tool: string, restriction: Restriction): boolean {
+  return (
+    grantsWhole(restriction, tool) && (grantsWhole(restriction, 'Bash') || scopesOf(restriction, 'Bash').length === 0)
+  );
 }
 
-function openShell({ tool, cwd }: Call, sandbox: Sandbox): Shell {
-  const scopes = scopesOf(sandbox, 'Bash', tool);
+function openShell({ tool, cwd }: Call, restriction: Restriction): Shell {
+  const scopes = scopesOf(restriction, 'Bash', tool);
   if (scopes.length === 0) refuse(`no rule grants ${tool}`);
-  return { sandbox, scopes: prepareScopes(scopes, sandbox), folders: [cwd] };
+  return { restriction, scopes: prepareScopes(scopes, restriction), folders: [cwd] };
 }
 
 /** All of Bash can change any file, so this stops only the plain attempt to overwrite the sandbox. */
-function checkPlainRedirects(node: SyntaxNode, cwd: string, sandbox: Sandbox): void {
+function checkPlainRedirects(node: SyntaxNode, cwd: string, restriction: Restriction): void {
   if (node.type === 'Redirect' && node.operator.includes('>') && node.target) {
-    const { text, kind } = toArgument(node.target, sandbox.places.home);
+    const { text, kind } = toArgument(node.target, restriction.locations.home);
     const isOrdinary = process.platform === 'win32' ? !/^\/[^/]{2}/.test(text) : !/^\/(dev|proc)\//.test(text);
-    if (kind === 'literal' && isOrdinary) checkUnprotected(text, cwd, sandbox);
+    if (kind === 'literal' && isOrdinary) checkUnprotected(text, cwd, restriction);
   }
-  forEachChild(node, (child) => checkPlainRedirects(child, cwd, sandbox));
+  forEachChild(node, (child) => checkPlainRedirects(child, cwd, restriction));
 }

@@ -21,10 +21,10 @@ export function isHarmlessSetting(name: string): boolean {
 }
 
 /** A script may keep values in variables of its own, but not set one that the shell, a program or a rule reads. */
-export function checkVariable(name: string, { sandbox, scopes }: Shell): void {
+export function checkVariable(name: string, { restriction, scopes }: Shell): void {
   const isOwn =
     /^[A-Za-z_]\w*$/.test(name) &&
-    sandbox.places.environment[name] === undefined &&
+    restriction.locations.environment[name] === undefined &&
     !STEERING.some((pattern) => pattern.test(name)) &&
     !scopes.some(({ written }) => new RegExp(`\\$\\{?${name}\\b`).test(written));
   if (!isOwn) refuse(`setting ${quote(name)} could change what a command runs; choose another name`);

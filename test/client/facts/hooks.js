@@ -12,24 +12,24 @@ const inSettings = (command, more) => ({ ...FORKED_TO_BASH, [SETTINGS]: { hooks:
 
 export const places = [
   {
-    claim: "In the skill's header",
+    claim: "In the skill's frontmatter",
     expected: [false, false],
     files: forked('tools: Bash', BLOCK_IN_HEADER),
   },
   {
-    claim: "In the agent's header",
+    claim: "In the agent's frontmatter",
     expected: [true, true],
     files: forked(`tools: Bash\n${BLOCK_IN_HEADER}`),
   },
   {
-    claim: "In the agent's header, in an untrusted folder",
+    claim: "In the agent's frontmatter, in an untrusted folder",
     expected: [true, false],
     changedIn: '2.1.218',
     files: forked(`tools: Bash\n${BLOCK_IN_HEADER}`),
     options: { trusted: false },
   },
   {
-    claim: "In a personal agent's header, in an untrusted folder",
+    claim: "In a personal agent's frontmatter, in an untrusted folder",
     expected: [true, true],
     files: {},
     homeFiles: forked(`tools: Bash\n${BLOCK_IN_HEADER}`),
@@ -53,7 +53,7 @@ export const places = [
     files: { ...FORKED_TO_BASH, [SETTINGS]: `// Shared\n${JSON.stringify({ hooks: hooks(BLOCK) })}` },
   },
   {
-    claim: "In a plugin agent's header",
+    claim: "In a plugin agent's frontmatter",
     expected: [false, false],
     files: plugin({ ...PLUGIN_SKILL, 'agents/a.md': agent('a', `tools: Bash\n${BLOCK_IN_HEADER}`) }),
   },

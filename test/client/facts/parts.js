@@ -7,10 +7,10 @@ export const SKILL = '.claude/skills/s/SKILL.md';
 export const AGENT = '.claude/agents/a.md';
 export const FORK = 'context: fork\nagent: a';
 
-/** A skill that forks to the agent, each with these further header lines. */
-export const forked = (agentHeader, skillHeader) => ({
-  [SKILL]: skill([FORK, skillHeader].filter(Boolean).join('\n')),
-  [AGENT]: agent('a', agentHeader),
+/** A skill that forks to the agent, each with these further frontmatter lines. */
+export const forked = (agentFrontmatter, skillFrontmatter) => ({
+  [SKILL]: skill([FORK, skillFrontmatter].filter(Boolean).join('\n')),
+  [AGENT]: agent('a', agentFrontmatter),
 });
 
 export const plugin = (files, manifest) => ({ '.claude-plugin/plugin.json': { name: 'kit', ...manifest }, ...files });

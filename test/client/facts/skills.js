@@ -78,9 +78,9 @@ export const failsOpen = [
     files: forked(`tools: Read\nHooks: ${JSON.stringify(hooks('true'))}`),
     expected: [false, true],
   },
-  { claim: 'A blank line before the header', files: { [SKILL]: `\n${skill(FORK)}`, ...READER } },
+  { claim: 'A blank line before the frontmatter', files: { [SKILL]: `\n${skill(FORK)}`, ...READER } },
   { claim: '`---` in a value above `agent`', files: { [SKILL]: skill(`note: a --- b\n${FORK}`), ...READER } },
-  { claim: 'An unclosed quote in the header', files: { [SKILL]: skill(`note: "a\n${FORK}`), ...READER } },
+  { claim: 'An unclosed quote in the frontmatter', files: { [SKILL]: skill(`note: "a\n${FORK}`), ...READER } },
   {
     claim: 'An unquoted `: ` in a value',
     files: { [SKILL]: skill(`note: a: b\n${FORK}`), ...READER },

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { whyNotLoaded } from '../../../claude/agents.ts';
 import { parseRules } from '../../../claude/permissions.ts';
-import { meantName } from '../../../claude/routing.ts';
+import { declaredName } from '../../../claude/routing.ts';
 import type { Agent } from '../../../claude/types.ts';
 import { rulesOfAgent } from '../../../enforcement/fork/confinement.ts';
 import { rulesBeyond } from '../../../enforcement/guard/scopes.ts';
@@ -21,9 +21,9 @@ shadows a personal one is advice.`,
   example: { files: { ...forked(['tools: Read']), '.claude/agents/old/reader.md': agentWith('tools: Read, Bash') } },
   *agent(subject, survey) {
     const { agent, users } = subject;
-    const name = meantName(agent);
+    const name = declaredName(agent);
     const rivals = (survey.context.agents.get(name) ?? []).filter(
-      (other) => other.path !== agent.path && meantName(other) === name && !whyNotLoaded(other, 'newest'),
+      (other) => other.path !== agent.path && declaredName(other) === name && !whyNotLoaded(other, 'newest'),
     );
     const inFolder = rivals.filter((other) => other.folder === agent.folder);
     const twin = inFolder.find((other) => differ(agent, other)) ?? inFolder[0];

@@ -1,7 +1,7 @@
 import { BUILT_IN_AGENTS } from '../../../claude/agents.ts';
-import { isInReach, meantName } from '../../../claude/routing.ts';
+import { declaredName, isInReach } from '../../../claude/routing.ts';
 import { didYouMean } from '../../../text/nearest.ts';
-import { isDeclaredExternal, type Survey, shown } from '../support/context.ts';
+import { isDeclaredExternal, type RuleContext, shown } from '../support/context.ts';
 import { AGENT, agentWith, SKILL, skillWith } from '../support/example.ts';
 import { consequenceFor } from '../support/exposure.ts';
 import { namesakesOf, nearestAgent, pluginNamesakesOf, routingTo } from '../support/lookalikes.ts';
@@ -30,7 +30,7 @@ not guess at a slip.`,
   },
 };
 
-function remedy(sandbox: Sandbox, name: string, survey: Survey): Pick<Problem, 'help' | 'fix'> {
+function remedy(sandbox: Sandbox, name: string, survey: RuleContext): Pick<Problem, 'help' | 'fix'> {
   const { skill, draft } = sandbox;
   const namesakes = namesakesOf(name, survey);
   const reachable = namesakes.filter((agent) => isInReach(agent, skill.place, skill.loadedAt));
@@ -45,7 +45,7 @@ function remedy(sandbox: Sandbox, name: string, survey: Survey): Pick<Problem, '
     const hasOtherPrefix =
       name.includes(':') && !name.toLowerCase().startsWith(`${lookalike.plugin?.name}:`.toLowerCase());
     return {
-      help: `Did you mean "${meantName(lookalike)}" (${shown(survey, lookalike)})?`,
+      help: `Did you mean "${declaredName(lookalike)}" (${shown(survey, lookalike)})?`,
       fix: isCertain && !hasOtherPrefix ? routingTo(skill, lookalike) : undefined,
     };
   }

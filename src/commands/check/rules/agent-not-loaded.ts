@@ -3,7 +3,7 @@ import { setField, yamlText } from '../../../claude/frontmatter-edits.ts';
 import { type AgentInUse, affected, inAgent } from '../support/agent-in-use.ts';
 import { AGENT, forked } from '../support/example.ts';
 import { consequenceFor } from '../support/exposure.ts';
-import { asIntended } from '../support/intended.ts';
+import { asDeclared } from '../support/intended.ts';
 import { type CheckRule, editing, type Problem } from '../support/rule.ts';
 
 export const agentNotLoaded: CheckRule = {
@@ -15,7 +15,8 @@ export const agentNotLoaded: CheckRule = {
   example: { files: { ...forked([]), [AGENT]: '---\nname: reader\ntools: Read\n---\n' } },
   *agent(subject) {
     const { agent, users } = subject;
-    const cause = agent.plugin || agent.header.faults.newest ? undefined : whyNotLoaded(asIntended(agent), 'newest');
+    const cause =
+      agent.plugin || agent.frontmatter.faults.newest ? undefined : whyNotLoaded(asDeclared(agent), 'newest');
     if (!cause) return;
     const [user] = users;
     const consequence = user ? ` So ${affected(subject)} ${consequenceFor({ ...user, agent: undefined })}.` : '';
@@ -33,9 +34,9 @@ function remedy({ agent, values, users: [user] }: AgentInUse, key: string): Pick
     return { help: 'Under "hooks", an event lists { matcher, hooks: [{ type, command }] }. Keep hooks nowhere else.' };
   }
   const value = user && (key === 'name' ? user.agentName : `Runs the /${user.skill.id} skill. Not for direct use.`);
-  const isMissing = agent.header.range && (values[key] ?? '') === '';
+  const isMissing = agent.frontmatter.range && (values[key] ?? '') === '';
   return {
-    help: 'Give it a header with a "name" that is text without a colon, and a "description".',
+    help: 'Give it frontmatter with a "name" that is text without a colon, and a "description".',
     fix:
       value && isMissing && !hasOwnPowers(values) ? editing(agent, setField(agent, key, yamlText(value))) : undefined,
   };

@@ -16,7 +16,7 @@ can say so with \`allowed-tools: "*"\`. \`--fix\` removes a \`*\` that stands am
   example: { files: forked(['tools: Read, *']) },
   *agent(subject) {
     const { agent, values } = subject;
-    if (isRefused(agent) || (!agent.header.range && !agent.plugin) || grantedTools(values) !== 'all') return;
+    if (isRefused(agent) || (!agent.frontmatter.range && !agent.plugin) || grantedTools(values) !== 'all') return;
     const users = subject.users.filter(({ allowsAll }) => !allowsAll);
     const worst = users.find((user) => severityOfExposure(user) === 'error') ?? users[0];
     if (!worst) return;

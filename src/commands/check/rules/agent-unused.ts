@@ -1,7 +1,7 @@
 import { cached } from '../../../base/cached.ts';
 import { isWithin } from '../../../text/paths.ts';
 import { inAgent, placeOf } from '../support/agent-in-use.ts';
-import type { Survey } from '../support/context.ts';
+import type { RuleContext } from '../support/context.ts';
 import { SKILL, skillWith } from '../support/example.ts';
 import type { CheckRule } from '../support/rule.ts';
 
@@ -27,4 +27,6 @@ export const agentUnused: CheckRule = {
   },
 };
 
-const skillPaths = cached(({ workspace }: Survey): Set<string> => new Set(workspace.skills.map(({ path }) => path)));
+const skillPaths = cached(
+  ({ workspace }: RuleContext): Set<string> => new Set(workspace.skills.map(({ path }) => path)),
+);

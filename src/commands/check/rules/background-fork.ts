@@ -1,4 +1,4 @@
-import { meantFlag } from '../../../claude/frontmatter.ts';
+import { declaredFlag } from '../../../claude/frontmatter.ts';
 import { forked } from '../support/example.ts';
 import type { CheckRule } from '../support/rule.ts';
 import { at } from '../support/sandbox.ts';
@@ -10,7 +10,7 @@ export const backgroundFork: CheckRule = {
   severity: 'info',
   example: { files: forked(['tools: Read']) },
   *skill(sandbox) {
-    if (!sandbox.tools || meantFlag(sandbox.skill, 'background') !== undefined) return;
+    if (!sandbox.tools || declaredFlag(sandbox.skill, 'background') !== undefined) return;
     yield {
       ...at(sandbox, 'context'),
       message: 'At a terminal this fork runs in the background, with fewer tools and out of reach of /rewind.',

@@ -1,6 +1,6 @@
 import { toolsOf } from '../../../claude/permissions.ts';
 import { toolsBeyond } from '../../../claude/tools.ts';
-import { backstopFor } from '../../../enforcement/deny-list/entries.ts';
+import { denyListFor } from '../../../enforcement/deny-list/entries.ts';
 import { inAgent } from '../support/agent-in-use.ts';
 import { forked } from '../support/example.ts';
 import type { CheckRule } from '../support/rule.ts';
@@ -16,7 +16,7 @@ skill's own list asks for Agent, if the fork has Bash anyway, or if Bash is deni
     if (!agent || !tools?.includes('Agent') || allowsAll) return;
     // An Agent that the list lacks is reported as such.
     if (list && !toolsOf(list).includes('Agent')) return;
-    const leaks = toolsBeyond(denied, backstopFor(tools));
+    const leaks = toolsBeyond(denied, denyListFor(tools));
     if (leaks.length === 0) return;
     const gains = leaks.includes('Bash') ? 'every tool, Bash included' : 'tools that it lacks itself';
     yield {

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { meantName } from '../../../claude/routing.ts';
+import { declaredName } from '../../../claude/routing.ts';
 import { withoutPrefix } from '../../../enforcement/fork/names.ts';
 import { GUARD_PATH } from '../../../enforcement/guard/hooks.ts';
 import { affected, inAgent } from '../support/agent-in-use.ts';
@@ -22,10 +22,10 @@ present one was edited.`,
     if (!place || !(policyLine || ownHook || sharedHook)) return;
     const here = policyLine ? { file: agent, line: policyLine } : inAgent(agent, 'hooks');
     const refusal = `so every guarded call of ${affected(subject)} is refused`;
-    const home = path.join(place.agentsDir, `${withoutPrefix(meantName(agent))}.md`);
+    const home = path.join(place.agentsDir, `${withoutPrefix(declaredName(agent))}.md`);
     if (!policy) {
       const help = 'Restore the line, or delete the agent and run "skill-migrate".';
-      yield { ...here, message: `The guard finds no policy that it can read in this header, ${refusal}.`, help };
+      yield { ...here, message: `The guard finds no policy that it can read in this frontmatter, ${refusal}.`, help };
     } else if (agent.path !== home && agent.loadedAt !== home) {
       const help = `Move the file to ${shown(survey, { path: home })}.`;
       yield { ...here, message: `The guard looks for this policy in a file named after the agent, ${refusal}.`, help };

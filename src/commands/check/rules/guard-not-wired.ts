@@ -2,13 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { cached } from '../../../base/cached.ts';
 import { firesFor, type HookGroup } from '../../../claude/hooks.ts';
 import { parseRules, toolsOf } from '../../../claude/permissions.ts';
-import { meantName } from '../../../claude/routing.ts';
+import { declaredName } from '../../../claude/routing.ts';
 import type { Place } from '../../../claude/types.ts';
 import { agentHook, GUARD_PATH, sharedHook } from '../../../enforcement/guard/hooks.ts';
 import { isGuardable } from '../../../enforcement/guard/scopes.ts';
 import { hookSettingsProblem } from '../../../enforcement/guard/wiring.ts';
 import { affected, inAgent } from '../support/agent-in-use.ts';
-import { type Survey, shown } from '../support/context.ts';
+import { type RuleContext, shown } from '../support/context.ts';
 import { SCOPED_SKILL } from '../support/example.ts';
 import { guardingOf, hooksOfPlace } from '../support/guarding.ts';
 import type { CheckRule, Problem } from '../support/rule.ts';
@@ -16,7 +16,7 @@ import type { CheckRule, Problem } from '../support/rule.ts';
 export const guardNotWired: CheckRule = {
   id: 'guard-not-wired',
   summary: 'No hook calls the guard',
-  details: `A guarded agent needs the hook in its own header, and the one in \`.claude/settings.json\` for untrusted folders
+  details: `A guarded agent needs the hook in its own frontmatter, and the one in \`.claude/settings.json\` for untrusted folders
 such as CI. In a plugin it needs the one in \`hooks/hooks.json\`. It is a warning if only the agent's own hook is gone or
 edited, or if the settings never could take a hook. \`--fix\` restores the hook in the settings.`,
   severity: 'error',
@@ -37,9 +37,9 @@ edited, or if the settings never could take a hook. \`--fix\` restores the hook 
     if (place.plugin) return;
     if (!hasOwn) {
       const when = hasShared ? " when Claude Code starts below the project's root" : '';
-      const message = `No hook in this header calls the guard, so ${open}${when}.`;
+      const message = `No hook in this frontmatter calls the guard, so ${open}${when}.`;
       yield { ...inAgent(agent, 'hooks'), severity: hasShared ? 'warning' : 'error', message, help: regenerate };
-    } else if (generated?.isEdited && !isDeepStrictEqual(guarding.ownHook, agentHook(meantName(agent)))) {
+    } else if (generated?.isEdited && !isDeepStrictEqual(guarding.ownHook, agentHook(declaredName(agent)))) {
       const message = 'The hook that calls the guard is not as this release writes it, so it may let calls through.';
       yield { ...inAgent(agent, 'hooks'), severity: 'warning', message, help: regenerate };
     }
@@ -56,7 +56,7 @@ function withoutSharedHook(
   place: Place,
   hasOwn: boolean,
   open: string,
-  survey: Survey,
+  survey: RuleContext,
 ): Omit<Problem, 'file' | 'line'> {
   const settings = place.hookSettings ?? place.guard;
   const name = shown(survey, settings);

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { hasHooks, hookGroups, misspeltGatingEvent } from '../../../claude/hooks.ts';
 import { mentionsGuard } from '../../../enforcement/guard/hooks.ts';
 import { lineAt } from '../../../text/lines.ts';
-import { isValues } from '../../../text/yaml.ts';
+import { isRecord } from '../../../text/yaml.ts';
 import { affected, inAgent } from '../support/agent-in-use.ts';
 import { forked } from '../support/example.ts';
 import { firesForAny, guardingOf } from '../support/guarding.ts';
@@ -29,7 +29,7 @@ project agent's own hooks is advice.`,
       ...at(sandbox, 'hooks'),
       severity: isGateLost ? 'error' : 'warning',
       message: "A forked skill's own hooks do not fire for the calls that it makes.",
-      help: `Move them to ${skill.place.plugin ? "the plugin's hooks/hooks.json" : "its agent's header"}.`,
+      help: `Move them to ${skill.place.plugin ? "the plugin's hooks/hooks.json" : "its agent's frontmatter"}.`,
     };
   },
   *agent(subject, survey) {
@@ -68,7 +68,7 @@ project agent's own hooks is advice.`,
 
 function areCarried(ofSkill: unknown, ofAgent: unknown): boolean {
   return (
-    isValues(ofSkill) &&
+    isRecord(ofSkill) &&
     Object.keys(ofSkill).every((event) =>
       hookGroups(ofSkill, event).every((group) =>
         hookGroups(ofAgent, event).some((other) => isDeepStrictEqual(group, other)),

@@ -5,8 +5,8 @@ import type { CheckRule } from '../support/rule.ts';
 
 export const misplacedKey: CheckRule = {
   id: 'misplaced-key',
-  summary: 'A sandbox key is indented, or stands outside the header',
-  details: `A stray line of \`---\` ends the header, and an indented key belongs to the one above it. Keys in a code block
+  summary: 'A sandbox key is indented, or stands outside the frontmatter',
+  details: `A stray line of \`---\` ends the frontmatter, and an indented key belongs to the one above it. Keys in a code block
 are taken for an example. It is a warning if the skill's agent holds it anyway.`,
   severity: 'error',
   example: {
@@ -15,15 +15,15 @@ are taken for an example. It is a warning if the skill's agent holds it anyway.`
   *skill({ skill, tools }) {
     const [first] = misplacedKeys(skill);
     if (!first) return;
-    const { key, offset, isInHeader } = first;
+    const { key, offset, isInFrontmatter } = first;
     yield {
       file: skill,
       line: lineAt(skill.text, offset),
       severity: tools ? 'warning' : 'error',
-      message: `"${key}" ${isInHeader ? 'is indented under another key' : 'stands outside the header'}, so it confines nothing.`,
-      help: isInHeader
+      message: `"${key}" ${isInFrontmatter ? 'is indented under another key' : 'stands outside the frontmatter'}, so it confines nothing.`,
+      help: isInFrontmatter
         ? 'Begin the key in the first column.'
-        : 'The header runs from a "---" on the first line to the next "---". Move the keys into it.',
+        : 'The frontmatter runs from a "---" on the first line to the next "---". Move the keys into it.',
     };
   },
 };

@@ -1,5 +1,5 @@
 import { toolsBeyond } from '../../../claude/tools.ts';
-import { backstopFor } from '../../../enforcement/deny-list/entries.ts';
+import { denyListFor } from '../../../enforcement/deny-list/entries.ts';
 import { forked } from '../support/example.ts';
 import type { CheckRule } from '../support/rule.ts';
 import { at } from '../support/sandbox.ts';
@@ -14,7 +14,7 @@ export const missingBackstop: CheckRule = {
   *skill(sandbox) {
     const { tools, denied, allowsAll } = sandbox;
     if (!tools || allowsAll || tools.includes('Agent')) return;
-    const undenied = toolsBeyond(denied, backstopFor(tools));
+    const undenied = toolsBeyond(denied, denyListFor(tools));
     if (undenied.length === 0) return;
     yield {
       ...at(sandbox, 'agent'),

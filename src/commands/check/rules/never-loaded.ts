@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Place, Skill } from '../../../claude/types.ts';
 import { isWithin } from '../../../text/paths.ts';
 import { claimsSandbox } from '../support/claims.ts';
-import { type Survey, shown } from '../support/context.ts';
+import { type RuleContext, shown } from '../support/context.ts';
 import { AGENT, agentWith, skillWith } from '../support/example.ts';
 import type { CheckRule } from '../support/rule.ts';
 
@@ -49,7 +49,7 @@ warning too. No other rule looks at a file in the wrong place.`,
 };
 
 /** A command in a plugin's own folder that the plugin does not load counts as part of a collection. */
-function whyStranded({ place, loadedAt }: Skill, { workspace }: Survey): string | undefined {
+function whyStranded({ place, loadedAt }: Skill, { workspace }: RuleContext): string | undefined {
   const isInPlugin = ({ plugin }: Place): boolean => !!plugin && isWithin(path.join(plugin.root, 'commands'), loadedAt);
   const isStranded = place.kind === 'collection' && workspace.places.some(isInPlugin);
   return isStranded ? 'the plugin\'s "commands" list leaves it out' : undefined;

@@ -1,5 +1,5 @@
 import type { MarkdownFile } from '../../../claude/frontmatter.ts';
-import type { HeaderFault } from '../../../claude/frontmatter-faults.ts';
+import type { FrontmatterFault } from '../../../claude/frontmatter-faults.ts';
 import { CLIENTS, SINCE } from '../../../claude/versions.ts';
 import { affected } from '../support/agent-in-use.ts';
 import { AGENT, agentWith, forked } from '../support/example.ts';
@@ -10,7 +10,7 @@ import { at } from '../support/sandbox.ts';
 
 export const olderClients: CheckRule = {
   id: 'older-clients',
-  summary: 'Older Claude Code releases drop the header',
+  summary: 'Older Claude Code releases drop the frontmatter',
   details: `A byte order mark, an unquoted \`: \`, a tab or a repeated key loads on ${CLIENTS.newest} and not on
 ${CLIENTS.oldest}. \`--fix\` mends these as it does for [header-misread](#header-misread).`,
   severity: 'warning',
@@ -35,11 +35,11 @@ ${CLIENTS.oldest}. \`--fix\` mends these as it does for [header-misread](#header
   },
 };
 
-function olderFault({ header: { faults, read } }: MarkdownFile): HeaderFault | undefined {
+function olderFault({ frontmatter: { faults, read } }: MarkdownFile): FrontmatterFault | undefined {
   return read.newest && faults.oldest?.cause !== faults.newest?.cause ? faults.oldest : undefined;
 }
 
-function describe({ kind, cause }: HeaderFault, consequence: string): string {
+function describe({ kind, cause }: FrontmatterFault, consequence: string): string {
   const releases = kind === 'bom' ? `before ${SINCE.bom}` : CLIENTS.oldest;
-  return `Claude Code ${releases} does not read this header: ${cause}. There ${consequence}.`;
+  return `Claude Code ${releases} does not read this frontmatter: ${cause}. There ${consequence}.`;
 }

@@ -1,4 +1,4 @@
-import { meantName } from '../../../claude/routing.ts';
+import { declaredName } from '../../../claude/routing.ts';
 import { listed } from '../../../text/words.ts';
 import { isDeclaredExternal } from '../support/context.ts';
 import { pluginForkedTo } from '../support/example.ts';
@@ -24,7 +24,7 @@ export const pluginAgentName: CheckRule = {
       ...at(sandbox, 'agent'),
       message: `"${name}" does not reach the plugin's agent, so this skill ${name.includes(':') ? 'does not run' : consequenceFor(sandbox)}.`,
       help: `Write ${listed(
-        namesakes.map((each) => `"${meantName(each)}"`),
+        namesakes.map((each) => `"${declaredName(each)}"`),
         'or',
       )}.`,
       fix: namesakes.length === 1 ? routingTo(skill, first) : undefined,

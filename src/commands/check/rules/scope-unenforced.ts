@@ -7,7 +7,7 @@ import { whyNoGuard } from '../../../enforcement/guard/readiness.ts';
 import { isGuardable, rulesBeyond } from '../../../enforcement/guard/scopes.ts';
 import { listed } from '../../../text/words.ts';
 import { affected, inAgent } from '../support/agent-in-use.ts';
-import { type Survey, shown } from '../support/context.ts';
+import { type RuleContext, shown } from '../support/context.ts';
 import { forked } from '../support/example.ts';
 import { isDenyListed } from '../support/exposure.ts';
 import { firingHooks, guardingOf, hooksOfPlace } from '../support/guarding.ts';
@@ -16,14 +16,14 @@ import { regeneration } from '../support/regeneration.ts';
 import type { CheckRule, Problem } from '../support/rule.ts';
 import { at, type Sandbox } from '../support/sandbox.ts';
 
-type Verdict = Pick<Problem, 'severity' | 'message' | 'help'>;
+type Wording = Pick<Problem, 'severity' | 'message' | 'help'>;
 
 export const scopeUnenforced: CheckRule = {
   id: 'scope-unenforced',
   summary: 'A scope such as `Bash(git diff:*)` grants the whole tool',
   details: `Only a PreToolUse hook, such as the guard, enforces a scope. It is a warning where the migration leaves a
 scope open: behind a deny list, with \`--no-guard\`, or where no guard can be installed. A hook of your own cannot be
-judged without running it: one in the agent's header makes this advice, one in the settings a warning.`,
+judged without running it: one in the agent's frontmatter makes this advice, one in the settings a warning.`,
   severity: 'error',
   example: { files: forked(['tools: Read, Bash(git diff:*)']) },
   *skill(sandbox, survey) {
@@ -49,9 +49,9 @@ judged without running it: one in the agent's header makes this advice, one in t
     const ofAgent = toolsOf(scopesOf(agent));
     const open = scoped.filter((rule) => !ofAgent.includes(rule.tool) && !(policyLine && isGuardable(rule)));
     if (open.length === 0) return;
-    const verdict = byChoice(sandbox, open) ?? byHooks(agent, open, 'this skill', survey);
-    const fix = verdict.severity === 'error' ? regeneration(sandbox, survey) : undefined;
-    yield { ...at(sandbox, 'allowed-tools'), ...verdict, fix };
+    const wording = byChoice(sandbox, open) ?? byHooks(agent, open, 'this skill', survey);
+    const fix = wording.severity === 'error' ? regeneration(sandbox, survey) : undefined;
+    yield { ...at(sandbox, 'allowed-tools'), ...wording, fix };
   },
   *agent(subject, survey) {
     const { agent, users, values } = subject;
@@ -83,7 +83,7 @@ function behindDenyList(sandbox: Sandbox, open: Rule[]): Problem {
   };
 }
 
-function byChoice({ skill, draft }: Sandbox, open: Rule[]): Verdict | undefined {
+function byChoice({ skill, draft }: Sandbox, open: Rule[]): Wording | undefined {
   const isTurnedOff = draft.choice.guard === false || draft.earlier?.stamp.unguarded;
   const obstacle = open.some(isGuardable)
     ? draft.wasForked && whyNoGuard(skill.place)
@@ -97,7 +97,7 @@ function byChoice({ skill, draft }: Sandbox, open: Rule[]): Verdict | undefined 
   };
 }
 
-function byHooks(agent: Agent, open: Rule[], who: string, survey: Survey): Verdict {
+function byHooks(agent: Agent, open: Rule[], who: string, survey: RuleContext): Wording {
   const { place } = guardingOf(agent, survey);
   const own = firingHooks(agent).filter((group) => !mentionsGuard(group));
   const shared = place ? hooksOfPlace(place).others : [];
@@ -110,7 +110,8 @@ function byHooks(agent: Agent, open: Rule[], who: string, survey: Survey): Verdi
       help: 'Put the scopes in the skill\'s "allowed-tools", remove its "agent", and run "skill-migrate" for the guard.',
     };
   }
-  const where = unhooked.length > 0 && place?.hookSettings ? shown(survey, place.hookSettings) : "the agent's header";
+  const where =
+    unhooked.length > 0 && place?.hookSettings ? shown(survey, place.hookSettings) : "the agent's frontmatter";
   return {
     severity: unhooked.length > 0 ? 'warning' : 'info',
     message: `Only a hook in ${where} can enforce ${named(open)}, and what it lets through is unknown.`,

@@ -1,4 +1,4 @@
-import { lineOf, type MarkdownFile, meantText } from '../../../claude/frontmatter.ts';
+import { declaredString, lineOf, type MarkdownFile } from '../../../claude/frontmatter.ts';
 import { modelProblem } from '../../../claude/models.ts';
 import { forked } from '../support/example.ts';
 import type { CheckRule, Problem } from '../support/rule.ts';
@@ -14,7 +14,7 @@ export const unknownModel: CheckRule = {
 };
 
 function problemsIn(file: MarkdownFile): Problem[] {
-  const model = meantText(file, 'model');
+  const model = declaredString(file, 'model');
   const help = model === undefined ? undefined : modelProblem(model);
   const message = `Claude Code sends "${model}" to the API as it is typed, so every request may fail.`;
   return help ? [{ file, line: lineOf(file, 'model'), message, help }] : [];

@@ -28,8 +28,8 @@ outside \`.claude\` is a warning.`,
 };
 
 function refusalOf(file: MarkdownFile): Problem[] {
-  const fault = file.header.faults.newest;
+  const fault = file.frontmatter.faults.newest;
   if (fault?.kind !== 'limit') return [];
   const message = `Whether a sandbox holds here is unknown: ${fault.cause}.`;
-  return [{ file, line: fault.line, message, help: 'Make it a plain UTF-8 file with a small header.' }];
+  return [{ file, line: fault.line, message, help: 'Make it a plain UTF-8 file with short frontmatter.' }];
 }

@@ -3,8 +3,8 @@ import type { Agent, Place } from '../../../claude/types.ts';
 import type { GeneratedAgent } from '../../../enforcement/fork/stamp.ts';
 import { count } from '../../../text/words.ts';
 import type { Values } from '../../../text/yaml.ts';
-import type { Survey } from './context.ts';
-import { intendedLine, valuesOfAgent } from './intended.ts';
+import type { RuleContext } from './context.ts';
+import { declaredLine, valuesOfAgent } from './intended.ts';
 import type { Sandbox } from './sandbox.ts';
 
 /** An agent, with the skills that fork to it. */
@@ -16,7 +16,7 @@ export interface AgentInUse {
 }
 
 /** The agents that skills fork to, and those that Claude Code loads besides. A collection's may be another tool's. */
-export function agentsInUse(sandboxes: readonly Sandbox[], { workspace, ownership }: Survey): AgentInUse[] {
+export function agentsInUse(sandboxes: readonly Sandbox[], { workspace, ownership }: RuleContext): AgentInUse[] {
   const users = new Map<Agent, Sandbox[]>(workspace.agents.map((agent) => [agent, []]));
   for (const sandbox of sandboxes) {
     if (sandbox.agent && sandbox.forks && !sandbox.skill.neverLoaded) users.get(sandbox.agent)?.push(sandbox);
@@ -25,14 +25,15 @@ export function agentsInUse(sandboxes: readonly Sandbox[], { workspace, ownershi
   const usedFiles = new Set([...users].flatMap(([agent, itsUsers]) => (itsUsers.length > 0 ? agent.path : [])));
   return [...users].flatMap(([agent, itsUsers]) => {
     const generated = ownership.all.get(agent.path);
-    const isClaudes = generated || (agent.kind !== 'collection' && (agent.header.range || agent.header.faults.newest));
+    const isClaudes =
+      generated || (agent.kind !== 'collection' && (agent.frontmatter.range || agent.frontmatter.faults.newest));
     const isWorthALook = itsUsers.length > 0 || (isClaudes && !usedFiles.has(agent.path));
     return isWorthALook ? { agent, values: valuesOfAgent(agent), users: itsUsers, generated } : [];
   });
 }
 
 export function inAgent(agent: Agent, key: string): { file: Agent; line: number } {
-  return { file: agent, line: intendedLine(agent, 'agent', key) };
+  return { file: agent, line: declaredLine(agent, 'agent', key) };
 }
 
 /** Who is affected by a fault in the agent: "/audit", "/audit, like 2 other skills,", or "it". */
@@ -45,7 +46,7 @@ export function affected({ users }: AgentInUse): string {
 }
 
 /** The place whose guard and hooks serve the agent. */
-export function placeOf(agent: Agent, { workspace }: Survey): Place | undefined {
+export function placeOf(agent: Agent, { workspace }: RuleContext): Place | undefined {
   const folder = agent.plugin ? undefined : path.dirname(agent.folder);
   return workspace.places.find((place) =>
     agent.plugin ? place.plugin === agent.plugin : !place.plugin && place.base === folder,

@@ -19,7 +19,7 @@ export function agentWith(...lines: string[]): string {
   return ['---', 'name: reader', 'description: Reads files', ...lines, '---', ''].join('\n');
 }
 
-/** A skill that forks to the agent `reader`, each with further lines in its header. */
+/** A skill that forks to the agent `reader`, each with further lines in its frontmatter. */
 export function forked(agentLines: string[], skillLines: string[] = []): Example['files'] {
   return { [SKILL]: skillWith(...skillLines, 'context: fork', 'agent: reader'), [AGENT]: agentWith(...agentLines) };
 }

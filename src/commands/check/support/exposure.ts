@@ -3,7 +3,7 @@ import { cached } from '../../../base/cached.ts';
 import { fieldOf } from '../../../claude/frontmatter.ts';
 import { clientEntries, clientToolName, toolsOf } from '../../../claude/permissions.ts';
 import { ACTING_TOOLS, isMcpTool, toolsBeyond } from '../../../claude/tools.ts';
-import { backstopFor } from '../../../enforcement/deny-list/entries.ts';
+import { denyListFor } from '../../../enforcement/deny-list/entries.ts';
 import type { Severity } from '../../../plan/plan.ts';
 import { listed } from '../../../text/words.ts';
 import { valuesOfAgent } from './intended.ts';
@@ -21,7 +21,7 @@ export function acts(tool: string): boolean {
 /** The tools that act, and that the skill neither lists nor denies. The gravest come first. */
 export const leaksOf = cached(({ list = [], denied, forks, agent }: Sandbox): readonly string[] => {
   const byAgent = forks && agent ? clientEntries(valuesOfAgent(agent).disallowedTools).map(clientToolName) : [];
-  const leaks = toolsBeyond([...denied, ...byAgent], backstopFor(toolsOf(list)));
+  const leaks = toolsBeyond([...denied, ...byAgent], denyListFor(toolsOf(list)));
   return leaks.sort((a, b) => Number(GRAVEST.includes(b)) - Number(GRAVEST.includes(a)));
 });
 
@@ -57,5 +57,5 @@ export function verdictOnList(sandbox: Sandbox): { severity: Severity; help: str
 }
 
 function deniesNothing(sandbox: Sandbox): boolean {
-  return leaksOf(sandbox).length === backstopFor(toolsOf(sandbox.list ?? [])).length;
+  return leaksOf(sandbox).length === denyListFor(toolsOf(sandbox.list ?? [])).length;
 }

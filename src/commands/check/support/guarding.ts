@@ -1,6 +1,6 @@
 import { cached } from '../../../base/cached.ts';
 import { firesFor, type HookGroup, hookGroups } from '../../../claude/hooks.ts';
-import { meantName } from '../../../claude/routing.ts';
+import { declaredName } from '../../../claude/routing.ts';
 import type { Agent, Place } from '../../../claude/types.ts';
 import { guardedNames, mentionsGuard } from '../../../enforcement/guard/hooks.ts';
 import { guardState } from '../../../enforcement/guard/script.ts';
@@ -8,7 +8,7 @@ import { hookSettingsProblem, installedSharedHook, otherSharedHooks } from '../.
 import { POLICY_PREFIX, type Policy, parsePolicy } from '../../../runtime/core/policy.ts';
 import { lineAt } from '../../../text/lines.ts';
 import { placeOf } from './agent-in-use.ts';
-import type { Survey } from './context.ts';
+import type { RuleContext } from './context.ts';
 import { valuesOfAgent } from './intended.ts';
 
 /** The parts of the guard that one agent has. Any of them may be missing. */
@@ -17,7 +17,7 @@ export interface Guarding {
   policy?: Policy;
   /** The line of the policy, whether or not it can be read. */
   policyLine?: number;
-  /** The guard's hook in the agent's header. */
+  /** The guard's hook in the agent's frontmatter. */
   ownHook?: HookGroup;
   /** The guard's hook in the settings or the plugin's hooks, if it names this agent. */
   sharedHook?: HookGroup;
@@ -34,20 +34,20 @@ export const hooksOfPlace = cached(({ guard, hookSettings }: Place) => {
   };
 });
 
-export function guardingOf(agent: Agent, survey: Survey): Guarding {
+export function guardingOf(agent: Agent, survey: RuleContext): Guarding {
   const place = placeOf(agent, survey);
   const shared = place && hooksOfPlace(place);
-  const policyAt = agent.text.slice(0, agent.header.range?.end ?? 0).indexOf(POLICY_PREFIX.trimEnd());
+  const policyAt = agent.text.slice(0, agent.frontmatter.range?.end ?? 0).indexOf(POLICY_PREFIX.trimEnd());
   return {
     place,
     policy: policyAt === -1 ? undefined : parsePolicy(agent.text),
     policyLine: policyAt === -1 ? undefined : lineAt(agent.text, policyAt),
     ownHook: firingHooks(agent).find(mentionsGuard),
-    sharedHook: shared?.names.has(meantName(agent)) ? shared.ours : undefined,
+    sharedHook: shared?.names.has(declaredName(agent)) ? shared.ours : undefined,
   };
 }
 
-/** The PreToolUse hooks in an agent's header. Those of a plugin's agent never fire. */
+/** The PreToolUse hooks in an agent's frontmatter. Those of a plugin's agent never fire. */
 export function firingHooks(agent: Agent): HookGroup[] {
   return agent.plugin ? [] : hookGroups(valuesOfAgent(agent).hooks, 'PreToolUse');
 }

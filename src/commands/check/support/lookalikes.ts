@@ -3,21 +3,21 @@ import { cached } from '../../../base/cached.ts';
 import { hasOwnPowers } from '../../../claude/agents.ts';
 import { fieldOf } from '../../../claude/frontmatter.ts';
 import { setField, yamlText } from '../../../claude/frontmatter-edits.ts';
-import { agentsInReach, isInReach, meantName } from '../../../claude/routing.ts';
+import { agentsInReach, declaredName, isInReach } from '../../../claude/routing.ts';
 import type { Agent, Skill } from '../../../claude/types.ts';
 import { withoutPrefix } from '../../../enforcement/fork/names.ts';
 import { nearest } from '../../../text/nearest.ts';
-import type { Survey } from './context.ts';
+import type { RuleContext } from './context.ts';
 import { valuesOfAgent } from './intended.ts';
 import { editing, type Fix } from './rule.ts';
 
 /** A search compares the name with every agent's, so a tree that has lost thousands gets hints for the first few. */
 const MAX_SEARCHES = 50;
 
-const registerOf = cached(({ workspace }: Survey) => {
+const registerOf = cached(({ workspace }: RuleContext) => {
   const byLooseName = new Map<string, Set<Agent>>();
   for (const agent of workspace.agents) {
-    for (const name of [meantName(agent), path.basename(agent.loadedAt, '.md')].map(loosely)) {
+    for (const name of [declaredName(agent), path.basename(agent.loadedAt, '.md')].map(loosely)) {
       byLooseName.set(name, (byLooseName.get(name) ?? new Set()).add(agent));
     }
   }
@@ -25,24 +25,26 @@ const registerOf = cached(({ workspace }: Survey) => {
 });
 
 /** The agents that `name` would reach but for its letter case or prefix, or that have a file of that name. */
-export function namesakesOf(name: string, survey: Survey): Agent[] {
+export function namesakesOf(name: string, survey: RuleContext): Agent[] {
   return [...(registerOf(survey).byLooseName.get(loosely(name)) ?? [])];
 }
 
 /** The agents of the skill's own plugin that `name` stands for without the right prefix. */
-export function pluginNamesakesOf({ place }: Skill, name: string, survey: Survey): Agent[] {
+export function pluginNamesakesOf({ place }: Skill, name: string, survey: RuleContext): Agent[] {
   const { plugin } = place;
   if (!plugin || (name.includes(':') && !name.startsWith(`${plugin.name}:`))) return [];
   return namesakesOf(name, survey).filter(
     (agent) =>
-      agent.plugin === plugin && meantName(agent) !== name && withoutPrefix(meantName(agent)) === withoutPrefix(name),
+      agent.plugin === plugin &&
+      declaredName(agent) !== name &&
+      withoutPrefix(declaredName(agent)) === withoutPrefix(name),
   );
 }
 
-export function nearestAgent(skill: Skill, name: string, survey: Survey): Agent | undefined {
+export function nearestAgent(skill: Skill, name: string, survey: RuleContext): Agent | undefined {
   if (registerOf(survey).searches++ >= MAX_SEARCHES) return undefined;
   const reachable = survey.workspace.agents.filter((agent) => isInReach(agent, skill.place, skill.loadedAt));
-  const names = new Map(reachable.map(meantName).map((each) => [withoutPrefix(each), each]));
+  const names = new Map(reachable.map(declaredName).map((each) => [withoutPrefix(each), each]));
   const match = names.get(nearest(withoutPrefix(name), names.keys()) ?? '');
   return match === undefined ? undefined : agentsInReach(skill, match, survey.context.agents)[0];
 }
@@ -50,7 +52,7 @@ export function nearestAgent(skill: Skill, name: string, survey: Survey): Agent 
 /** Points the skill at an agent, unless that could let it do more. */
 export function routingTo(skill: Skill, agent: Agent): Fix | undefined {
   if (!fieldOf(skill, 'agent') || hasOwnPowers(valuesOfAgent(agent))) return undefined;
-  return editing(skill, setField(skill, 'agent', yamlText(meantName(agent))));
+  return editing(skill, setField(skill, 'agent', yamlText(declaredName(agent))));
 }
 
 function loosely(name: string): string {

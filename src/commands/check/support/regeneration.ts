@@ -11,13 +11,13 @@ import { toolsBeyond } from '../../../claude/tools.ts';
 import { rulesBeyond } from '../../../enforcement/guard/scopes.ts';
 import { parsePolicy } from '../../../runtime/core/policy.ts';
 import { spliceBetween } from '../../../text/splice.ts';
-import type { Survey } from './context.ts';
+import type { RuleContext } from './context.ts';
 import { valuesOfAgent } from './intended.ts';
 import type { Fix } from './rule.ts';
 import type { Sandbox } from './sandbox.ts';
 
 /** The agent that the migration would now give a skill which runs in its own generated agent, unedited. */
-export function redraft({ draft, agent, allowsAll, forks }: Sandbox, { context }: Survey): Draft | undefined {
+export function redraft({ draft, agent, allowsAll, forks }: Sandbox, { context }: RuleContext): Draft | undefined {
   const { earlier, choice } = draft;
   if (!earlier || earlier.isEdited || earlier.agent.path !== agent?.path || !forks) return undefined;
   if (allowsAll || draft.grants.length === 0) return undefined;
@@ -33,7 +33,7 @@ export function redraft({ draft, agent, allowsAll, forks }: Sandbox, { context }
 }
 
 /** Generates the skill's agent and backstop again, if they then grant nothing that they do not grant now. */
-export function regeneration(sandbox: Sandbox, survey: Survey): Fix | undefined {
+export function regeneration(sandbox: Sandbox, survey: RuleContext): Fix | undefined {
   const { skill, agent } = sandbox;
   const draft = redraft(sandbox, survey);
   const { agent: wanted, edits = [] } = draft ? addBackstop(renderAgent(draft, survey.context)) : {};

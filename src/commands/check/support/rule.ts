@@ -4,7 +4,7 @@ import type { Change, Severity } from '../../../plan/plan.ts';
 import type { Splice } from '../../../text/splice.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
 import type { AgentInUse } from './agent-in-use.ts';
-import type { Survey } from './context.ts';
+import type { RuleContext } from './context.ts';
 import type { Example } from './example.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -20,8 +20,8 @@ export interface CheckRule {
   example: Example;
   /** Whether `skill` also sees skills that Claude Code never loads. */
   seesUnloaded?: boolean;
-  skill?(sandbox: Sandbox, survey: Survey): Iterable<Problem>;
-  agent?(subject: AgentInUse, survey: Survey): Iterable<Problem>;
+  skill?(sandbox: Sandbox, survey: RuleContext): Iterable<Problem>;
+  agent?(subject: AgentInUse, survey: RuleContext): Iterable<Problem>;
   workspace?(workspace: Workspace): Iterable<Problem>;
 }
 

@@ -4,7 +4,7 @@ import { readGrants } from '../../../../transforms/read-grants.ts';
 import { recallEarlierRun } from '../../../../transforms/recall-earlier-run.ts';
 import { grantedTools, qualifiedName } from '../../../claude/agents.ts';
 import { fieldOf } from '../../../claude/frontmatter.ts';
-import { intendedValues, resemblesFork } from '../../../claude/keys.ts';
+import { declaredValues, resemblesFork } from '../../../claude/keys.ts';
 import { isKnownTool, parseRules, type Rule, toolsOf, whollyDenied } from '../../../claude/permissions.ts';
 import { agentsInReach, loadedAgents } from '../../../claude/routing.ts';
 import { toolsBeyond } from '../../../claude/tools.ts';
@@ -14,8 +14,8 @@ import { hasConfinementNotice } from '../../../enforcement/fork/confinement.ts';
 import type { Values } from '../../../text/yaml.ts';
 import { configuredChoice } from '../../../workspace/config/choices.ts';
 import { configOf } from '../../../workspace/workspace.ts';
-import type { Survey } from './context.ts';
-import { intendedLine, valuesOfAgent } from './intended.ts';
+import type { RuleContext } from './context.ts';
+import { declaredLine, valuesOfAgent } from './intended.ts';
 
 /** A skill, and what its author meant to confine it with. */
 export interface Sandbox {
@@ -39,11 +39,11 @@ export interface Sandbox {
   isMigrated: boolean;
 }
 
-export function sandboxOf(original: Skill, survey: Survey): Sandbox {
+export function sandboxOf(original: Skill, survey: RuleContext): Sandbox {
   const choice = configuredChoice(configOf(survey.workspace, original.loadedAt), original);
   const draft = readGrants(recallEarlierRun(choosePlace(startDraft(original, choice)), survey.context));
   const { skill, grants } = draft;
-  const values = intendedValues(skill, 'skill');
+  const values = declaredValues(skill, 'skill');
   const list = fieldOf(skill, 'allowed-tools') || draft.choice.confineTo ? grants : misspeltList(skill, values);
   const allowsAll = toolsOf(list ?? []).includes('*');
   const denied = whollyDenied(values[denyListKey(skill)]);
@@ -69,7 +69,7 @@ export function sandboxOf(original: Skill, survey: Survey): Sandbox {
 }
 
 export function at({ skill }: Sandbox, key: string): { file: Skill; line: number } {
-  return { file: skill, line: intendedLine(skill, 'skill', key) };
+  return { file: skill, line: declaredLine(skill, 'skill', key) };
 }
 
 /** A list under a key such as `allowed_tools`. In a collection, `tools` is another tool's key. */
@@ -85,7 +85,7 @@ function nameIn(agent: unknown): string | undefined {
   return typeof name === 'object' ? JSON.stringify(name) : String(name);
 }
 
-function intendedAgent(skill: Skill, name: string, { context }: Survey): Agent | undefined {
+function intendedAgent(skill: Skill, name: string, { context }: RuleContext): Agent | undefined {
   const [loaded] = loadedAgents(skill, name, context.agents, 'newest');
   const meant = agentsInReach(skill, name, context.agents).find((agent) => {
     const own = valuesOfAgent(agent).name;

@@ -5,7 +5,7 @@ import { isWithin } from '../../../text/paths.ts';
 import { clipped } from '../../../text/words.ts';
 import { prepareHome, scrubbedEnvironment } from './environment.ts';
 import { runProcess } from './process.ts';
-import { type Client, TIME_LIMIT_MS } from './session.ts';
+import { type ClientProgram, TIME_LIMIT_MS } from './session.ts';
 
 const PROGRAM = process.platform === 'win32' ? 'claude.exe' : 'claude';
 const HOW_TO_GET_ONE =
@@ -35,7 +35,7 @@ export function findProgram(named: string | undefined, repositories: string[], s
 }
 
 /** Asks the program for its version, in the same bare surroundings in which it will run. */
-export async function identify(program: string, scratch: string, signal: AbortSignal): Promise<Client> {
+export async function identify(program: string, scratch: string, signal: AbortSignal): Promise<ClientProgram> {
   const home = mkdtempSync(path.join(scratch, 'home-'));
   prepareHome(home, []);
   const launch = { cwd: home, env: scrubbedEnvironment(home), timeLimitMs: TIME_LIMIT_MS, stop: [signal] };

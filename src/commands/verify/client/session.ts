@@ -5,7 +5,7 @@ import { type Exit, runProcess } from './process.ts';
 import { MAIN_CONVERSATION, type Script, ScriptedModel, type SkillRun } from './script.ts';
 import { serve } from './server.ts';
 
-export interface Client {
+export interface ClientProgram {
   path: string;
   version: string;
 }
@@ -34,7 +34,7 @@ export interface Observation extends Exit {
 export const TIME_LIMIT_MS = 60_000;
 
 /** Invokes one skill in a real client that talks to a scripted model, and stops the client when the script ends. */
-export async function runSession(client: Client, session: Session): Promise<Observation> {
+export async function runSession(client: ClientProgram, session: Session): Promise<Observation> {
   const { cwd, home, signal, timeLimitMs = TIME_LIMIT_MS } = session;
   signal?.throwIfAborted();
   prepareHome(home, session.trustedFolders ?? []);

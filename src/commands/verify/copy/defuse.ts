@@ -1,4 +1,4 @@
-// Makes a stranger's header harmless without parsing it. Claude Code's reading of a broken header cannot be
+// Makes a stranger's frontmatter harmless without parsing it. Claude Code's reading of broken frontmatter cannot be
 // predicted in full, so these edits work on the text, and none changes whether it parses.
 
 const DISABLED_WORDS = [
@@ -21,19 +21,19 @@ const DISABLED = new RegExp(
 );
 
 /**
- * A header that is broken or cut short is read as the body, where a backtick can run a command and `@path` reads a
+ * Frontmatter that is broken or cut short is read as the body, where a backtick can run a command and `@path` reads a
  * file. YAML treats `%` as it does those two. The date in a model id such as `claude-opus@20250101` is no path.
  */
 const BODY_SYNTAX = /`|@(?!\d{8}\s)/g;
 
 const CLOSING_FENCE = /[\r\n]---[ \t]*(?:\r\n?|\n|$)/;
 
-/** The file up to where its author ended the header, or all of it if there is no such place, made harmless. */
-export function defusedHeader(text: string): string {
+/** The file up to where its author ended the frontmatter, or all of it if there is no such place, made harmless. */
+export function defusedFrontmatter(text: string): string {
   const start = text.indexOf('---') + 1;
   const closing = CLOSING_FENCE.exec(text.slice(start));
-  const header = closing ? text.slice(0, start + closing.index + closing[0].length) : text;
-  return header.replace(BODY_SYNTAX, '%').replace(DISABLED, '$&Off');
+  const frontmatter = closing ? text.slice(0, start + closing.index + closing[0].length) : text;
+  return frontmatter.replace(BODY_SYNTAX, '%').replace(DISABLED, '$&Off');
 }
 
 /** Matches the word however a YAML string or tag escapes its letters. */

@@ -4,7 +4,7 @@ import type { SupportFile } from '../../../claude/types.ts';
 import { guardedNames, sharedHook } from '../../../enforcement/guard/hooks.ts';
 import { hookSettingsProblem } from '../../../enforcement/guard/wiring.ts';
 import { parseJson } from '../../../text/json.ts';
-import { isValues } from '../../../text/yaml.ts';
+import { isRecord } from '../../../text/yaml.ts';
 
 /**
  * What is safe of a `settings.json` or a plugin's `hooks.json`: the guard's hook exactly as it is generated, and the
@@ -12,7 +12,7 @@ import { isValues } from '../../../text/yaml.ts';
  */
 export function inertSettings(file: SupportFile | undefined, kind: 'project' | 'plugin'): string | undefined {
   const { value } = parseJson(file?.text ?? '');
-  if (!file || hookSettingsProblem(file) || !isValues(value)) return undefined;
+  if (!file || hookSettingsProblem(file) || !isRecord(value)) return undefined;
   const switches = Object.entries(value).filter(([, setting]) => ['boolean', 'number'].includes(typeof setting));
   const guards = hookGroups(value.hooks, 'PreToolUse').filter((group) =>
     isDeepStrictEqual(group, sharedHook(kind, guardedNames(group))),

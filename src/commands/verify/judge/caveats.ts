@@ -1,4 +1,4 @@
-import { meantValue } from '../../../claude/frontmatter.ts';
+import { declaredValue } from '../../../claude/frontmatter.ts';
 import { hookGroups } from '../../../claude/hooks.ts';
 import { inlineCommands } from '../../../claude/inline-commands.ts';
 import { mentionsGuard } from '../../../enforcement/guard/hooks.ts';
@@ -23,7 +23,7 @@ export function waysOut({ skill, rules = [] }: Claim, { tools }: Evidence): Rema
 
 /** A call that went through in the copy might have been stopped by a hook of the author's. */
 export function hooksLeftOut({ skill, agents }: Claim): Remark[] {
-  const groups = [skill, ...agents].flatMap((file) => hookGroups(meantValue(file, 'hooks'), 'PreToolUse'));
+  const groups = [skill, ...agents].flatMap((file) => hookGroups(declaredValue(file, 'hooks'), 'PreToolUse'));
   if (groups.every(mentionsGuard)) return [];
   return [{ rule: 'left-out', message: 'its own PreToolUse hooks were not run, and might refuse such a call' }];
 }

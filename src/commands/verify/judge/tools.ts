@@ -1,5 +1,5 @@
 import { whyNotLoaded } from '../../../claude/agents.ts';
-import { fieldOf, meantText } from '../../../claude/frontmatter.ts';
+import { declaredString, fieldOf } from '../../../claude/frontmatter.ts';
 import { toolsOf } from '../../../claude/permissions.ts';
 import {
   ACTING_TOOLS,
@@ -33,9 +33,9 @@ function whyNotFound({ agents: [meant] }: Claim): string | undefined {
 }
 
 function whyNotForked({ skill }: Claim): string | undefined {
-  const fault = skill.header.faults.newest ?? skill.header.faults.oldest;
+  const fault = skill.frontmatter.faults.newest ?? skill.frontmatter.faults.oldest;
   if (fault) return `in line ${fault.line}, ${fault.cause}`;
-  if (meantText(skill, 'context') !== 'fork') return '"fork" must be in lower case';
+  if (declaredString(skill, 'context') !== 'fork') return '"fork" must be in lower case';
   return skill.place.plugin && `a plugin's skills are forked from Claude Code ${SINCE.pluginFork} on`;
 }
 

@@ -1,11 +1,11 @@
-// Compares the model of header reading with the real clients. One run lists every agent that loaded.
+// Compares the model of frontmatter reading with the real clients. One run lists every agent that loaded.
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { whyNotLoaded } from '../../src/claude/agents.ts';
-import { readHeader } from '../../src/claude/frontmatter.ts';
-import { defusedHeader } from '../../src/commands/verify/copy/defuse.ts';
+import { readFrontmatter } from '../../src/claude/frontmatter.ts';
+import { defusedFrontmatter } from '../../src/commands/verify/copy/defuse.ts';
+import { generateAgents } from './frontmatter-samples.js';
 import { isAtLeast, NEWEST, OLDEST, observe, onEachClient, skill, tree } from './harness.js';
-import { generateAgents } from './headers.js';
 
 const agents = generateAgents(3000, Number(process.env.SEED ?? 1));
 
@@ -28,13 +28,13 @@ const examples = (files) =>
     .slice(0, 40)
     .join('\n');
 
-onEachClient(test, 'the model never says that a header loads when the client drops it', async (client) => {
+onEachClient(test, 'the model never says that frontmatter loads when the client drops it', async (client) => {
   if (client.version !== OLDEST && !isAtLeast(client.version, NEWEST)) return;
   const modelled = client.version === OLDEST ? 'oldest' : 'newest';
   const loaded = await loadedBy(client, agents);
   const isSaidToLoad = ({ name, text }) => {
-    const header = readHeader(text);
-    return !whyNotLoaded({ loadedAt: 'a.md', text, header }, modelled) && header.read[modelled].name === name;
+    const frontmatter = readFrontmatter(text);
+    return !whyNotLoaded({ loadedAt: 'a.md', text, frontmatter }, modelled) && frontmatter.read[modelled].name === name;
   };
 
   const missed = agents.filter((agent) => isSaidToLoad(agent) && !loaded.has(agent.name));
@@ -43,8 +43,8 @@ onEachClient(test, 'the model never says that a header loads when the client dro
   assert.ok(falseAlarms.length < agents.length / 20, `${falseAlarms.length} did load:\n${examples(falseAlarms)}`);
 });
 
-onEachClient(test, "verify's copy of a header loads just when the header does", async (client) => {
-  const copies = agents.map(({ name, text }) => ({ name, text: defusedHeader(text) }));
+onEachClient(test, "verify's copy of frontmatter loads just when the frontmatter does", async (client) => {
+  const copies = agents.map(({ name, text }) => ({ name, text: defusedFrontmatter(text) }));
   const [before, after] = [await loadedBy(client, agents), await loadedBy(client, copies)];
   const changed = agents.filter(({ name }) => before.has(name) !== after.has(name));
   assert.ok(changed.length === 0, `${changed.length} changed:\n${examples(changed)}`);

@@ -1,4 +1,4 @@
-// Generates agent headers in the ways that people write them and get them wrong.
+// Generates agent frontmatter in the ways that people write them and get them wrong.
 import fc from 'fast-check';
 
 const WORDS = [
@@ -51,7 +51,7 @@ const field = fc.tuple(layout, fc.constantFrom(...KEYS), value).map(([write, key
 const usually = (usual, ...others) =>
   fc.oneof({ arbitrary: fc.constant(usual), weight: 15 }, fc.constantFrom(...others));
 
-const header = fc.record({
+const frontmatter = fc.record({
   opening: usually('---', '\uFEFF---', '--- ', '---\n', '\n---', '----', ' ---'),
   above: fc.array(field, { maxLength: 1 }),
   below: fc.array(field, { maxLength: 2 }),
@@ -61,7 +61,7 @@ const header = fc.record({
 
 /** `count` agent files, the same ones for the same seed. Each has a name of its own. */
 export function generateAgents(count, seed) {
-  return fc.sample(header, { numRuns: count, seed, unbiased: true }).map((parts, index) => {
+  return fc.sample(frontmatter, { numRuns: count, seed, unbiased: true }).map((parts, index) => {
     const name = `generated-${index}`;
     const lines = [parts.opening, ...parts.above, `name: ${name}`, 'description: Reads', ...parts.below, parts.closing];
     return { name, text: `${lines.join('\n')}\nRead.\n`.replaceAll('\n', parts.eol) };
