@@ -59,7 +59,7 @@ function authoredAgentGap({ skill, grants, authored, decision, wasForked }: Draf
     return note('agent-unused', line, `"agent: ${authored.agent}" does nothing without "context: fork".`);
   if (routing.kind === 'not-found') {
     const [unloaded] = agentsInReach(skill, routing.name, agents);
-    const cause = unloaded && whyNotLoaded(unloaded, 'newest');
+    const cause = unloaded && whyNotLoaded(unloaded, 'newest')?.cause;
     const hint = cause ? ` Claude Code does not load ${path.basename(unloaded.path)}: ${cause}.` : '';
     return note('agent-unused', line, `No agent answers to "${routing.name}" here.${hint}`);
   }

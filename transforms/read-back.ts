@@ -69,7 +69,7 @@ function agentProblem(draft: Draft, frontmatter: Frontmatter, { agents }: Contex
   const index = new Map([[name, planned ? [planned, ...others] : others]]);
   const routing = routingOf(skill, index, 'newest');
   const unloaded = planned && whyNotLoaded(planned, 'newest');
-  if (unloaded) return `Claude Code would not load ${path.basename(planned.path)} (${unloaded})`;
+  if (unloaded) return `Claude Code would not load ${path.basename(planned.path)} (${unloaded.cause})`;
   if (routing.kind !== 'agent' || routing.name !== name) return `Claude Code would not run it in "${name}"`;
   const rivals = loadedAgents(skill, name, index, 'newest').filter(
     ({ kind, path: file }) => kind === planned?.kind && file !== planned.path,

@@ -26,25 +26,41 @@ const LARGEST_FILE_BYTES = 2 ** 20;
 const LONGEST_NAME = 256;
 const TOOLS_FROM_MEMORY = ['Read', 'Write', 'Edit'];
 
-/** Why the client passes over an agent's file, as a clause. A plugin's agent loads whatever its frontmatter. */
-export function whyNotLoaded(agent: Agent, client: ClientVersion): string | undefined {
-  if (!agent.loadedAt.endsWith('.md')) return 'its name does not end in .md, in lower case';
-  if (client === 'newest' && Buffer.byteLength(agent.text) > LARGEST_FILE_BYTES) return 'it is larger than 1 MiB';
+/** Why a client passes over an agent's file. */
+export interface LoadFault {
+  kind: 'extension' | 'size' | 'not-listed' | 'frontmatter' | 'name' | 'description' | 'hooks';
+  /** A clause. */
+  cause: string;
+  /** The key at fault, if it is one key. */
+  key?: string;
+}
+
+/** A plugin's agent loads whatever its frontmatter. */
+export function whyNotLoaded(agent: Agent, client: ClientVersion): LoadFault | undefined {
+  if (!agent.loadedAt.endsWith('.md'))
+    return { kind: 'extension', cause: 'its name does not end in .md, in lower case' };
+  if (client === 'newest' && Buffer.byteLength(agent.text) > LARGEST_FILE_BYTES)
+    return { kind: 'size', cause: 'it is larger than 1 MiB' };
   if (agent.plugin) {
-    const listed = agent.plugin.agentList?.paths.includes(agent.loadedAt) ?? true;
-    return listed ? undefined : 'the plugin\'s "agents" list leaves it out';
+    const isListed = agent.plugin.agentList?.paths.includes(agent.loadedAt) ?? true;
+    return isListed ? undefined : { kind: 'not-listed', cause: 'the plugin\'s "agents" list leaves it out' };
   }
   const values = agent.frontmatter.read[client];
-  if (!values) return agent.frontmatter.faults[client]?.cause ?? 'it has no frontmatter';
-  if (!isText(values.name)) return values.name === undefined ? 'it has no "name"' : 'its "name" is not text';
-  if (values.name.includes(':')) return 'its "name" holds a colon';
-  if (!isText(values.description)) return 'it has no "description"';
+  if (!values)
+    return { kind: 'frontmatter', cause: agent.frontmatter.faults[client]?.cause ?? 'it has no frontmatter' };
+  const inKey = (key: 'name' | 'description' | 'hooks', cause: string): LoadFault => ({ kind: key, key, cause });
+  if (!isText(values.name))
+    return inKey('name', values.name === undefined ? 'it has no "name"' : 'its "name" is not text');
+  if (values.name.includes(':')) return inKey('name', 'its "name" holds a colon');
+  if (!isText(values.description)) return inKey('description', 'it has no "description"');
   if (client === 'oldest') return undefined;
-  if (values.name.startsWith('-')) return 'its "name" begins with a hyphen';
-  if (values.name.length > LONGEST_NAME) return `its "name" is longer than ${LONGEST_NAME} characters`;
-  if (!areAgentHooksLoadable(values.hooks)) return 'its "hooks" are malformed';
-  const stray = keyWithStrayHooks(values);
-  return stray && `it has hooks under "${stray}", where they do not belong`;
+  if (values.name.startsWith('-')) return inKey('name', 'its "name" begins with a hyphen');
+  if (values.name.length > LONGEST_NAME) return inKey('name', `its "name" is longer than ${LONGEST_NAME} characters`);
+  if (!areAgentHooksLoadable(values.hooks)) return inKey('hooks', 'its "hooks" are malformed');
+  const key = keyWithStrayHooks(values);
+  return key === undefined
+    ? undefined
+    : { kind: 'hooks', key, cause: `it has hooks under "${key}", where they do not belong` };
 }
 
 /** What a skill's `agent` must say to reach this agent, given the `name` in its frontmatter. */

@@ -89,7 +89,7 @@ function sharedAgent({ agents }: Workspace, index: AgentIndex, skill: Skill, nam
     throw new UsageError(`No agent named "${name}" is in reach of ${skill.name}.${didYouMean(name, names)}`);
   }
   const unloaded = whyNotLoaded(agent, 'newest');
-  if (unloaded) throw new UsageError(`Claude Code does not load the agent "${name}": ${unloaded}.`);
+  if (unloaded) throw new UsageError(`Claude Code does not load the agent "${name}": ${unloaded.cause}.`);
   if (asGenerated(agent))
     throw new UsageError(`"${name}" follows one skill's list. Make an agent to share with "skill-migrate new".`);
   const confineTo = rulesOfAgent(agent);

@@ -1,4 +1,4 @@
-import { hasOwnPowers, whyNotLoaded } from '../../../claude/agents.ts';
+import { hasOwnPowers, type LoadFault, whyNotLoaded } from '../../../claude/agents.ts';
 import { setField, yamlText } from '../../../claude/frontmatter-edits.ts';
 import { type AgentInUse, affected, inAgent } from '../support/agent-in-use.ts';
 import { AGENT, forked } from '../support/example.ts';
@@ -15,22 +15,26 @@ export const agentNotLoaded: CheckRule = {
   example: { files: { ...forked([]), [AGENT]: '---\nname: reader\ntools: Read\n---\n' } },
   *agent(subject) {
     const { agent, users } = subject;
-    const cause =
+    const fault =
       agent.plugin || agent.frontmatter.faults.newest ? undefined : whyNotLoaded(asDeclared(agent), 'newest');
-    if (!cause) return;
+    if (!fault) return;
     const [user] = users;
     const consequence = user ? ` So ${affected(subject)} ${consequenceFor({ ...user, agent: undefined })}.` : '';
-    const key = /"(.+)"/.exec(cause)?.[1] ?? 'name';
     yield {
-      ...inAgent(agent, key),
-      message: `Claude Code does not load this agent: ${cause}.${consequence}`,
-      ...remedy(subject, key),
+      ...inAgent(agent, fault.key ?? 'name'),
+      message: `Claude Code does not load this agent: ${fault.cause}.${consequence}`,
+      ...remedy(subject, fault),
     };
   },
 };
 
-function remedy({ agent, values, users: [user] }: AgentInUse, key: string): Pick<Problem, 'help' | 'fix'> {
-  if (key !== 'name' && key !== 'description') {
+function remedy(
+  { agent, values, users: [user] }: AgentInUse,
+  { kind, key = 'name' }: LoadFault,
+): Pick<Problem, 'help' | 'fix'> {
+  if (kind === 'extension') return { help: 'Rename the file so that it ends in ".md".' };
+  if (kind === 'size') return { help: 'Move part of its prompt to a file that it reads.' };
+  if (kind === 'hooks') {
     return { help: 'Under "hooks", an event lists { matcher, hooks: [{ type, command }] }. Keep hooks nowhere else.' };
   }
   const value = user && (key === 'name' ? user.agentName : `Runs the /${user.skill.id} skill. Not for direct use.`);

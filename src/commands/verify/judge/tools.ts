@@ -29,7 +29,7 @@ export function judgeAgent(claim: Claim, { agent, forked }: Evidence): Remark[] 
 }
 
 function whyNotFound({ agents: [meant] }: Claim): string | undefined {
-  return meant && (whyNotLoaded(meant, 'newest') ?? whyNotLoaded(meant, 'oldest'));
+  return meant && (whyNotLoaded(meant, 'newest') ?? whyNotLoaded(meant, 'oldest'))?.cause;
 }
 
 function whyNotForked({ skill }: Claim): string | undefined {
