@@ -1,9 +1,9 @@
 import path from 'node:path';
 import { lineOf } from '../src/claude/frontmatter.ts';
 import { formatRule } from '../src/claude/permissions.ts';
+import { isGuardable } from '../src/claude/scopes.ts';
 import { withGuard } from '../src/enforcement/fork/agent-file.ts';
 import { guardGap, whyNoGuard } from '../src/enforcement/guard/readiness.ts';
-import { isGuardable } from '../src/enforcement/guard/scopes.ts';
 import { relativePath } from '../src/text/paths.ts';
 import { type Draft, isRewritten, note, withNotes } from './draft.ts';
 

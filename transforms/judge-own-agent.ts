@@ -1,7 +1,7 @@
 import { parseRules, toolsOf } from '../src/claude/permissions.ts';
 import { routingOf } from '../src/claude/routing.ts';
+import { rulesBeyond } from '../src/claude/scopes.ts';
 import { rulesOfAgent } from '../src/enforcement/fork/confinement.ts';
-import { rulesBeyond } from '../src/enforcement/guard/scopes.ts';
 import type { Context, Draft } from './draft.ts';
 
 /** A skill that forks to a hand-written agent which grants no more than its list has its sandbox already. */

@@ -5,8 +5,8 @@ import { lineOf } from '../src/claude/frontmatter.ts';
 import { inlineCommands } from '../src/claude/inline-commands.ts';
 import { approvesNothing, formatRule, toolsOf } from '../src/claude/permissions.ts';
 import { agentsInReach, routingOf } from '../src/claude/routing.ts';
+import { canRunAnything } from '../src/claude/scopes.ts';
 import { isMcpTool, toolsBeyond } from '../src/claude/tools.ts';
-import { canRunAnything } from '../src/enforcement/guard/scopes.ts';
 import { clipped, count, listed } from '../src/text/words.ts';
 import { type Context, type Draft, isRewritten, note, withNotes } from './draft.ts';
 

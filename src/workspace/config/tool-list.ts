@@ -1,7 +1,7 @@
 import { formatRule, isKnownTool, parseRules, type Rule } from '../../claude/permissions.ts';
+import { isGuardable } from '../../claude/scopes.ts';
 import { KNOWN_TOOLS } from '../../claude/tools.ts';
 import { forkTools } from '../../enforcement/fork/agent-file.ts';
-import { isGuardable } from '../../enforcement/guard/scopes.ts';
 import { didYouMean } from '../../text/nearest.ts';
 
 /** The tools that the questions offer, with what each can do. */

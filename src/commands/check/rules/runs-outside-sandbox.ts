@@ -1,6 +1,6 @@
 import { inlineCommands } from '../../../claude/inline-commands.ts';
 import { formatRule } from '../../../claude/permissions.ts';
-import { canRunAnything } from '../../../enforcement/guard/scopes.ts';
+import { canRunAnything } from '../../../claude/scopes.ts';
 import { count, listed } from '../../../text/words.ts';
 import { forked, SKILL, skillWith } from '../support/example.ts';
 import type { CheckRule } from '../support/rule.ts';

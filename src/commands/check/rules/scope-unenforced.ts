@@ -1,10 +1,10 @@
 import { grantedTools } from '../../../claude/agents.ts';
 import { firesFor } from '../../../claude/hooks.ts';
 import { formatRule, parseRules, type Rule, toolsOf } from '../../../claude/permissions.ts';
+import { isGuardable, rulesBeyond } from '../../../claude/scopes.ts';
 import type { Agent } from '../../../claude/types.ts';
 import { mentionsGuard } from '../../../enforcement/guard/hooks.ts';
 import { whyNoGuard } from '../../../enforcement/guard/readiness.ts';
-import { isGuardable, rulesBeyond } from '../../../enforcement/guard/scopes.ts';
 import { listed } from '../../../text/words.ts';
 import { affected, inAgent } from '../support/agent-in-use.ts';
 import { type RuleContext, shown } from '../support/context.ts';

@@ -1,5 +1,5 @@
-import type { Rule } from '../../claude/permissions.ts';
-import { coversTool } from '../../claude/tools.ts';
+import type { Rule } from './permissions.ts';
+import { coversTool } from './tools.ts';
 
 const SCOPED_TOOLS = [
   'Bash',
@@ -28,9 +28,19 @@ export function canRunAnything({ tool, scope }: Rule): boolean {
   return tool === 'Bash' && scope !== undefined && RUNS_ANYTHING.test(scope);
 }
 
-/** The entries of `rules` that allow something which `limits` does not. In doubt, a rule counts as wider. */
+/** Whether `outer` allows every call that `inner` does. In doubt it does not. */
+export function covers(outer: Rule, inner: Rule): boolean {
+  return coversTool(outer.tool, inner.tool) && coversScope(outer, inner);
+}
+
+/** The entries of `rules` that allow something which `limits` does not. */
 export function rulesBeyond(limits: readonly Rule[], rules: readonly Rule[]): Rule[] {
-  return rules.filter((rule) => !limits.some((limit) => coversTool(limit.tool, rule.tool) && coversScope(limit, rule)));
+  return rules.filter((rule) => !limits.some((limit) => covers(limit, rule)));
+}
+
+/** What both lists allow, as far as a rule of one lies within a rule of the other. */
+export function commonRules(these: readonly Rule[], those: readonly Rule[]): Rule[] {
+  return these.flatMap((one) => those.flatMap((other) => (covers(other, one) ? one : covers(one, other) ? other : [])));
 }
 
 function coversScope({ tool, scope: limit }: Rule, { scope }: Rule): boolean {
