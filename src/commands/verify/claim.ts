@@ -70,11 +70,12 @@ function agentListOf(agent: Agent | undefined): Rule[] | undefined {
   return keys.map((key) => listOf(agent, key)).find(Boolean);
 }
 
-/** `*` alone is no restriction. Among other tools it is a slip, and they are what was meant. */
+/** On a skill `*` allows everything. Among an agent's tools it is a slip, and the others are what was meant. */
 function listOf(file: MarkdownFile, key: string, added: string[] = []): Rule[] | undefined {
   const field = fieldOf(file, key);
   if (!field) return undefined;
   const rules = parseRules([field.value, ...added]);
+  if (key === 'allowed-tools' && rules.some(({ tool }) => tool === '*')) return undefined;
   const named = rules.filter(({ tool }) => tool !== '*');
   return named.length === 0 && rules.length > 0 ? undefined : named;
 }
