@@ -24,6 +24,7 @@ function steadyOutput(output, machine) {
   return output
     .replaceAll(guardCodeInPatch, GUARD_PLACEHOLDER)
     .replace(/^@@ .*\n\+\/\/ skill-migrate guard, format \d.*\n/gm, '')
+    .replace(/(?<=the guard script, )\d+/g, '<n>')
     .replaceAll(machine.root, '<tmp>')
     .replace(/\d{4}-\d\d-\d\d \d\d:\d\d:\d\d/g, '<time>')
     .replaceAll(`"${version}"`, '"<version>"');
