@@ -12,8 +12,13 @@ export function chooseOutcome(draft: Draft): Draft {
 
   const { choice, authored } = draft;
   if (draft.hasTightAgent) {
+    const line = lineOf(draft.skill, 'agent');
+    if (toolsOf(draft.grants).includes('Agent')) {
+      const reason = `Its own agent "${authored.agent}" grants no more than it lists.`;
+      return { ...draft, decision: { outcome: 'unchanged', reason, line, isFrozen: true } };
+    }
     const reason = `Its own agent "${authored.agent}" grants no more than it lists, so it needs only the backstop.`;
-    return { ...draft, decision: { outcome: 'deny-listed', reason, line: lineOf(draft.skill, 'agent') } };
+    return { ...draft, decision: { outcome: 'deny-listed', reason, line } };
   }
   const guide = authored.context === 'fork' ? undefined : guideObjection(draft);
   if (choice.strategy !== 'fork' && guide?.certain) {

@@ -1,5 +1,5 @@
 import { hookGroups } from '../src/claude/hooks.ts';
-import { parseRules, toolsOf } from '../src/claude/permissions.ts';
+import { parseRules } from '../src/claude/permissions.ts';
 import { declaredName, routingOf } from '../src/claude/routing.ts';
 import { rulesBeyond } from '../src/claude/scopes.ts';
 import type { Agent, Place } from '../src/claude/types.ts';
@@ -12,7 +12,7 @@ import type { Context, Draft } from './draft.ts';
 /** A skill that forks to a hand-written agent which grants no more than its list has its sandbox already. */
 export function judgeOwnAgent(draft: Draft, { agents }: Context): Draft {
   const { skill, grants, wasForked, choice } = draft;
-  if (wasForked || choice.confineTo || toolsOf(grants).includes('Agent')) return draft;
+  if (wasForked || choice.confineTo) return draft;
   const routing = routingOf(skill, agents, 'newest');
   if (routing.kind === 'agent' && parsePolicy(routing.agent.text) && !callsGuard(routing.agent, skill.place))
     return draft;

@@ -38,6 +38,7 @@ function keptAgent({ earlier, agent }: Draft): Agent | undefined {
 
 function enforcementOf(draft: Draft): Enforcement {
   const { decision, grants, notes, agent } = draft;
+  if (draft.hasTightAgent && decision.outcome === 'unchanged') return 'children unrestricted';
   if (decision.outcome === 'deny-listed') return draft.hasTightAgent ? 'own agent' : 'deny list';
   const wasRewritten = draft.wasForked || (decision.isFrozen && readDenyList(draft.skill).backstop.length > 0);
   if (decision.outcome === 'held' && decision.isFrozen && wasRewritten) return 'earlier rewrite';
