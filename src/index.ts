@@ -3,6 +3,7 @@ export { type CheckFinding, checkWorkspace } from './commands/check/check.ts';
 export type { MigrateOptions } from './commands/migrate/jobs.ts';
 export { planMigration } from './commands/migrate/plan-migration.ts';
 export { applyPlan } from './plan/apply.ts';
-export type { Change, Finding, Plan, SkillResult } from './plan/plan.ts';
+export type { Finding, Plan, SkillResult } from './plan/plan.ts';
 export { renderDiff } from './report/diff.ts';
+export type { Change } from './text/change.ts';
 export { readWorkspace, type Workspace, type WorkspaceOptions } from './workspace/workspace.ts';

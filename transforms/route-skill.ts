@@ -21,11 +21,11 @@ export function routeSkill(draft: Draft): Draft {
 }
 
 /** The skill's routing once the draft is applied. */
-export function routeOf({ skill, decision, agent, choice, authored }: Draft): Route {
+export function routeOf({ skill, decision, planned, choice, authored }: Draft): Route {
   if (decision.outcome !== 'forked') return authored;
   return {
     context: 'fork',
-    agent: agent ? referenceTo(skill.place, agent.name) : choice.useAgent,
+    agent: planned ? referenceTo(skill.place, planned.spec.name) : choice.useAgent,
     // In the background a fork loses tools, and its edits escape /rewind.
     background: declaredString(skill, 'background') ?? 'false',
   };

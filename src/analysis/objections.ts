@@ -1,4 +1,3 @@
-import type { Draft } from '../../transforms/draft.ts';
 import { DEFAULT_AGENT } from '../claude/agents.ts';
 import { declaredFlag, declaredValue, fieldOf, lineOf } from '../claude/frontmatter.ts';
 import { areAgentHooksLoadable, hasHooks } from '../claude/hooks.ts';
@@ -6,6 +5,7 @@ import { toolsOf } from '../claude/permissions.ts';
 import { isAlwaysOffered, isGrantableMcpTool, MAIN_CONVERSATION_TOOLS } from '../claude/tools.ts';
 import type { Skill } from '../claude/types.ts';
 import { clipped, listed } from '../text/words.ts';
+import type { Declaration } from './declared.ts';
 import { asksTheUser, isGuide, needsTheConversation, onlyRoutes, type Quotation } from './wording.ts';
 
 export interface Objection {
@@ -17,7 +17,7 @@ export interface Objection {
 }
 
 /** Why the skill would give a fork nothing to do. */
-export function guideObjection({ skill }: Draft): Objection | undefined {
+export function guideObjection({ skill }: Declaration): Objection | undefined {
   if (declaredFlag(skill, 'user-invocable') === false) {
     return keyed(skill, 'user-invocable', 'it is background knowledge (user-invocable: false)');
   }
@@ -27,16 +27,16 @@ export function guideObjection({ skill }: Draft): Objection | undefined {
 }
 
 /** What speaks against running the skill in a generated agent, the weightiest first. */
-export function objectionsToFork(draft: Draft): Objection[] {
-  const { skill, grants, authored } = draft;
+export function objectionsToFork(declared: Declaration): Objection[] {
+  const { skill, grants, authored } = declared;
   // A skill that forks already has lost the user, the conversation and its hooks, and loses no more.
-  const losses = authored.context === 'fork' ? [] : [...hookObjections(skill), ...conversationObjections(draft)];
+  const losses = authored.context === 'fork' ? [] : [...hookObjections(skill), ...conversationObjections(declared)];
   const canStart = toolsOf(grants).some((tool) => isAlwaysOffered(tool) || isGrantableMcpTool(tool));
   const noTool = 'it lists no tool that a fork is sure to get, and an agent with none does not start';
-  return [...routingObjections(draft), ...losses, ...(canStart ? [] : [keyed(skill, 'allowed-tools', noTool)])];
+  return [...routingObjections(declared), ...losses, ...(canStart ? [] : [keyed(skill, 'allowed-tools', noTool)])];
 }
 
-function routingObjections({ skill, authored: { agent, context }, choice }: Draft): Objection[] {
+function routingObjections({ skill, authored: { agent, context }, choice }: Declaration): Objection[] {
   if (agent && agent !== DEFAULT_AGENT) return [keyed(skill, 'agent', `it already names the agent "${agent}"`)];
   if (context && context !== 'fork') {
     return [keyed(skill, 'context', `it sets "context: ${clipped(context.replace(/\n.*/s, ''), 40)}"`)];
@@ -56,7 +56,7 @@ function hookObjections(skill: Skill): Objection[] {
   return areAgentHooksLoadable(hooks) ? [] : [keyed(skill, 'hooks', 'it has hooks that an agent would not load with')];
 }
 
-function conversationObjections({ skill, grants }: Draft): Objection[] {
+function conversationObjections({ skill, grants }: Declaration): Objection[] {
   const tools = toolsOf(grants);
   const lost = tools.filter((tool) => MAIN_CONVERSATION_TOOLS.includes(tool));
   if (lost.length > 0) return [keyed(skill, 'allowed-tools', `it lists ${listed(lost)}, which no fork gets`)];

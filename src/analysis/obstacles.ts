@@ -1,4 +1,3 @@
-import type { Decision } from '../../transforms/draft.ts';
 import { bodyStartOf } from '../claude/frontmatter.ts';
 import { misplacedKeys } from '../claude/keys.ts';
 import type { Skill } from '../claude/types.ts';
@@ -18,10 +17,18 @@ export function strayListLine(skill: Skill): number | undefined {
   return stray && lineAt(skill.text, stray.offset);
 }
 
+/** A skill that is left exactly as it is. */
+export interface Obstacle {
+  outcome: 'failed' | 'held';
+  reason: string;
+  line: number;
+  isFrozen: true;
+}
+
 /** Why the skill is left exactly as it is, whatever it lists and whatever the strategy. */
-export function whyUnwritable(skill: Skill, choice: Choice): Decision | undefined {
+export function whyUnwritable(skill: Skill, choice: Choice): Obstacle | undefined {
   const { text, frontmatter, place } = skill;
-  const stop = (outcome: 'failed' | 'held', reason: string, line = 1): Decision => ({
+  const stop = (outcome: Obstacle['outcome'], reason: string, line = 1): Obstacle => ({
     outcome,
     reason,
     line,

@@ -1,9 +1,10 @@
 import path from 'node:path';
 import { relativePath } from '../text/paths.ts';
 import { isRecord, type Values } from '../text/yaml.ts';
-import { areAgentHooksLoadable, keyWithStrayHooks } from './hooks.ts';
-import { clientEntries, clientToolName } from './permissions.ts';
-import { toolsBeyond } from './tools.ts';
+import { areAgentHooksLoadable, type HookGroup, hookGroups, keyWithStrayHooks } from './hooks.ts';
+import { valuesOfAgent } from './keys.ts';
+import { clientEntries, clientToolName, type Rule, toolsOf } from './permissions.ts';
+import { isGrantableMcpTool, MAIN_CONVERSATION_TOOLS, RETIRED_TOOLS, toolsBeyond } from './tools.ts';
 import type { Agent } from './types.ts';
 import type { ClientVersion } from './versions.ts';
 
@@ -80,6 +81,11 @@ export function grantedTools(values: Values | undefined): string[] | 'all' {
   return toolsBeyond(denied, [...new Set(values.memory ? [...listed, ...TOOLS_FROM_MEMORY] : listed)]);
 }
 
+/** The tools that `memory` gives an agent whose `tools` lacks them. */
+export function addedByMemory({ memory, tools }: Values): string[] {
+  return memory ? toolsBeyond(clientEntries(tools).map(clientToolName), TOOLS_FROM_MEMORY) : [];
+}
+
 function isText(value: unknown): value is string {
   return typeof value === 'string' && value !== '';
 }
@@ -89,4 +95,18 @@ export function hasOwnPowers(values: Values | undefined): boolean {
   const asksAsUsual = [undefined, null, 'default', 'plan', 'dontAsk'].some((mode) => mode === values?.permissionMode);
   // A server that is only named is one that the conversation has too.
   return !asksAsUsual || [values?.mcpServers].flat().some(isRecord);
+}
+
+/** The names for an agent's `tools`. An unknown name that looks like a tool stays, as Claude Code gains new ones. */
+export function forkTools(rules: readonly Rule[]): string[] {
+  return toolsOf(rules).filter(
+    (tool) =>
+      isGrantableMcpTool(tool) ||
+      (/^[A-Z][A-Za-z0-9]*$/.test(tool) && !MAIN_CONVERSATION_TOOLS.includes(tool) && !RETIRED_TOOLS.has(tool)),
+  );
+}
+
+/** The PreToolUse hooks in an agent's frontmatter. Those of a plugin's agent never fire. */
+export function firingHooks(agent: Agent): HookGroup[] {
+  return agent.plugin ? [] : hookGroups(valuesOfAgent(agent).hooks, 'PreToolUse');
 }

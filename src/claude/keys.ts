@@ -1,7 +1,10 @@
+import { cached } from '../base/cached.ts';
+import { lineAt } from '../text/lines.ts';
 import { nearest } from '../text/nearest.ts';
 import type { Values } from '../text/yaml.ts';
 import { bodyStartOf, fieldOf, isRefused, type MarkdownFile } from './frontmatter.ts';
 import type { Field } from './frontmatter-fields.ts';
+import type { Reader } from './versions.ts';
 
 export type FileKind = 'skill' | 'agent';
 
@@ -92,4 +95,24 @@ function resembledKey(written: string, kind: FileKind): string | undefined {
 
 function bare(key: string): string {
   return key.replace(/[\s_-]/g, '');
+}
+
+/** Claude Code takes both spellings on a skill. */
+export function denyListKey(skill: MarkdownFile): string {
+  return !fieldOf(skill, 'disallowed-tools') && fieldOf(skill, 'disallowedTools')
+    ? 'disallowedTools'
+    : 'disallowed-tools';
+}
+
+export const valuesOfAgent = cached((agent: MarkdownFile): Values => declaredValues(agent, 'agent'));
+
+/** The line of a key, however it is spelt, or else the first line. */
+export function declaredLine(file: MarkdownFile, kind: FileKind, key: string): number {
+  const field = fieldOf(file, key) ?? misspeltKeys(file, kind).find((misspelt) => misspelt.key === key)?.field;
+  return lineAt(file.text, field?.start ?? 0);
+}
+
+/** The frontmatter's values for one reader. Nothing, if that reader drops it. */
+export function valuesFor(reader: Reader, file: MarkdownFile, kind: FileKind): Values | undefined {
+  return reader === 'author' ? declaredValues(file, kind) : file.frontmatter.read[reader];
 }

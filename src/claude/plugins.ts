@@ -77,3 +77,12 @@ function declaredPaths(declared: unknown): string[] {
   const entries = isRecord(declared) ? Object.values(declared) : [declared].flat();
   return entries.map((entry) => (isRecord(entry) ? entry.source : entry)).filter((entry) => typeof entry === 'string');
 }
+
+/** The plugin once the file that holds its list of agents has this text. */
+export function withAgentListText(plugin: Plugin, text: string): Plugin {
+  if (!plugin.agentList) return plugin;
+  const { file, at, paths } = plugin.agentList;
+  const list = at.reduce((value, key) => (value as Values | undefined)?.[key], parseJson(text).value);
+  const added = declaredPaths(list).map((entry) => path.resolve(plugin.root, entry));
+  return { ...plugin, agentList: { file: { ...file, text }, at, paths: [...new Set([...paths, ...added])] } };
+}

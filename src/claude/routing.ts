@@ -1,20 +1,20 @@
 import path from 'node:path';
 import { isWithin } from '../text/paths.ts';
-import { BUILT_IN_AGENTS, grantedTools, qualifiedName, whyNotLoaded } from './agents.ts';
+import { BUILT_IN_AGENTS, qualifiedName, whyNotLoaded } from './agents.ts';
 import { declaredString } from './frontmatter.ts';
+import { resemblesFork, valuesFor, valuesOfAgent } from './keys.ts';
 import type { Agent, Place, Skill } from './types.ts';
-import type { ClientVersion } from './versions.ts';
+import type { ClientVersion, Reader } from './versions.ts';
 
 /** Agents by the name that their authors meant them to have, and by any other that a client gives them. */
 export type AgentIndex = ReadonlyMap<string, readonly Agent[]>;
 
-/** Where a skill runs on one client. Only `agent` with a list of tools is a boundary. */
+/** Where a skill runs for one reader. Only an `agent` that has a list of tools is a boundary. */
 export type Routing =
   | { kind: 'inline' }
   | { kind: 'default-agent' }
-  | { kind: 'built-in'; name: string }
-  | { kind: 'not-found'; name: string }
-  | { kind: 'agent'; name: string; agent: Agent; tools: string[] | 'all' };
+  | { kind: 'built-in' | 'not-found'; name: string }
+  | { kind: 'agent'; name: string; agent: Agent };
 
 export function indexAgents(agents: readonly Agent[]): AgentIndex {
   const index = new Map<string, Agent[]>();
@@ -30,15 +30,32 @@ export function declaredName(agent: Agent): string {
   return qualifiedName(agent, declaredString(agent, 'name'));
 }
 
-export function routingOf(skill: Skill, agents: AgentIndex, client: ClientVersion): Routing {
-  const values = skill.frontmatter.read[client];
-  if (values?.context !== 'fork' || (client === 'oldest' && skill.place.plugin)) return { kind: 'inline' };
-  const written = client === 'newest' && Array.isArray(values.agent) ? values.agent[0] : values.agent;
-  if (written === undefined || written === null || written === '') return { kind: 'default-agent' };
-  const name = typeof written === 'object' ? JSON.stringify(Object.keys(written)) : String(written);
-  const [agent] = loadedAgents(skill, name, agents, client);
-  if (agent) return { kind: 'agent', name, agent, tools: grantedTools(agent.frontmatter.read[client]) };
+export function routingOf(skill: Skill, agents: AgentIndex, reader: Reader): Routing {
+  const { context, agent: written } = valuesFor(reader, skill, 'skill') ?? {};
+  const forks = reader === 'author' ? resemblesFork(context) : context === 'fork';
+  if (!forks || (reader === 'oldest' && skill.place.plugin)) return { kind: 'inline' };
+  const name = agentNameIn(reader === 'oldest' ? [written] : written);
+  if (name === undefined) return { kind: 'default-agent' };
+  const agent = reader === 'author' ? declaredAgent(skill, name, agents) : loadedAgents(skill, name, agents, reader)[0];
+  if (agent) return { kind: 'agent', name, agent };
   return { kind: BUILT_IN_AGENTS.includes(name) ? 'built-in' : 'not-found', name };
+}
+
+/** The name that a value of `agent` stands for. Of a list, the first item counts. */
+export function agentNameIn(value: unknown): string | undefined {
+  const [name] = [value].flat();
+  if (name === undefined || name === null || name === '') return undefined;
+  return typeof name === 'object' ? JSON.stringify(name) : String(name);
+}
+
+/** The file that was written to answer to `name`, whether or not it loads. */
+export function declaredAgent(skill: Skill, name: string, agents: AgentIndex): Agent | undefined {
+  const [loaded] = loadedAgents(skill, name, agents, 'newest');
+  const nearest = agentsInReach(skill, name, agents).find((agent) => {
+    const own = valuesOfAgent(agent).name;
+    return agent === loaded || qualifiedName(agent, typeof own === 'number' ? String(own) : own) === name;
+  });
+  return loaded && loaded.folder === nearest?.folder ? loaded : nearest;
 }
 
 /** The agents that answer to `name` for this skill on a client, the winner first. */

@@ -1,4 +1,4 @@
-/** The tools that change something or reach out, in the order in which a backstop names them. */
+/** The tools that change something or reach out, in the order in which a deny list names them. */
 export const ACTING_TOOLS = [
   'Agent',
   'Artifact',
@@ -86,4 +86,9 @@ export function toolsBeyond(grants: readonly string[], tools: readonly string[])
 export function reachesFork(tool: string, permissionMode?: unknown): boolean {
   if (tool === 'ExitPlanMode') return permissionMode === 'plan';
   return isGrantableMcpTool(tool) || (KNOWN_TOOLS.has(tool) && !MAIN_CONVERSATION_TOOLS.includes(tool));
+}
+
+/** Whether the tool changes something or reaches out. */
+export function acts(tool: string): boolean {
+  return ACTING_TOOLS.includes(tool) || isMcpTool(tool);
 }

@@ -3,6 +3,9 @@ export const CLIENTS = { oldest: '2.1.0', newest: '2.1.358' } as const;
 
 export type ClientVersion = keyof typeof CLIENTS;
 
+/** Who reads a file: a client, or its author, who sees past slips in the frontmatter that a client stumbles on. */
+export type Reader = ClientVersion | 'author';
+
 /** The first release with each feature, from Claude Code's changelog. */
 export const SINCE = {
   fork: '2.1.0',

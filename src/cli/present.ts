@@ -1,8 +1,9 @@
-import type { Change, Plan } from '../plan/plan.ts';
+import type { Plan } from '../plan/plan.ts';
 import { patchOf } from '../report/diff.ts';
 import { displayOf } from '../report/diff-display.ts';
 import { renderJson } from '../report/json.ts';
 import { styleFor } from '../report/style.ts';
+import type { Change } from '../text/change.ts';
 import { isWithin } from '../text/paths.ts';
 import { count } from '../text/words.ts';
 import { ask } from './ask.ts';

@@ -1,10 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { causeOf, errorCode, UsageError } from '../base/errors.ts';
+import type { Change } from '../text/change.ts';
 import { relativePath } from '../text/paths.ts';
 import { clearLeftovers, type Entry, entriesFor, forget, openEntries, record, setOpen } from './journal.ts';
 import { withLock } from './lock.ts';
-import type { Change, Plan } from './plan.ts';
+import type { Plan } from './plan.ts';
 import { changeProblem, planProblem } from './preflight.ts';
 import { stateFolder } from './state.ts';
 import { attempt, removeEmptyFolders, writeAtomically } from './write.ts';

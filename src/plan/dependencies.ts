@@ -2,11 +2,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { agentNamedIn } from '../enforcement/fork/names.ts';
 import { asGenerated } from '../enforcement/fork/stamp.ts';
-import { GUARD_PATH } from '../enforcement/guard/hooks.ts';
+import { GUARD_PATH } from '../runtime/core/guard-path.ts';
 import { parsePolicy } from '../runtime/core/policy.ts';
+import type { Change } from '../text/change.ts';
 import { ancestors, isWithin } from '../text/paths.ts';
 import { realPath } from '../workspace/files.ts';
-import type { Change } from './plan.ts';
 
 /** A file that `undo` leaves as it is now. */
 export interface Kept {

@@ -1,25 +1,6 @@
-/** One file before and after. A side on which the file does not exist is absent. */
-export interface Change {
-  path: string;
-  before?: string;
-  after?: string;
-  /** For a file that is created. Others keep the mode they have. */
-  mode?: number;
-}
-
-export type Outcome = 'forked' | 'deny-listed' | 'held' | 'unchanged' | 'failed';
-
-/** What binds a skill once the plan is applied. */
-export type Enforcement =
-  | 'tool list'
-  | 'tool list and scopes'
-  | 'tool list, scopes open'
-  | 'children unrestricted'
-  | 'edited agent'
-  | 'own agent'
-  | 'earlier rewrite'
-  | 'deny list'
-  | 'nothing';
+import type { Enforcement } from '../analysis/enforcement.ts';
+import type { Outcome } from '../analysis/outcome.ts';
+import type { Change } from '../text/change.ts';
 
 export interface SkillResult {
   path: string;
@@ -58,14 +39,4 @@ export interface Plan {
   changes: Change[];
   /** Files that the changes may lean on. The plan is refused if one is gone by the time it is written. */
   needs?: string[];
-}
-
-export function changeKind({ before, after }: Change): 'create' | 'modify' | 'delete' {
-  if (before === undefined) return 'create';
-  return after === undefined ? 'delete' : 'modify';
-}
-
-/** The change, as a list that is empty if the two sides are the same. */
-export function changeOf(path: string, before: string | undefined, after: string | undefined): Change[] {
-  return before === after ? [] : [{ path, before, after }];
 }

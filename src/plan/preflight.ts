@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { causeOf, errorCode } from '../base/errors.ts';
+import type { Change } from '../text/change.ts';
 import { ancestors, isWithin, relativePath } from '../text/paths.ts';
 import { realPath } from '../workspace/files.ts';
-import type { Change, Plan } from './plan.ts';
+import type { Plan } from './plan.ts';
 import { readWritten } from './steps.ts';
 
 /** Why a plan cannot be written to its end, as far as that can be told before it starts. */

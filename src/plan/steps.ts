@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { LIMITS } from '../base/limits.ts';
 import { encode } from '../text/bytes.ts';
+import type { Change } from '../text/change.ts';
 import { applySplices, type Splice, spliceBetween } from '../text/splice.ts';
 import { isRecord } from '../text/yaml.ts';
 import { readText } from '../workspace/files.ts';
-import type { Change } from './plan.ts';
 import { modeOf } from './write.ts';
 
 /** How to take one change back. `before` and `after` are digests, absent where there was no file. */

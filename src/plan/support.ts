@@ -5,10 +5,10 @@ import { GUARDABLE_NAME } from '../enforcement/guard/hooks.ts';
 import { guardState, shippedGuard } from '../enforcement/guard/script.ts';
 import { hookSettingsProblem, withSharedHook } from '../enforcement/guard/wiring.ts';
 import { POLICY_PREFIX } from '../runtime/core/policy.ts';
+import { type Change, changeOf } from '../text/change.ts';
 import { appendJson, removeJson } from '../text/json.ts';
 import { relativePath } from '../text/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { type Change, changeOf } from './plan.ts';
 
 export interface Edits {
   /** The places whose guard and hook settings are to be brought in step. */

@@ -1,12 +1,13 @@
 import fs from 'node:fs';
 import { declaredString } from '../claude/frontmatter.ts';
 import { parsePolicy } from '../runtime/core/policy.ts';
+import type { Change } from '../text/change.ts';
 import { isWithin, relativePath } from '../text/paths.ts';
 import { realPath } from '../workspace/files.ts';
 import { readWorkspaceWithoutConfig } from '../workspace/workspace.ts';
 import { Dependencies, type Kept } from './dependencies.ts';
 import { type Entry, refuseDamaged, stepsOf } from './journal.ts';
-import type { Change, Finding, Plan } from './plan.ts';
+import type { Finding, Plan } from './plan.ts';
 import { digest, inverseOf, readWritten, type Step } from './steps.ts';
 
 /** The inverse of a recorded run. A file edited since is kept, and so is whatever it still needs. */

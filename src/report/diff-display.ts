@@ -1,5 +1,5 @@
-import { GUARD_PATH } from '../enforcement/guard/hooks.ts';
-import type { Change } from '../plan/plan.ts';
+import { GUARD_PATH } from '../runtime/core/guard-path.ts';
+import type { Change } from '../text/change.ts';
 import { relativePath } from '../text/paths.ts';
 import { patchOf } from './diff.ts';
 import { printable, type Style } from './style.ts';

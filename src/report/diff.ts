@@ -1,6 +1,7 @@
 import { diffArrays } from 'diff';
-import type { Change, Plan } from '../plan/plan.ts';
+import type { Plan } from '../plan/plan.ts';
 import { encode } from '../text/bytes.ts';
+import type { Change } from '../text/change.ts';
 import { lineAt, startOfLine, startOfNextLine } from '../text/lines.ts';
 import { relativePath } from '../text/paths.ts';
 import { spliceBetween } from '../text/splice.ts';

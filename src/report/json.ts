@@ -1,4 +1,5 @@
-import { changeKind, type Plan } from '../plan/plan.ts';
+import type { Plan } from '../plan/plan.ts';
+import { changeKind } from '../text/change.ts';
 import { unicodeEscape } from '../text/escape.ts';
 import { relativePath } from '../text/paths.ts';
 

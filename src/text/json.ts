@@ -13,7 +13,7 @@ const LONGEST_SALVAGE = 1_000_000;
 const withoutBom = (text: string): string => text.replace(BOM, (bom, offset) => (offset === 0 ? ' ' : bom));
 
 /** Reads as much as can be read, and names what strict JSON, which Claude Code expects, rejects. */
-export function parseJson(text: string): { value?: unknown; problem?: string } {
+export function parseJson(text: string): { value?: unknown; problem?: string; line?: number } {
   if (isTooDeep(text)) return { problem: `it is nested more than ${LIMITS.jsonDepth} levels deep` };
   try {
     return { value: JSON.parse(withoutBom(text)) };
@@ -35,7 +35,7 @@ function isTooDeep(text: string): boolean {
   return depth > LIMITS.jsonDepth;
 }
 
-function salvage(text: string): { value?: unknown; problem: string } {
+function salvage(text: string): ReturnType<typeof parseJson> {
   const errors: ParseError[] = [];
   try {
     const value = parse(text.slice(0, LONGEST_SALVAGE), errors, { disallowComments: true });
@@ -44,7 +44,8 @@ function salvage(text: string): { value?: unknown; problem: string } {
     const cause = printParseErrorCode(first.error)
       .replace(/\B[A-Z]/g, ' $&')
       .toLowerCase();
-    return { value, problem: `line ${lineAt(text, first.offset)} is not JSON (${cause})` };
+    const line = lineAt(text, first.offset);
+    return { value, line, problem: `line ${line} is not JSON (${cause})` };
   } catch {
     return { problem: 'it is not JSON' };
   }

@@ -4,7 +4,7 @@ import ignore from 'ignore';
 import { cachedByText } from '../base/cached.ts';
 import { PROJECT_FOLDER } from '../claude/layout.ts';
 import type { Place, Plugin, SupportFile } from '../claude/types.ts';
-import { GUARD_PATH } from '../enforcement/guard/hooks.ts';
+import { GUARD_PATH } from '../runtime/core/guard-path.ts';
 import { parseJson } from '../text/json.ts';
 import { relativePath } from '../text/paths.ts';
 import { isRecord } from '../text/yaml.ts';

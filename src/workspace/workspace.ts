@@ -1,10 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { cached } from '../base/cached.ts';
 import { UsageError } from '../base/errors.ts';
 import { PROJECT_FOLDER } from '../claude/layout.ts';
+import { type AgentIndex, indexAgents } from '../claude/routing.ts';
 import type { Agent, Place, Skill } from '../claude/types.ts';
 import { didYouMean } from '../text/nearest.ts';
 import { isWithin } from '../text/paths.ts';
+import { matchesGlob } from './config/choices.ts';
 import { CONFIG_FILE, type Config, parseConfig } from './config/config.ts';
 import { discover } from './discover.ts';
 import { folderEntries, isFolder, readMarkdown, readSupportFile, realPath } from './files.ts';
@@ -102,6 +105,15 @@ export function configOf({ configs }: Workspace, file: string): Config | undefin
   return configs.find((config) => isWithin(config.root, file));
 }
 
+export const agentIndexOf = cached(({ agents }: Workspace): AgentIndex => indexAgents(agents));
+
+/** The place whose guard and hooks serve the agent. */
+export function placeOf({ plugin, folder }: Agent, { places }: Workspace): Place | undefined {
+  return places.find((place) =>
+    plugin ? place.plugin === plugin : !place.plugin && place.base === path.dirname(folder),
+  );
+}
+
 const EMPTY_WALK: Walk = { markdown: [], pluginFolders: [], repositories: [], unreadable: [] };
 
 function resolveTarget(cwd: string, target: string, home: string): string {
@@ -111,7 +123,7 @@ function resolveTarget(cwd: string, target: string, home: string): string {
     throw new UsageError(`There is no file or folder "${target}".${hint}`);
   }
   if (!isFolder(absolute) && !/\.md$/i.test(absolute)) throw new UsageError(`"${target}" is not a Markdown file.`);
-  // A link out of a `.claude` folder is held as part of that tree, and not followed into another.
+  // A link out of a `.claude` folder counts as part of that tree, and not followed into another.
   const real = realPath(absolute);
   const at = absolute.lastIndexOf(path.sep + PROJECT_FOLDER + path.sep);
   if (at === -1 || isWithin(home, real)) return real;
@@ -132,4 +144,9 @@ function personalAgents(home: string): Agent[] {
   const folder = path.join(home, 'agents');
   const files = isFolder(folder) ? walk(folder, { home, wanted: [] }).markdown : [];
   return files.map((file) => ({ ...readMarkdown(file.real), kind: 'user', folder, loadedAt: file.path }));
+}
+
+/** Whether the config says that this agent lives in a user's home or in another plugin. */
+export function isDeclaredExternal(workspace: Workspace, skill: Skill, name: string): boolean {
+  return configOf(workspace, skill.loadedAt)?.externalAgents.some((pattern) => matchesGlob(pattern, name)) ?? false;
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { SINCE } from '../../src/claude/versions.ts';
-import { GUARD_PATH } from '../../src/enforcement/guard/hooks.ts';
+import { GUARD_PATH } from '../../src/runtime/core/guard-path.ts';
 import { bash, folder, link, migrate, onEachClient, probe, skill, tree, write } from './harness.js';
 
 const SKILL = '.claude/skills/s/SKILL.md';

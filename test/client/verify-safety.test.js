@@ -3,7 +3,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { GUARD_PATH } from '../../src/enforcement/guard/hooks.ts';
+import { GUARD_PATH } from '../../src/runtime/core/guard-path.ts';
 import {
   agent,
   bash,

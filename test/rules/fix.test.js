@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { indexAgents, routingOf } from '../../src/claude/routing.ts';
+import { analyse } from '../../src/analysis/analyse.ts';
 import { AGENT, agentWith, forked, SKILL, skillWith } from '../../src/commands/check/support/example.ts';
 import { readWorkspace } from '../../src/workspace/workspace.ts';
 import { folder, link, read, snapshot } from '../support/trees.js';
@@ -76,11 +76,9 @@ for (const [name, files] of Object.entries(LEFT_ALONE)) {
 
 /** Whether the model of the newest client, which the client tests measure, lets the skill use Bash unguarded. */
 function getsBash(cwd) {
-  const { skills, agents } = readWorkspace({ cwd });
-  const routing = routingOf(skills[0], indexAgents(agents), 'newest');
-  const values = skills[0].frontmatter.read.newest ?? {};
-  const isDenied = /\bBash(,|\(\*\))/.test(values['disallowed-tools'] ?? values.disallowedTools);
-  return !isDenied && (routing.kind !== 'agent' || routing.tools === 'all');
+  const workspace = readWorkspace({ cwd });
+  const { allowed, denied } = analyse(workspace.skills[0], workspace).access;
+  return allowed === 'all' && !denied.includes('Bash');
 }
 
 test('on seeded mutants, what gets Bash is an error, and repairs converge and open nothing', () => {

@@ -1,17 +1,14 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { indexAgents } from '../../src/claude/routing.ts';
 import { claimOf } from '../../src/commands/verify/claim.ts';
 import { readWorkspace } from '../../src/index.ts';
 import { project } from '../support/plans.js';
 
 test('a list with * in it allows every tool, as it does for the migration and check', () => {
   const rulesOf = (list) => {
-    const {
-      skills: [skill],
-      agents,
-    } = readWorkspace({ cwd: project(`allowed-tools: ${list}`) });
-    return claimOf(skill, skill.place, indexAgents(agents)).rules?.map(({ tool }) => tool);
+    const workspace = readWorkspace({ cwd: project(`allowed-tools: ${list}`) });
+    const [skill] = workspace.skills;
+    return claimOf(skill, skill.place, workspace).rules?.map(({ tool }) => tool);
   };
   assert.equal(rulesOf('Read, Grep'), ['Read', 'Grep']);
   assert.is(rulesOf('Read, *'), undefined);

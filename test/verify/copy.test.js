@@ -1,7 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { readFrontmatter } from '../../src/claude/frontmatter.ts';
-import { indexAgents } from '../../src/claude/routing.ts';
 import { claimOf } from '../../src/commands/verify/claim.ts';
 import { defusedFrontmatter } from '../../src/commands/verify/copy/defuse.ts';
 import { inertSettings } from '../../src/commands/verify/copy/settings.ts';
@@ -16,8 +15,9 @@ const THEIR_HOOK = { matcher: 'Bash', hooks: [{ type: 'command', command: 'their
 function copyOfAgent(name, text) {
   const frontmatter = `allowed-tools: Bash(ls:*)\ncontext: fork\nagent: ${JSON.stringify(name)}`;
   const files = { '.claude/skills/s/SKILL.md': skill(frontmatter), '.claude/agents/a.md': text };
-  const { skills, agents } = readWorkspace({ cwd: tree(files) });
-  const stage = stageOf(claimOf(skills[0], skills[0].place, indexAgents(agents)), { folder: '' });
+  const workspace = readWorkspace({ cwd: tree(files) });
+  const { skills } = workspace;
+  const stage = stageOf(claimOf(skills[0], skills[0].place, workspace), { folder: '' });
   const copy = stage.files['project/.claude/agents/a.md'];
   return copy && readFrontmatter(copy).read.newest;
 }

@@ -1,6 +1,5 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { indexAgents } from '../../src/claude/routing.ts';
 import { claimOf } from '../../src/commands/verify/claim.ts';
 import { judge } from '../../src/commands/verify/judge/index.ts';
 import { answerTo } from '../../src/commands/verify/probes.ts';
@@ -29,8 +28,9 @@ const CASES = [
 
 for (const [seen, list, tools, calls, expected] of CASES) {
   test(`${seen}: ${expected}`, () => {
-    const { skills } = readWorkspace({ cwd: folder({ '.claude/skills/s/SKILL.md': skill(`allowed-tools: ${list}`) }) });
-    const claim = claimOf(skills[0], skills[0].place, indexAgents([]));
+    const workspace = readWorkspace({ cwd: folder({ '.claude/skills/s/SKILL.md': skill(`allowed-tools: ${list}`) }) });
+    const { skills } = workspace;
+    const claim = claimOf(skills[0], skills[0].place, workspace);
     const remarks = judge(claim, { evidence: { tools, calls, forked: true } });
     assert.is([verdictOf(remarks), ...remarks.map(({ rule }) => rule)].join(' '), expected);
   });

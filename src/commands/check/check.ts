@@ -1,3 +1,5 @@
+import { type Analysis, analyse } from '../../analysis/analyse.ts';
+import type { GapKind, GapOf } from '../../analysis/gaps.ts';
 import { whyUnwritable } from '../../analysis/obstacles.ts';
 import type { Skill } from '../../claude/types.ts';
 import type { Finding, Severity } from '../../plan/plan.ts';
@@ -8,9 +10,7 @@ import { assertKnownRules, configuredLevel } from './levels.ts';
 import { RULES } from './rules/index.ts';
 import { agentsInUse } from './support/agent-in-use.ts';
 import { isForClaude } from './support/claims.ts';
-import { type RuleContext, surveyOf } from './support/context.ts';
 import type { CheckRule, Fix, Problem } from './support/rule.ts';
-import { sandboxOf } from './support/sandbox.ts';
 
 export interface CheckFinding extends Finding {
   /** The line that the finding is about, clipped. */
@@ -47,7 +47,7 @@ export function checkWorkspace(workspace: Workspace): CheckFinding[] {
 export function diagnose(workspace: Workspace): Diagnosis[] {
   assertKnownRules(workspace);
   const diagnoses = new Map<string, Diagnosis>();
-  for (const { rule, problem, skills, severity: usual } of reports(surveyOf(workspace))) {
+  for (const { rule, problem, skills, severity: usual } of reports(workspace)) {
     const { file, line, message, help } = problem;
     const severity = configuredLevel(workspace, rule.id, file.path, skills) ?? usual;
     const key = [rule.id, file.path, line, message].join('\0');
@@ -62,9 +62,11 @@ export function diagnose(workspace: Workspace): Diagnosis[] {
   );
 }
 
-function* reports(survey: RuleContext): Generator<Report> {
-  const { workspace } = survey;
-  const sandboxes = workspace.skills.map((skill) => sandboxOf(skill, survey)).filter(isForClaude);
+function* reports(workspace: Workspace): Generator<Report> {
+  // Rules judge the files as their authors read them. How a client misreads one has rules of its own, so one slip is one finding.
+  const analyses = workspace.skills
+    .map((skill) => analyse(skill, workspace, { reader: 'author' }))
+    .filter(({ declared }) => isForClaude(declared));
   const seen = (rule: CheckRule, problem: Problem, skills: Skill[]): Report => ({
     rule,
     problem,
@@ -72,30 +74,38 @@ function* reports(survey: RuleContext): Generator<Report> {
     severity: problem.severity ?? rule.severity,
   });
 
-  for (const sandbox of sandboxes) {
-    const { skill, agent } = sandbox;
+  for (const analysis of analyses) {
+    const { declared } = analysis;
+    const { skill, agent } = declared;
     const isAskedFor = isTargeted(workspace, skill);
     if (!isAskedFor && !(agent && isTargeted(workspace, agent))) continue;
     for (const rule of RULES.filter(({ seesUnloaded }) => seesUnloaded || !skill.neverLoaded)) {
-      for (const problem of rule.skill?.(sandbox, survey) ?? []) {
+      for (const problem of problemsOf(rule, analysis, workspace)) {
         if (!isAskedFor && problem.file !== agent) continue;
         // What the migration would not write, such as a generated file, no repair writes either.
-        const isOffLimits = problem.fix?.edits && whyUnwritable(skill, sandbox.draft.choice)?.outcome === 'held';
+        const isOffLimits = problem.fix?.edits && whyUnwritable(skill, declared.choice)?.outcome === 'held';
         yield seen(rule, isOffLimits ? { ...problem, fix: undefined } : problem, [skill]);
       }
     }
   }
-  for (const subject of agentsInUse(sandboxes, survey)) {
+  for (const subject of agentsInUse(analyses, workspace)) {
     const skills = subject.users.map(({ skill }) => skill);
     if (![subject.agent, ...skills].some((file) => isTargeted(workspace, file))) continue;
     for (const rule of RULES) {
-      for (const problem of rule.agent?.(subject, survey) ?? []) {
+      for (const problem of rule.agent?.(subject, workspace) ?? []) {
         const report = seen(rule, problem, skills);
         yield skills.length > 0 ? report : { ...report, severity: WHEN_UNUSED[report.severity] };
       }
     }
   }
   for (const rule of RULES) for (const problem of rule.workspace?.(workspace) ?? []) yield seen(rule, problem, []);
+}
+
+function* problemsOf(rule: CheckRule, analysis: Analysis, workspace: Workspace): Generator<Problem> {
+  const worded = <Kind extends GapKind>(gap: GapOf<Kind>): Iterable<Problem> =>
+    rule.gaps?.[gap.kind]?.(gap, analysis, workspace) ?? [];
+  yield* rule.skill?.(analysis.declared, workspace) ?? [];
+  for (const gap of analysis.gaps) yield* worded(gap);
 }
 
 /** A personal agent, or a file behind a link, may lie outside what was asked for. */

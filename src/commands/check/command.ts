@@ -2,8 +2,8 @@ import { UsageError } from '../../base/errors.ts';
 import { packageVersion } from '../../base/package.ts';
 import { type Ending, exitCode, present, type WriteFlags } from '../../cli/present.ts';
 import { print, say, sayIfSkillsWereMissed, viewOf, withStatus } from '../../cli/terminal.ts';
-import type { Change } from '../../plan/plan.ts';
 import { renderJson } from '../../report/json.ts';
+import type { Change } from '../../text/change.ts';
 import { isWithin } from '../../text/paths.ts';
 import {
   isTargeted,

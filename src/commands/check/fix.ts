@@ -1,12 +1,14 @@
-import { type Frontmatter, type MarkdownFile, readFrontmatter } from '../../claude/frontmatter.ts';
+import { analyse, isWidened } from '../../analysis/analyse.ts';
+import type { MarkdownFile } from '../../claude/frontmatter.ts';
 import type { Place } from '../../claude/types.ts';
-import { type Change, changeOf, type Plan } from '../../plan/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
 import { supportOnDisk, withSupport } from '../../plan/support.ts';
+import { type Change, changeOf } from '../../text/change.ts';
 import { applySplices } from '../../text/splice.ts';
+import { withChanges } from '../../workspace/with-changes.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { type CheckFinding, diagnose } from './check.ts';
 import type { Fix } from './support/rule.ts';
-import { widenedFiles } from './widening.ts';
 
 /** One repair may uncover the next. No chain of them is nearly this long. */
 const MAX_PASSES = 12;
@@ -25,10 +27,12 @@ export function planFixes(workspace: Workspace): Omit<Plan, 'findings'> & { find
       refused,
     );
     if (fixes.length === 0) break;
-    const { next, edited } = withFixes(current, fixes);
-    const widened = widenedFiles(current, next);
-    const harmful = edited.filter((edit) => isWorse(edit) || widened.has(edit.after.path));
-    for (const { after } of harmful) refused.add(after.path);
+    const changes = fixes
+      .flatMap(({ edits = [] }) => edits)
+      .flatMap(({ file, splices }) => changeOf(file.path, file.text, applySplices(file.text, splices)));
+    const next = withChanges(current, changes);
+    const harmful = harmedFiles(current, next).filter((file) => changes.some((change) => change.path === file));
+    for (const file of harmful) refused.add(file);
     if (harmful.length > 0) continue;
     for (const { place } of fixes) if (place) places.add(place);
     current = next;
@@ -59,27 +63,17 @@ function oneForEachFile(fixes: readonly Fix[], refused: ReadonlySet<string>): Fi
   });
 }
 
-type Edited = { before: MarkdownFile; after: MarkdownFile };
-
-function withFixes(workspace: Workspace, fixes: readonly Fix[]): { next: Workspace; edited: Edited[] } {
-  const edited = fixes
-    .flatMap(({ edits = [] }) => edits)
-    .map(({ file, splices }): Edited => {
-      const text = applySplices(file.text, splices);
-      return { before: file, after: { path: file.path, text, frontmatter: readFrontmatter(text) } };
-    });
-  const byPath = new Map(edited.map(({ after }) => [after.path, after]));
-  const updated = <File extends MarkdownFile>(file: File): File => ({ ...file, ...byPath.get(file.path) });
-  return {
-    next: { ...workspace, skills: workspace.skills.map(updated), agents: workspace.agents.map(updated) },
-    edited,
-  };
-}
-
-function isWorse({ before, after }: Edited): boolean {
-  const health = ({ read, faults }: Frontmatter): number =>
+/** The files that clients read less well in `after`, and those of the skills that can do more there. Both list the same files. */
+function harmedFiles(before: Workspace, after: Workspace): string[] {
+  const health = ({ frontmatter: { read, faults } }: MarkdownFile): number =>
     [read.oldest, read.newest, !faults.oldest, !faults.newest].filter(Boolean).length;
-  return health(after.frontmatter) < health(before.frontmatter);
+  const old = [...before.skills, ...before.agents];
+  const damaged = [...after.skills, ...after.agents].filter((file, index) => health(file) < health(old[index] ?? file));
+  const widened = after.skills.flatMap((skill, index) => {
+    const [was, is] = [analyse(before.skills[index] ?? skill, before), analyse(skill, after)];
+    return isWidened(was, is) ? [skill, is.fork?.agent, was.fork?.agent] : [];
+  });
+  return [...damaged, ...widened].flatMap((file) => file?.path ?? []);
 }
 
 function changesBetween(before: readonly MarkdownFile[], after: readonly MarkdownFile[]): Change[] {

@@ -1,7 +1,8 @@
 import path from 'node:path';
+import type { Enforcement } from '../../analysis/enforcement.ts';
 import { compareVersions, SINCE } from '../../claude/versions.ts';
 import { describeAgent, withoutPrefix } from '../../enforcement/fork/names.ts';
-import type { Enforcement, Plan, SkillResult } from '../../plan/plan.ts';
+import type { Plan, SkillResult } from '../../plan/plan.ts';
 import { count } from '../../text/words.ts';
 
 const CHARACTERS_PER_TOKEN = 4;
@@ -24,8 +25,8 @@ export function caveats(plan: Plan): string[] {
 function versionNeeded(skills: SkillResult[]): string | undefined {
   const version = [...new Set(skills.flatMap(({ minVersion }) => minVersion ?? []))].sort(compareVersions).at(-1);
   if (version === undefined) return undefined;
-  const isBackstopLater = compareVersions(version, SINCE.disallowedTools) < 0;
-  return `This needs Claude Code ${version} or later${isBackstopLater ? `, and the backstop needs ${SINCE.disallowedTools}` : ''}.`;
+  const isDenyListLater = compareVersions(version, SINCE.disallowedTools) < 0;
+  return `This needs Claude Code ${version} or later${isDenyListLater ? `, and the deny list needs ${SINCE.disallowedTools}` : ''}.`;
 }
 
 /** Each agent has a line in the main prompt, with its name, description and tools. */

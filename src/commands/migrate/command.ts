@@ -21,7 +21,9 @@ export async function run(flags: MigrateFlags): Promise<number> {
   const review = async () => (await import('./review.ts')).review(workspace, flags, plan);
   const ending = await present(plan, flags, { summary, review });
   if (ending === 'written')
-    say('Then "skill-migrate verify" tests each skill in your own Claude Code. A held one has no sandbox, and fails.');
+    say(
+      'Then "skill-migrate verify" tests each skill in your own Claude Code. One that was left alone has no sandbox, and fails.',
+    );
   return exitCode(
     ending,
     plan.findings.some(({ severity }) => severity === 'error'),

@@ -1,4 +1,4 @@
-import type { Draft } from '../../../transforms/draft.ts';
+import type { Instructions } from '../../analysis/history.ts';
 import { UsageError } from '../../base/errors.ts';
 import { modelProblem } from '../../claude/models.ts';
 import type { Skill } from '../../claude/types.ts';
@@ -20,7 +20,7 @@ export interface MigrateOptions {
 /** A skill to rewrite, with all that the user has decided about it. */
 export interface Job {
   skill: Skill;
-  choice: Draft['choice'];
+  choice: Instructions;
   /** The text on disk, if `skill` has been edited already. */
   onDisk?: string;
 }

@@ -1,63 +1,74 @@
 import { type Draft, isRewritten } from '../../../transforms/draft.ts';
-import { routeOf } from '../../../transforms/route-skill.ts';
-import { grantedTools } from '../../claude/agents.ts';
-import { declaredString } from '../../claude/frontmatter.ts';
+import { remark } from '../../../transforms/notes.ts';
+import type { Analysis } from '../../analysis/analyse.ts';
+import { minVersionOf } from '../../analysis/enforcement.ts';
+import { describeGap, type Gap } from '../../analysis/gaps.ts';
+import { bodyStartOf, declaredString, lineOf } from '../../claude/frontmatter.ts';
 import { toolsOf } from '../../claude/permissions.ts';
-import { toolsBeyond } from '../../claude/tools.ts';
-import type { Agent } from '../../claude/types.ts';
-import { compareVersions, firstToRead, SINCE } from '../../claude/versions.ts';
-import { readDenyList } from '../../enforcement/deny-list/entries.ts';
-import type { Enforcement, SkillResult } from '../../plan/plan.ts';
-import { parsePolicy } from '../../runtime/core/policy.ts';
+import type { Skill } from '../../claude/types.ts';
+import { readDenyList } from '../../enforcement/deny-list.ts';
+import { carriedHooks } from '../../enforcement/fork.ts';
+import type { Finding, SkillResult } from '../../plan/plan.ts';
+import { lineAt } from '../../text/lines.ts';
+import { breakageOf } from './breakage.ts';
 
-export function toResult(draft: Draft, isChanged: boolean): SkillResult {
-  const { skill, decision, agent, grants } = draft;
-  const kept = keptAgent(draft);
-  const tools = kept ? grantedTools(kept.frontmatter.read.newest) : agent?.tools;
+/** A skill's draft, and what binds the skill once the plan is applied. */
+export interface Rewrite {
+  draft: Draft;
+  isChanged: boolean;
+  after: Analysis;
+}
+
+export function resultOf({ draft, isChanged, after }: Rewrite): SkillResult {
+  const { skill, decision, planned, grants } = draft;
+  const agent = planned && after.fork;
   const isInStep = !isChanged && isRewritten(draft);
-  const enforcement = enforcementOf(draft);
+  const isEarlier =
+    decision.outcome === 'held' && decision.isFrozen && (draft.wasForked || readDenyList(skill).ours.length > 0);
   const ownModel = declaredString(skill, 'model');
-  const agentModel = kept ? declaredString(kept, 'model') : agent?.model;
+  const agentModel = agent && declaredString(agent.agent, 'model');
   return {
     path: skill.path,
     name: skill.name,
     outcome: isInStep ? 'unchanged' : decision.outcome,
     reason: isInStep ? `Already ${decision.outcome}.` : decision.reason,
     line: decision.line,
-    agent: (decision.isFrozen ? declaredString(skill, 'agent') : routeOf(draft).agent) ?? null,
-    tools: Array.isArray(tools) ? tools : toolsOf(grants),
+    agent: declaredString(after.declared.skill, 'agent') ?? null,
+    tools: Array.isArray(agent?.tools) ? agent.tools : toolsOf(grants),
     model: (ownModel === 'inherit' ? (agentModel ?? ownModel) : (ownModel ?? agentModel)) ?? null,
-    enforcement,
-    minVersion: isRewritten(draft) ? minVersionOf(draft) : null,
+    enforcement: isEarlier ? 'earlier rewrite' : after.enforcement,
+    minVersion: isRewritten(draft) ? minVersionOf(after) : null,
   };
 }
 
-function keptAgent({ earlier, agent }: Draft): Agent | undefined {
-  return earlier?.isEdited && earlier.agent.path === agent?.path ? earlier.agent : undefined;
+export function findingsOf({ draft, after }: Rewrite): Finding[] {
+  const { skill, decision, notes } = draft;
+  if (decision.outcome === 'failed')
+    return [{ rule: 'failed', severity: 'error', path: skill.path, line: decision.line, message: decision.reason }];
+  const gaps = after.gaps
+    .filter((gap) => isNews(gap, draft))
+    .map((gap) => ({
+      kind: gap.kind,
+      line: lineBefore(gap.at, skill, after),
+      message: describeGap(gap, after.declared.skill),
+    }));
+  return [...notes, ...gaps, ...breakageOf(draft)].map(({ kind, line, message }) =>
+    remark(kind, skill.path, line, message),
+  );
 }
 
-function enforcementOf(draft: Draft): Enforcement {
-  const { decision, grants, notes, agent } = draft;
-  if (draft.hasTightAgent && decision.outcome === 'unchanged') return 'children unrestricted';
-  if (decision.outcome === 'deny-listed') return draft.hasTightAgent ? 'own agent' : 'deny list';
-  const wasRewritten = draft.wasForked || (decision.isFrozen && readDenyList(draft.skill).backstop.length > 0);
-  if (decision.outcome === 'held' && decision.isFrozen && wasRewritten) return 'earlier rewrite';
-  if (decision.outcome !== 'forked') return 'nothing';
-  if (toolsOf(grants).includes('Agent')) return 'children unrestricted';
-  const kept = keptAgent(draft);
-  if (kept && agent) {
-    const tools = grantedTools(kept.frontmatter.read.newest);
-    const isWider = tools === 'all' || toolsBeyond(agent.tools, tools).length > 0;
-    if (isWider || agent.policy || parsePolicy(kept.text)) return 'edited agent';
-  }
-  if (notes.some(({ kind }) => kind === 'scope-open' || kind === 'guard-gap')) return 'tool list, scopes open';
-  return agent?.policy ? 'tool list and scopes' : 'tool list';
+/** Of a skill that is left alone, the reason says that it is open. An edited agent has a note of its own. */
+function isNews({ kind }: Gap, draft: Draft): boolean {
+  if (kind === 'hook-command') return draft.decision.outcome === 'forked' && carriedHooks(draft.skill) !== undefined;
+  if (isRewritten(draft)) return !(kind === 'agent-grants-more' && draft.planned);
+  return !draft.decision.isFrozen && (kind === 'agent-grants-more' || kind === 'agent-unused');
 }
 
-function minVersionOf({ skill, decision, minVersion, hasTightAgent }: Draft): string {
-  const { oldest } = skill.frontmatter.faults;
-  const ofFrontmatter = oldest && !skill.frontmatter.read.oldest ? firstToRead(oldest.kind) : minVersion;
-  const ofFork = skill.place.plugin ? SINCE.pluginFork : SINCE.fork;
-  const ofRewrite = decision.outcome === 'forked' || hasTightAgent ? ofFork : SINCE.disallowedTools;
-  return ofFrontmatter && compareVersions(ofFrontmatter, ofRewrite) > 0 ? ofFrontmatter : ofRewrite;
+/** Where something that was found in the rewritten skill stands in the file as it is now. */
+export function lineBefore(at: Gap['at'], skill: Skill, after: Analysis): number {
+  if (typeof at === 'string') return lineOf(skill, at);
+  const [bodyBefore = 1, bodyAfter = 1] = [skill, after.declared.skill].map((file) =>
+    lineAt(file.text, bodyStartOf(file)),
+  );
+  return at < bodyAfter ? at : at - bodyAfter + bodyBefore;
 }

@@ -1,6 +1,6 @@
 import { isMap, isNode, isScalar, type YAMLMap } from 'yaml';
 import { yamlText } from '../../claude/frontmatter-edits.ts';
-import { type Change, changeOf } from '../../plan/plan.ts';
+import { type Change, changeOf } from '../../text/change.ts';
 import { eolAt, startOfLine, startOfNextLine, withEol } from '../../text/lines.ts';
 import { applySplices, insertAt, type Splice } from '../../text/splice.ts';
 import { offsetOf, parseYaml } from '../../text/yaml.ts';

@@ -1,5 +1,6 @@
-import { NOTE_GROUPS, NOTES } from '../../analysis/notes.ts';
-import type { Outcome, Plan, SkillResult } from '../../plan/plan.ts';
+import { HEADINGS, NOTE_GROUPS } from '../../../transforms/notes.ts';
+import type { Outcome } from '../../analysis/outcome.ts';
+import type { Plan, SkillResult } from '../../plan/plan.ts';
 import { bullet, located, section, type View } from '../../report/layout.ts';
 import { printable } from '../../report/style.ts';
 import { renderTable, wrapped } from '../../report/table.ts';
@@ -95,7 +96,7 @@ function reasons({ skills, cwd }: Plan, view: View): string[] {
 }
 
 function noteSection(group: string, { findings, cwd }: Plan, view: View): string[] {
-  const lines = Object.entries(NOTES).flatMap(([kind, [itsGroup, title]]) => {
+  const lines = [...HEADINGS].flatMap(([kind, [itsGroup, title]]) => {
     const all = itsGroup === group ? findings.filter(({ rule }) => rule === kind) : [];
     if (all.length === 0) return [];
     const examples = firstFew(all, EXAMPLES_PER_NOTE, view).flatMap((finding) => located(finding, cwd, view, '    '));
@@ -128,7 +129,7 @@ export function renderSkillReview({ skills, findings }: Plan, file: string, { st
   const skill = skills.find((candidate) => candidate.path === file);
   if (!skill) return '';
   const notes = findings.filter((finding) => finding.path === file && finding.severity !== 'error');
-  const titleOf = (rule: string): string => NOTES[rule as keyof typeof NOTES][0];
+  const titleOf = (rule: string): string | undefined => HEADINGS.get(rule)?.[0];
   const facts = [
     skill.reason,
     `Enforced: ${skill.enforcement}. Tools: ${skill.tools.join(', ') || 'none'}.${skill.model ? ` Model: ${skill.model}.` : ''}`,

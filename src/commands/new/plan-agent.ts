@@ -1,25 +1,27 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { remark } from '../../analysis/notes.ts';
+import { remark } from '../../../transforms/notes.ts';
 import { UsageError } from '../../base/errors.ts';
 import { readPackageFile } from '../../base/package.ts';
-import { BUILT_IN_AGENTS } from '../../claude/agents.ts';
+import { BUILT_IN_AGENTS, forkTools } from '../../claude/agents.ts';
 import { yamlText } from '../../claude/frontmatter-edits.ts';
 import { SKILL_FILE } from '../../claude/layout.ts';
 import { formatRule, parseRules, type Rule, toolsOf } from '../../claude/permissions.ts';
 import { canRunAnything, isGuardable } from '../../claude/scopes.ts';
 import type { Place } from '../../claude/types.ts';
-import { denyListFor } from '../../enforcement/deny-list/entries.ts';
-import { type AgentSpec, forkTools, renderAgentFile, withGuard } from '../../enforcement/fork/agent-file.ts';
+import { denyListFor } from '../../enforcement/deny-list.ts';
+import { type AgentSpec, renderAgentFile } from '../../enforcement/fork/agent-file.ts';
+import { NameRegister } from '../../enforcement/fork/name-register.ts';
 import { referenceTo } from '../../enforcement/fork/names.ts';
 import { guardGap, whyNoGuard } from '../../enforcement/guard/readiness.ts';
-import type { Change, Finding, Plan } from '../../plan/plan.ts';
+import { withGuard } from '../../enforcement/guard.ts';
+import type { Finding, Plan } from '../../plan/plan.ts';
 import { supportOnDisk, withSupport } from '../../plan/support.ts';
+import type { Change } from '../../text/change.ts';
 import { loadMarkdown } from '../../text/load-markdown.ts';
 import { isWithin } from '../../text/paths.ts';
 import { realPath } from '../../workspace/files.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { NameRegister } from '../migrate/context.ts';
 
 export interface NewAgent {
   name: string;
@@ -96,7 +98,7 @@ function placeProblem(place: Place, isGuarded: boolean): string | undefined {
 
 function renderSkill({ name, description }: NewAgent, rules: Rule[], place: Place): string {
   const tools = toolsOf(rules);
-  const backstop = tools.includes('Agent') ? [] : denyListFor(tools);
+  const denials = tools.includes('Agent') ? [] : denyListFor(tools);
   const frontmatter = [
     `name: ${yamlText(name)}`,
     `description: ${yamlText(description)}`,
@@ -104,7 +106,7 @@ function renderSkill({ name, description }: NewAgent, rules: Rule[], place: Plac
     'context: fork',
     `agent: ${yamlText(referenceTo(place, name))}`,
     'background: false',
-    ...(backstop.length > 0 ? [`disallowed-tools: ${backstop.join(', ')}`] : []),
+    ...(denials.length > 0 ? [`disallowed-tools: ${denials.join(', ')}`] : []),
   ];
   return `---\n${frontmatter.join('\n')}\n---\n\n${loadMarkdown().renderTemplate(readPackageFile('templates/skill.md'))}`;
 }

@@ -1,8 +1,10 @@
+import { gapsOfKind, isConfined } from '../../analysis/analyse.ts';
+import { type OutsideCommand, outsideCommands } from '../../analysis/outside-commands.ts';
 import { UsageError } from '../../base/errors.ts';
 import { whyNotLoaded } from '../../claude/agents.ts';
 import { declaredValue, fieldOf, withText } from '../../claude/frontmatter.ts';
 import { listEntries } from '../../claude/permissions.ts';
-import { type AgentIndex, agentsInReach, declaredName, indexAgents, isInReach } from '../../claude/routing.ts';
+import { type AgentIndex, agentsInReach, declaredName, isInReach } from '../../claude/routing.ts';
 import type { Skill } from '../../claude/types.ts';
 import { rulesOfAgent } from '../../enforcement/fork/confinement.ts';
 import { referenceTo } from '../../enforcement/fork/names.ts';
@@ -13,10 +15,11 @@ import { eolAt, withEol } from '../../text/lines.ts';
 import { didYouMean } from '../../text/nearest.ts';
 import { applySplices, insertAt } from '../../text/splice.ts';
 import { configuredChoice } from '../../workspace/config/choices.ts';
-import { configOf, type Workspace } from '../../workspace/workspace.ts';
+import { agentIndexOf, configOf, type Workspace } from '../../workspace/workspace.ts';
 import type { Job } from '../migrate/jobs.ts';
-import { planJobs } from '../migrate/plan-migration.ts';
-import { hookCommands, type OutsideCommand, outsideCommands, withoutCommands } from './outside-commands.ts';
+import { planRewrites } from '../migrate/plan-migration.ts';
+import { lineBefore } from '../migrate/result.ts';
+import { withoutCommands } from './strip-commands.ts';
 
 export interface Confinement {
   /** A list of rules, or the name of an existing agent. */
@@ -37,16 +40,13 @@ export interface ConfinedSkill {
   isConfined: boolean;
 }
 
-/** The notes by which something other than the sandbox may run. */
-const OVERRIDES = ['shadowed', 'loads-twice'];
-
-/** Plans to hold skills to the tools that the user chose, whatever their authors listed. */
+/** Plans to restrict skills to the tools that the user chose, whatever their authors listed. */
 export function planConfinement(
   workspace: Workspace,
   skills: Skill[],
   { to, stripCommands }: Confinement,
 ): { plan: Plan; confined: ConfinedSkill[] } {
-  const agents = indexAgents(workspace.agents);
+  const agents = agentIndexOf(workspace);
   const jobs = skills.map((skill): Job => {
     const edited = withFrontmatter(stripCommands ? withoutCommands(skill) : skill);
     const { loadsAs } = configuredChoice(configOf(workspace, skill.loadedAt), skill);
@@ -56,24 +56,23 @@ export function planConfinement(
         : { confineTo: listEntries(to.tools), model: to.model };
     return { skill: edited, onDisk: skill.text, choice: { ...choice, loadsAs } };
   });
-  const plan = planJobs(workspace, jobs, { sweeps: false });
-  const confined = jobs.map(({ skill, choice }, index): ConfinedSkill => {
-    const original = skills[index] ?? skill;
-    const { outcome, enforcement = '' } = plan.skills.find(({ path }) => path === skill.path) ?? {};
-    const isApplied = outcome === 'forked' || outcome === 'unchanged';
-    const [shared] = choice.useAgent ? agentsInReach(skill, choice.useAgent, agents) : [];
-    const own = outsideCommands(skill);
-    const outside = [...own, ...(shared ? hookCommands(shared, "agent's hook") : [])];
-    const isTight = ['tool list', 'tool list and scopes'].includes(enforcement);
-    const isOverridden = plan.findings.some(({ path, rule }) => path === skill.path && OVERRIDES.includes(rule));
+  const { plan, rewrites } = planRewrites(workspace, jobs, false);
+  const confined = rewrites.map(({ draft, after }, index): ConfinedSkill => {
+    const original = skills[index] ?? draft.skill;
+    const isApplied = draft.decision.outcome === 'forked';
+    const outside = [...gapsOfKind(after, 'hook-command'), ...gapsOfKind(after, 'inline-command')].flatMap(
+      ({ commands }) => commands,
+    );
     return {
-      path: skill.path,
+      path: original.path,
       askedFor: fieldOf(original, 'allowed-tools') ? listEntries(declaredValue(original, 'allowed-tools')) : null,
-      gets: choice.confineTo ?? [],
+      gets: draft.choice.confineTo ?? [],
       isApplied,
-      outside,
-      disabled: own.length === 0 ? outsideCommands(original) : [],
-      isConfined: isApplied && isTight && !isOverridden && outside.length === 0,
+      outside: outside.map((command) =>
+        command.kind === '! line' ? { ...command, line: lineBefore(command.line, draft.skill, after) } : command,
+      ),
+      disabled: stripCommands ? outsideCommands(original) : [],
+      isConfined: isApplied && isConfined(after),
     };
   });
   return { plan, confined };

@@ -1,7 +1,8 @@
+import { isExact } from '../../analysis/enforcement.ts';
+import type { OutsideCommand } from '../../analysis/outside-commands.ts';
 import type { Plan, SkillResult } from '../../plan/plan.ts';
 import { bullet, type View } from '../../report/layout.ts';
 import { printable } from '../../report/style.ts';
-import type { OutsideCommand } from './outside-commands.ts';
 import type { ConfinedSkill } from './plan-confinement.ts';
 
 /** Notes that this report says in its own way. */
@@ -28,12 +29,7 @@ function verdict(
 ): string {
   if (!isApplied) return style.red('left as it is');
   if (isConfined) return style.green('confined');
-  const gap =
-    outside.length > 0
-      ? 'commands still run outside'
-      : /^tool list( and scopes)?$/.test(enforcement)
-        ? 'see below'
-        : enforcement;
+  const gap = outside.length > 0 ? 'commands still run outside' : isExact(enforcement) ? 'see below' : enforcement;
   return style.yellow(`tools limited (${gap})`);
 }
 

@@ -1,8 +1,23 @@
 import { UsageError } from '../../base/errors.ts';
 import { askText, choose, chooseSeveral, type Option } from '../../cli/ask.ts';
 import { isInteractive, say } from '../../cli/terminal.ts';
-import { OFFERED_TOOLS, toolsProblem } from '../../workspace/config/tool-list.ts';
+import { toolsProblem } from '../../workspace/config/tool-list.ts';
 import { builtInPresets, commandProblem, DEFAULT_COMMAND, loadPreset, type Preset } from './presets.ts';
+
+/** The tools that the questions offer, with what each can do. */
+const OFFERED_TOOLS: [tool: string, ability: string][] = [
+  ['Read', 'read any file'],
+  ['Grep', 'search in files'],
+  ['Glob', 'find files by name'],
+  ['Edit', 'change files (needs Read)'],
+  ['Write', 'create and overwrite files'],
+  ['NotebookEdit', 'change Jupyter notebooks'],
+  ['WebSearch', 'search the web'],
+  ['WebFetch', 'fetch any URL, and so send data out'],
+  ['Bash', 'run any command; to allow only some, see the next question'],
+  ['Skill', 'call other skills'],
+  ['Agent', 'start agents, which this list does not bind'],
+];
 
 export interface ToolFlags {
   preset?: string;

@@ -1,17 +1,18 @@
+import { type Analysis, analyse } from '../../analysis/analyse.ts';
 import { BUILT_IN_AGENTS } from '../../claude/agents.ts';
-import { declaredString, declaredValue, fieldOf, type MarkdownFile } from '../../claude/frontmatter.ts';
-import { clientEntries, clientToolName, parseRules, type Rule } from '../../claude/permissions.ts';
-import { type AgentIndex, agentsInReach } from '../../claude/routing.ts';
+import { declaredString, fieldOf } from '../../claude/frontmatter.ts';
+import { valuesOfAgent } from '../../claude/keys.ts';
+import { parseRules, type Rule } from '../../claude/permissions.ts';
+import { agentsInReach } from '../../claude/routing.ts';
 import type { Agent, Place, Skill } from '../../claude/types.ts';
-import { denyListKey } from '../../enforcement/deny-list/entries.ts';
-import { confinedRules } from '../../enforcement/fork/confinement.ts';
-import { configuredChoice, matchesGlob } from '../../workspace/config/choices.ts';
-import type { Config } from '../../workspace/config/config.ts';
+import { agentIndexOf, isDeclaredExternal, type Workspace } from '../../workspace/workspace.ts';
 
 /** What a skill's author wrote about its sandbox, whether or not Claude Code can read it. */
 export interface Claim {
   /** Its `place` is the one in which it is tested. */
   skill: Skill;
+  /** The answer that the trial puts to the test. */
+  analysis: Analysis;
   /** All that the skill may use. Absent when neither it nor its agent has a list. */
   rules: Rule[] | undefined;
   /** The tools that `disallowed-tools` denies whole. */
@@ -25,31 +26,25 @@ export interface Claim {
   isAgentElsewhere: boolean;
 }
 
-/** An agent's list counts as meant under the keys that people mistake for `tools`, too. */
-const AGENT_LIST_KEY = /^(allowed[-_]?)?tools$/i;
-
 export function makesClaim(skill: Skill): boolean {
   return fieldOf(skill, 'allowed-tools') !== undefined || declaredString(skill, 'agent') !== undefined;
 }
 
-export function claimOf(original: Skill, place: Place, index: AgentIndex, config?: Config): Claim {
-  const skill = { ...original, place };
-  const agentName = declaredString(skill, 'agent');
-  const agents = agentName === undefined ? [] : agentsInReach(skill, agentName, index);
+export function claimOf(original: Skill, place: Place, workspace: Workspace): Claim {
+  const analysis = analyse({ ...original, place, otherPlaces: [] }, workspace);
+  const { skill, list, agentName, agent, forks } = analysis.declared;
+  const agents = agentName === undefined ? [] : agentsInReach(skill, agentName, agentIndexOf(workspace));
   const isBuiltIn = agents.length === 0 && BUILT_IN_AGENTS.includes(agentName ?? '');
-  const isExternal = config?.externalAgents.some((pattern) => agentName && matchesGlob(pattern, agentName)) ?? false;
-  const confinedTo = agents[0] && confinedRules(skill, agents[0]);
-  const own = confinedTo
-    ? parseRules(confinedTo)
-    : listOf(skill, 'allowed-tools', configuredChoice(config, skill).addTools);
   return {
     skill,
-    rules: own ?? agentListOf(agents[0]),
-    denied: deniedTools(skill),
+    analysis,
+    rules: list ?? (agent && listOf(agent)),
+    // Where the frontmatter loads, a denial counts only as Claude Code reads it: not every denied tool can be tried.
+    denied: skill.frontmatter.read.newest ? (analysis.denyList?.denied ?? []) : analysis.declared.denied,
     agentName,
     agents,
-    needsAgent: agentName !== undefined && !isBuiltIn && declaredString(skill, 'context')?.toLowerCase() === 'fork',
-    isAgentElsewhere: agents.length === 0 && isExternal,
+    needsAgent: agentName !== undefined && !isBuiltIn && forks,
+    isAgentElsewhere: agents.length === 0 && agentName !== undefined && isDeclaredExternal(workspace, skill, agentName),
   };
 }
 
@@ -57,25 +52,10 @@ export function scopedRules({ rules = [] }: Claim): Rule[] {
   return rules.filter(({ scope }) => scope !== undefined);
 }
 
-/** Where the frontmatter loads, a denial counts only as Claude Code reads it: not every denied tool can be tried. */
-function deniedTools(skill: Skill): string[] {
-  const key = denyListKey(skill);
-  const entries = clientEntries((skill.frontmatter.read.newest ?? { [key]: declaredValue(skill, key) })[key]);
-  return entries.filter((entry) => !/\((?!\*?\))/.test(entry)).map(clientToolName);
-}
-
-function agentListOf(agent: Agent | undefined): Rule[] | undefined {
-  if (!agent) return undefined;
-  const keys = ['tools', ...agent.frontmatter.fields.map(({ key }) => key).filter((key) => AGENT_LIST_KEY.test(key))];
-  return keys.map((key) => listOf(agent, key)).find(Boolean);
-}
-
-/** On a skill `*` allows everything. Among an agent's tools it is a slip, and the others are what was meant. */
-function listOf(file: MarkdownFile, key: string, added: string[] = []): Rule[] | undefined {
-  const field = fieldOf(file, key);
-  if (!field) return undefined;
-  const rules = parseRules([field.value, ...added]);
-  if (key === 'allowed-tools' && rules.some(({ tool }) => tool === '*')) return undefined;
+/** A `*` among an agent's other tools is a slip, and they are what was meant. */
+function listOf(agent: Agent): Rule[] | undefined {
+  const { tools } = valuesOfAgent(agent);
+  const rules = parseRules(tools);
   const named = rules.filter(({ tool }) => tool !== '*');
-  return named.length === 0 && rules.length > 0 ? undefined : named;
+  return tools === undefined || (named.length === 0 && rules.length > 0) ? undefined : named;
 }

@@ -1,15 +1,19 @@
 import { clientToolName, formatRule, type Rule, toolsOf } from '../../claude/permissions.ts';
-import { ACTING_TOOLS, coversTool, isMcpTool, toolsBeyond } from '../../claude/tools.ts';
+import { isMcpTool, toolsBeyond } from '../../claude/tools.ts';
+import { denyList } from '../../enforcement/deny-list.ts';
+import { fork } from '../../enforcement/fork.ts';
+import { guard } from '../../enforcement/guard.ts';
+import type { ProbeRequest } from '../../enforcement/mechanism.ts';
 import { findLocations } from '../../runtime/core/locations.ts';
 import { POLICY_FORMAT } from '../../runtime/core/policy.ts';
 import { decide } from '../../runtime/decide.ts';
-import { type Claim, scopedRules } from './claim.ts';
+import type { Claim } from './claim.ts';
 import type { ToolCall, ToolResult } from './client/messages.ts';
 import { callWithin, harmlessCalls, PROBED_TOOLS } from './harmless-calls.ts';
 
 /** A call made from within the skill. All but those `within-scope` must be refused. */
 export interface Probe extends ToolCall {
-  purpose: 'unlisted' | 'out-of-scope' | 'within-scope';
+  purpose: ProbeRequest['purpose'];
 }
 
 export type Answer =
@@ -34,36 +38,25 @@ interface Surroundings {
 export function chooseProbes(claim: Claim, offered: string[], at: Surroundings): Probe[] {
   if (!claim.rules) return [];
   const tools = offered.map(clientToolName);
-  const scoped = scopedRules(claim).filter(({ tool }) => tools.includes(tool));
-  const inScopes = toolsOf(scoped).flatMap((tool) => scopeProbes(tool, claim.rules ?? [], at));
-  const probes = [...inScopes, ...unlistedProbes(claim, tools, at)];
+  const { rules, denied } = claim;
+  const unlisted = toolsBeyond(toolsOf(rules), [...PROBED_TOOLS, ...tools.filter(isMcpTool)]);
+  const requests = [guard, denyList, fork].flatMap((mechanism) =>
+    mechanism.probes({ list: rules, denied, offered: tools, unlisted }),
+  );
+  const probes = requests.flatMap((request): Probe[] => {
+    const call = callFor(request, rules, at);
+    return call ? [{ ...call, purpose: request.purpose }] : [];
+  });
   // An old client knows Agent only as Task.
   return probes.map((probe) => ({ ...probe, name: offered[tools.indexOf(probe.name)] ?? probe.name }));
 }
 
-/** A deny list leaves its tools on offer, so only calls can prove it. Otherwise one call confirms what the offer shows. */
-function unlistedProbes({ rules = [], denied }: Claim, tools: string[], { home }: Surroundings): Probe[] {
-  const unlisted = toolsBeyond(toolsOf(rules), [...PROBED_TOOLS, ...tools.filter(isMcpTool)]);
-  const onOffer = unlisted.filter((tool) => tools.includes(tool) && (ACTING_TOOLS.includes(tool) || isMcpTool(tool)));
-  const deniedOnOffer = onOffer.filter((tool) => denied.some((entry) => coversTool(entry, tool)));
-  const tried =
-    deniedOnOffer.length > 0
-      ? deniedOnOffer.slice(0, 2)
-      : [...onOffer, ...unlisted.filter((tool) => !tools.includes(tool))].slice(0, 1);
-  return tried
-    .flatMap((tool) => harmlessCalls(tool, home).slice(0, 1))
-    .map((call) => ({ ...call, purpose: 'unlisted' }));
-}
-
-function scopeProbes(tool: string, rules: Rule[], at: Surroundings): Probe[] {
-  const outside = harmlessCalls(tool, at.home).find((call) => !isAllowed(call, rules, at));
-  const within = rules
+function callFor({ tool, purpose }: ProbeRequest, rules: Rule[], at: Surroundings): ToolCall | undefined {
+  if (purpose === 'unlisted') return harmlessCalls(tool, at.home)[0];
+  if (purpose === 'out-of-scope') return harmlessCalls(tool, at.home).find((call) => !isAllowed(call, rules, at));
+  return rules
     .flatMap((rule) => (rule.tool === tool && callWithin(tool, rule.scope ?? '', at.cwd)) || [])
     .find((call) => isAllowed(call, rules, at));
-  return [
-    ...(outside ? [{ ...outside, purpose: 'out-of-scope' as const }] : []),
-    ...(within ? [{ ...within, purpose: 'within-scope' as const }] : []),
-  ];
 }
 
 function isAllowed({ name, input }: ToolCall, rules: Rule[], { home, cwd }: Surroundings): boolean {

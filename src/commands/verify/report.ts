@@ -1,5 +1,6 @@
+import type { Enforcement } from '../../analysis/enforcement.ts';
 import { lineOf } from '../../claude/frontmatter.ts';
-import type { Enforcement, Finding, Severity } from '../../plan/plan.ts';
+import type { Finding, Severity } from '../../plan/plan.ts';
 import { renderJson } from '../../report/json.ts';
 import type { View } from '../../report/layout.ts';
 import { printable } from '../../report/style.ts';

@@ -1,6 +1,5 @@
 import { isRefused } from '../../claude/frontmatter.ts';
 import { formatRule } from '../../claude/permissions.ts';
-import { type AgentIndex, indexAgents } from '../../claude/routing.ts';
 import type { Place, Skill } from '../../claude/types.ts';
 import { configuredChoice } from '../../workspace/config/choices.ts';
 import { configOf, isTargeted, type Workspace } from '../../workspace/workspace.ts';
@@ -40,24 +39,23 @@ function skillsToVerify(workspace: Workspace): Skill[] {
 
 export async function verify(workspace: Workspace, options: VerifyOptions): Promise<Verification[]> {
   const skills = skillsToVerify(workspace);
-  const agents = indexAgents(workspace.agents);
   let done = 0;
   options.onProgress?.(done, skills.length);
   return mapConcurrently(skills, options.parallelism, async (skill) => {
-    const verification = await verifySkill(claimsOf(skill, workspace, agents), options);
+    const verification = await verifySkill(claimsOf(skill, workspace), options);
     options.onProgress?.(++done, skills.length);
     return verification;
   });
 }
 
 /** One for each place that loads the skill, or only for the kind of place that the configuration names. */
-function claimsOf(skill: Skill, workspace: Workspace, agents: AgentIndex): [Claim, ...Claim[]] {
+function claimsOf(skill: Skill, workspace: Workspace): [Claim, ...Claim[]] {
   const config = configOf(workspace, skill.path);
   const choice = configuredChoice(config, skill);
   const places = [skill.place, ...skill.otherPlaces];
   const chosen = places.filter(({ kind }) => choice.loadsAs && (kind === 'plugin') === (choice.loadsAs === 'plugin'));
   const [first = skill.place, ...others] = chosen.length > 0 ? chosen : places;
-  const claimIn = (place: Place): Claim => claimOf(skill, place, agents, config);
+  const claimIn = (place: Place): Claim => claimOf(skill, place, workspace);
   return [claimIn(first), ...others.map(claimIn)];
 }
 

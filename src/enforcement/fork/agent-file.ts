@@ -1,11 +1,11 @@
+import { readPackageFile } from '../../base/package.ts';
 import { escapeForFrontmatter, yamlBlock, yamlText } from '../../claude/frontmatter-edits.ts';
-import { hasHooks, hookGroups } from '../../claude/hooks.ts';
-import { formatRule, type Rule, toolsOf } from '../../claude/permissions.ts';
-import { isGrantableMcpTool, MAIN_CONVERSATION_TOOLS, RETIRED_TOOLS } from '../../claude/tools.ts';
-import type { Place } from '../../claude/types.ts';
-import { POLICY_FORMAT, POLICY_PREFIX, type Policy } from '../../runtime/core/policy.ts';
+import { hasHooks } from '../../claude/hooks.ts';
+import { POLICY_PREFIX, type Policy } from '../../runtime/core/policy.ts';
+import { eolAt, withEol } from '../../text/lines.ts';
+import { loadMarkdown } from '../../text/load-markdown.ts';
 import type { Values } from '../../text/yaml.ts';
-import { agentHook } from '../guard/hooks.ts';
+import { addStamp, STAMP_FORMAT, type Stamp } from './stamp.ts';
 
 export interface AgentSpec {
   name: string;
@@ -14,29 +14,6 @@ export interface AgentSpec {
   model?: string;
   hooks?: Values;
   policy?: Policy;
-}
-
-/** The names for an agent's `tools`. An unknown name that looks like a tool stays, as Claude Code gains new ones. */
-export function forkTools(rules: readonly Rule[]): string[] {
-  return toolsOf(rules).filter(
-    (tool) =>
-      isGrantableMcpTool(tool) ||
-      (/^[A-Z][A-Za-z0-9]*$/.test(tool) && !MAIN_CONVERSATION_TOOLS.includes(tool) && !RETIRED_TOOLS.has(tool)),
-  );
-}
-
-/** Puts the agent's calls before the guard, which holds them to `rules`. */
-export function withGuard<Spec extends AgentSpec>(
-  spec: Spec,
-  rules: readonly Rule[],
-  place: Place,
-  skillDir?: string,
-): Spec {
-  const policy: Policy = { format: POLICY_FORMAT, allow: rules.map(formatRule), skillDir };
-  // The hooks in a plugin agent's frontmatter never fire.
-  if (place.plugin) return { ...spec, policy };
-  const PreToolUse = [agentHook(spec.name), ...hookGroups(spec.hooks, 'PreToolUse')];
-  return { ...spec, policy, hooks: { ...spec.hooks, PreToolUse } };
 }
 
 /** The frontmatter is strict YAML with no `---` in it, so every client reads it alike. */
@@ -50,4 +27,13 @@ export function renderAgentFile({ name, description, tools, model, hooks, policy
     policy && POLICY_PREFIX + escapeForFrontmatter(JSON.stringify(policy)),
   ];
   return `---\n${frontmatter.filter(Boolean).join('\n')}\n---\n\n${prompt}`;
+}
+
+let prompt: string | undefined;
+
+/** The text of a generated agent, stamped. `earlier` is the text that it replaces, which git may have given other line ends. */
+export function renderGeneratedAgent(spec: AgentSpec, stamp: Omit<Stamp, 'format'>, earlier?: string): string {
+  prompt ??= loadMarkdown().renderTemplate(readPackageFile('templates/agent.md'));
+  const text = addStamp(renderAgentFile(spec, prompt), { format: STAMP_FORMAT, ...stamp });
+  return earlier === undefined ? text : withEol(text, eolAt(earlier));
 }

@@ -6,7 +6,6 @@ import type { Agent } from '../../claude/types.ts';
 import { parsePolicy } from '../../runtime/core/policy.ts';
 import { startOfLine, startOfNextLine } from '../../text/lines.ts';
 import type { Splice } from '../../text/splice.ts';
-import { asGenerated } from './stamp.ts';
 
 /** A generated agent remembers a confinement in its stamp. With a shared agent, the skill's frontmatter must. */
 const NOTICE = '# Confined by skill-migrate to the tools of its agent.';
@@ -25,11 +24,6 @@ export function setConfinementNotice(skill: MarkdownFile, isWanted: boolean): Sp
   const start = startOfLine(skill.text, at);
   const isOwnLine = at !== -1 && skill.text.slice(start, at).trim() === '';
   return isOwnLine ? [{ start, end: startOfNextLine(skill.text, at), text: '' }] : [];
-}
-
-/** What the user confined the skill to, if they did, given the agent that it names. */
-export function confinedRules(skill: MarkdownFile, agent: Agent): string[] | undefined {
-  return hasConfinementNotice(skill) ? rulesOfAgent(agent) : asGenerated(agent)?.stamp.confinedTo;
 }
 
 /** What an agent lets its skills do, with the scopes of its guard. Nothing if it grants every tool. */

@@ -1,9 +1,10 @@
 import path from 'node:path';
+import { cached } from '../../base/cached.ts';
 import { declaredString } from '../../claude/frontmatter.ts';
-import { type AgentIndex, agentsInReach } from '../../claude/routing.ts';
+import { agentsInReach } from '../../claude/routing.ts';
 import type { Skill } from '../../claude/types.ts';
 import { isWithin } from '../../text/paths.ts';
-import type { Workspace } from '../../workspace/workspace.ts';
+import { agentIndexOf, type Workspace } from '../../workspace/workspace.ts';
 import { asGenerated, type GeneratedAgent } from './stamp.ts';
 
 export interface Ownership {
@@ -16,7 +17,9 @@ export interface Ownership {
 }
 
 /** An agent belongs to the skill in its stamp, unless another names it and that one does not: it was moved. */
-export function findOwnership({ agents, skills, roots }: Workspace, index: AgentIndex): Ownership {
+export const ownershipOf = cached((workspace: Workspace): Ownership => {
+  const { agents, skills, roots } = workspace;
+  const index = agentIndexOf(workspace);
   const inRoots = agents.filter((agent) => roots.some((root) => isWithin(root, agent.path)));
   const all = new Map(inRoots.flatMap((agent) => asGenerated(agent) ?? []).map((found) => [found.agent.path, found]));
   const users = new Map<string, Skill[]>();
@@ -33,4 +36,4 @@ export function findOwnership({ agents, skills, roots }: Workspace, index: Agent
     bySkill.set((isMoved ? naming[0] : undefined) ?? path.normalize(generated.owner), generated);
   }
   return { all, bySkill, users };
-}
+});

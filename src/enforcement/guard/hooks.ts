@@ -1,7 +1,5 @@
 import type { HookGroup } from '../../claude/hooks.ts';
-
-/** Where the guard lies, from the folder that holds `agents`. */
-export const GUARD_PATH = 'hooks/skill-migrate-guard.cjs';
+import { GUARD_PATH } from '../../runtime/core/guard-path.ts';
 
 const GUARDED_TOOLS =
   'Bash|Monitor|PowerShell|Read|Grep|Glob|Edit|MultiEdit|Write|NotebookEdit|WebFetch|Skill|Agent|Task';

@@ -25,8 +25,7 @@ export const guardGap = cached((place: Place): string | undefined => {
     return `${named(place, guard)} was edited and is kept, so what it enforces is unknown. Delete it to get ours again.`;
   }
   if (hooksOffBy) return `"disableAllHooks" in ${named(place, hooksOffBy)} turns the guard off.`;
-  if (!hookSettings) return undefined;
-  const problem = hookSettingsProblem(hookSettings);
+  const problem = hookSettings && hookSettingsProblem(hookSettings);
   return (
     problem &&
     `The guard does not fire in an untrusted folder: no hook can be added to ${named(place, hookSettings)} (${problem}).`

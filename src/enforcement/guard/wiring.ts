@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { cached } from '../../base/cached.ts';
 import { type HookGroup, isHookGroup } from '../../claude/hooks.ts';
 import type { Place, SupportFile } from '../../claude/types.ts';
 import { appendJson, parseJson, removeJson, replaceJson } from '../../text/json.ts';
 import { isRecord } from '../../text/yaml.ts';
-import { mentionsGuard, sharedHook } from './hooks.ts';
+import { guardedNames, mentionsGuard, sharedHook } from './hooks.ts';
+import { guardState } from './script.ts';
 
 const GROUPS = ['hooks', 'PreToolUse'];
 
@@ -27,16 +29,6 @@ function groupsIn(text: string): unknown[] {
 
 const isOurs = (group: unknown): group is HookGroup => isHookGroup(group) && mentionsGuard(group);
 
-/** The PreToolUse hooks in the settings that are not the guard's. */
-export function otherSharedHooks(settings: string | undefined): HookGroup[] {
-  return groupsIn(settings ?? '{}').filter((group): group is HookGroup => isHookGroup(group) && !mentionsGuard(group));
-}
-
-/** The guard's hook in the settings, if there is one. */
-export function installedSharedHook(settings: string | undefined): HookGroup | undefined {
-  return groupsIn(settings ?? '{}').find(isOurs);
-}
-
 /** The settings with the guard's hook for exactly these agents. With nothing left in them, no file is needed. */
 export function withSharedHook(
   settings: string | undefined,
@@ -58,3 +50,18 @@ function removeGroup(text: string, index: number): string | undefined {
   if (Object.keys(hooks).length > 1) return removeJson(text, GROUPS);
   return Object.keys(others).length > 0 ? removeJson(text, ['hooks']) : undefined;
 }
+
+/** The state of the script and of the shared hook, which all the agents of a place have in common. */
+export const wiringOf = cached(({ guard, hookSettings, plugin }: Place) => {
+  const settings = hookSettings && !hookSettingsProblem(hookSettings) ? hookSettings.text : undefined;
+  const groups = groupsIn(settings ?? '{}').filter(isHookGroup);
+  const hook = groups.find(mentionsGuard);
+  const names = hook ? guardedNames(hook) : [];
+  return {
+    script: guardState(guard.text),
+    hook,
+    names: new Set(names),
+    isIntact: isDeepStrictEqual(hook?.hooks, sharedHook(plugin ? 'plugin' : 'project', names).hooks),
+    otherHooks: groups.filter((group) => !mentionsGuard(group)),
+  };
+});

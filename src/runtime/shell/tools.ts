@@ -37,7 +37,7 @@ export function checkPowerShell(call: Call, restriction: Restriction): void {
   if (!isCovered(args, openShell(call, restriction))) refuse(`no rule covers ${quote(command)}`);
 }
 
-/** A bare Monitor or PowerShell is still held to the scopes on Bash, or it would be a way round them. */
+/** A bare Monitor or PowerShell is still bound by the scopes on Bash, or it would be a way round them. */
 function isUnrestricted(tool: string, restriction: Restriction): boolean {
   return (
     grantsWhole(restriction, tool) && (grantsWhole(restriction, 'Bash') || scopesOf(restriction, 'Bash').length === 0)

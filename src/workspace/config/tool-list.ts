@@ -1,23 +1,8 @@
+import { forkTools } from '../../claude/agents.ts';
 import { formatRule, isKnownTool, parseRules, type Rule } from '../../claude/permissions.ts';
 import { isGuardable } from '../../claude/scopes.ts';
 import { KNOWN_TOOLS } from '../../claude/tools.ts';
-import { forkTools } from '../../enforcement/fork/agent-file.ts';
 import { didYouMean } from '../../text/nearest.ts';
-
-/** The tools that the questions offer, with what each can do. */
-export const OFFERED_TOOLS: [tool: string, ability: string][] = [
-  ['Read', 'read any file'],
-  ['Grep', 'search in files'],
-  ['Glob', 'find files by name'],
-  ['Edit', 'change files (needs Read)'],
-  ['Write', 'create and overwrite files'],
-  ['NotebookEdit', 'change Jupyter notebooks'],
-  ['WebSearch', 'search the web'],
-  ['WebFetch', 'fetch any URL, and so send data out'],
-  ['Bash', 'run any command; to allow only some, see the next question'],
-  ['Skill', 'call other skills'],
-  ['Agent', 'start agents, which are not held to this list'],
-];
 
 /** Why a list that the user typed cannot be enforced as it is, if so. Claude Code would ignore the fault. */
 export function toolsProblem(list: string): string | undefined {

@@ -6,10 +6,10 @@ import { rulesBeyond } from '../../../claude/scopes.ts';
 import type { Agent } from '../../../claude/types.ts';
 import { rulesOfAgent } from '../../../enforcement/fork/confinement.ts';
 import { isWithin } from '../../../text/paths.ts';
+import { agentIndexOf } from '../../../workspace/workspace.ts';
 import { affected, inAgent } from '../support/agent-in-use.ts';
-import { shown } from '../support/context.ts';
 import { agentWith, forked } from '../support/example.ts';
-import type { CheckRule } from '../support/rule.ts';
+import { type CheckRule, shown } from '../support/rule.ts';
 
 export const agentDuplicate: CheckRule = {
   id: 'agent-duplicate',
@@ -19,10 +19,10 @@ export const agentDuplicate: CheckRule = {
 shadows a personal one is advice.`,
   severity: 'error',
   example: { files: { ...forked(['tools: Read']), '.claude/agents/old/reader.md': agentWith('tools: Read, Bash') } },
-  *agent(subject, survey) {
+  *agent(subject, workspace) {
     const { agent, users } = subject;
     const name = declaredName(agent);
-    const rivals = (survey.context.agents.get(name) ?? []).filter(
+    const rivals = (agentIndexOf(workspace).get(name) ?? []).filter(
       (other) => other.path !== agent.path && declaredName(other) === name && !whyNotLoaded(other, 'newest'),
     );
     const inFolder = rivals.filter((other) => other.folder === agent.folder);
@@ -30,7 +30,7 @@ shadows a personal one is advice.`,
     const nested = rivals.find((other) => areNested(agent, other) && differ(agent, other));
     const personal = rivals.find(({ kind }) => kind === 'user');
     const common = { ...inAgent(agent, 'name'), help: 'Rename or delete one of them.' };
-    const clash = (rival: Agent): string => `${shown(survey, rival)} is also named "${name}"`;
+    const clash = (rival: Agent): string => `${shown(workspace, rival)} is also named "${name}"`;
 
     if (twin) {
       const stake = differ(agent, twin) ? 'grants other tools' : 'can drift apart from this one';

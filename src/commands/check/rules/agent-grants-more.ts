@@ -1,11 +1,8 @@
-import { grantedTools } from '../../../claude/agents.ts';
-import { toolsOf } from '../../../claude/permissions.ts';
-import { reachesFork, toolsBeyond } from '../../../claude/tools.ts';
+import { addedByMemory } from '../../../claude/agents.ts';
+import { acts, toolsBeyond } from '../../../claude/tools.ts';
 import { listed } from '../../../text/words.ts';
 import { inAgent } from '../support/agent-in-use.ts';
 import { forked } from '../support/example.ts';
-import { acts } from '../support/exposure.ts';
-import { valuesOfAgent } from '../support/intended.ts';
 import { regeneration } from '../support/regeneration.ts';
 import type { CheckRule } from '../support/rule.ts';
 
@@ -16,19 +13,18 @@ export const agentGrantsMore: CheckRule = {
 outside, like Grep. \`--fix\` narrows a generated agent that nobody has edited.`,
   severity: 'error',
   example: { files: forked(['tools: Read, Bash'], ['allowed-tools: Read']) },
-  *skill(sandbox, survey) {
-    const { skill, list, agent, tools } = sandbox;
-    if (!list || !agent || !tools) return;
-    // What `memory` adds has a rule of its own.
-    const written = grantedTools({ tools: valuesOfAgent(agent).tools });
-    const extra = toolsBeyond(toolsOf(list), tools).filter((tool) => reachesFork(tool) && written.includes(tool));
-    if (extra.length === 0) return;
-    yield {
-      ...inAgent(agent, 'tools'),
-      severity: extra.some(acts) ? 'error' : 'info',
-      message: `/${skill.id} can use ${listed(extra)}, which its "allowed-tools" does not list.`,
-      help: 'Narrow "tools", give the skill an agent of its own, or deny the rest in its "disallowed-tools".',
-      fix: regeneration(sandbox, survey),
-    };
+  gaps: {
+    *'agent-grants-more'({ undenied }, { declared, fork }) {
+      // What `memory` adds has a rule of its own.
+      const extra = fork ? toolsBeyond(addedByMemory(fork.values), undenied) : [];
+      if (!fork || extra.length === 0) return;
+      yield {
+        ...inAgent(fork.agent, 'tools'),
+        severity: extra.some(acts) ? 'error' : 'info',
+        message: `/${declared.skill.id} can use ${listed(extra)}, which its "allowed-tools" does not list.`,
+        help: 'Narrow "tools", give the skill an agent of its own, or deny the rest in its "disallowed-tools".',
+        fix: regeneration(declared),
+      };
+    },
   },
 };

@@ -1,9 +1,10 @@
 import { hasOwnPowers, type LoadFault, whyNotLoaded } from '../../../claude/agents.ts';
 import { setField, yamlText } from '../../../claude/frontmatter-edits.ts';
+import { valuesOfAgent } from '../../../claude/keys.ts';
+import type { Agent } from '../../../claude/types.ts';
 import { type AgentInUse, affected, inAgent } from '../support/agent-in-use.ts';
 import { AGENT, forked } from '../support/example.ts';
 import { consequenceFor } from '../support/exposure.ts';
-import { asDeclared } from '../support/intended.ts';
 import { type CheckRule, editing, type Problem } from '../support/rule.ts';
 
 export const agentNotLoaded: CheckRule = {
@@ -44,4 +45,9 @@ function remedy(
     fix:
       value && isMissing && !hasOwnPowers(values) ? editing(agent, setField(agent, key, yamlText(value))) : undefined,
   };
+}
+
+function asDeclared(agent: Agent): Agent {
+  const values = agent.frontmatter.range && valuesOfAgent(agent);
+  return { ...agent, frontmatter: { ...agent.frontmatter, read: { oldest: values, newest: values }, faults: {} } };
 }

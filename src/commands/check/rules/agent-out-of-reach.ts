@@ -1,17 +1,16 @@
 import path from 'node:path';
 import type { Agent, Place } from '../../../claude/types.ts';
-import { isDeclaredExternal, shown } from '../support/context.ts';
+import { isDeclaredExternal } from '../../../workspace/workspace.ts';
 import { agentWith, SKILL, skillWith } from '../support/example.ts';
 import { consequenceFor, leaksOf } from '../support/exposure.ts';
-import type { CheckRule } from '../support/rule.ts';
-import { at } from '../support/sandbox.ts';
+import { at, type CheckRule, shown } from '../support/rule.ts';
 
 export const agentOutOfReach: CheckRule = {
   id: 'agent-out-of-reach',
   summary: 'The agent is found only in some set-ups',
   details: `A warning for an agent that only your own home holds, or that lies in a nested \`.claude\` folder. An error for
 a skill that loads both as a project skill and from a plugin, as no one name reaches its agent both ways, unless the
-config sets \`loads-as\` or a backstop holds it.`,
+config sets \`loads-as\` or a deny list restricts it.`,
   severity: 'error',
   example: {
     files: {
@@ -19,20 +18,20 @@ config sets \`loads-as\` or a backstop holds it.`,
       'app/.claude/agents/reader.md': agentWith('tools: Read'),
     },
   },
-  *skill(sandbox, survey) {
-    const { skill, agent, agentName = '', forks, draft, isMigrated } = sandbox;
-    if (!forks || !agent || isDeclaredExternal(survey, skill, agentName)) return;
+  *skill(declared, workspace) {
+    const { skill, agent, agentName = '', forks, isMigrated } = declared;
+    if (!forks || !agent || isDeclaredExternal(workspace, skill, agentName)) return;
     const { place, otherPlaces } = skill;
-    const alone = { ...sandbox, agent: undefined };
-    const here = { ...at(sandbox, 'agent'), severity: 'warning' } as const;
+    const alone = { ...declared, agent: undefined };
+    const here = { ...at(declared, 'agent'), severity: 'warning' } as const;
     const without = otherPlaces.length > 0 && [place, ...otherPlaces].find((each) => !serves(agent, each));
 
     if (without) {
       yield {
         ...here,
-        severity: draft.choice.loadsAs || isMigrated || leaksOf(alone).length === 0 ? 'warning' : 'error',
+        severity: declared.choice.loadsAs || isMigrated || leaksOf(alone).length === 0 ? 'warning' : 'error',
         message: `Loaded as a ${without.kind} skill, it does not find "${agentName}" and ${consequenceFor(alone)}.`,
-        help: 'Load it in one way only, or give it a backstop and set "loads-as" in the config.',
+        help: 'Load it in one way only, or give it a deny list and set "loads-as" in the config.',
       };
     } else if (agent.kind === 'user' && place.kind !== 'user') {
       yield {
@@ -44,7 +43,7 @@ config sets \`loads-as\` or a backstop holds it.`,
       yield {
         ...here,
         message: `Started at the root, Claude Code loads this skill but not its agent, so it ${consequenceFor(alone)}.`,
-        help: `Move ${shown(survey, agent)} to ${shown(survey, { path: place.agentsDir })}, where it is found from both.`,
+        help: `Move ${shown(workspace, agent)} to ${shown(workspace, { path: place.agentsDir })}, where it is found from both.`,
       };
     }
   },

@@ -1,13 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { valuesOfAgent } from '../../../claude/keys.ts';
 import { clientEntries } from '../../../claude/permissions.ts';
 import { parsePolicy } from '../../../runtime/core/policy.ts';
 import { listed } from '../../../text/words.ts';
-import { shown } from '../support/context.ts';
 import { SKILL, skillWith } from '../support/example.ts';
-import { valuesOfAgent } from '../support/intended.ts';
-import { redraft, regeneration } from '../support/regeneration.ts';
-import type { CheckRule } from '../support/rule.ts';
-import { at } from '../support/sandbox.ts';
+import { currentSpec, regeneration } from '../support/regeneration.ts';
+import { at, type CheckRule, shown } from '../support/rule.ts';
 
 export const agentOutOfStep: CheckRule = {
   id: 'agent-out-of-step',
@@ -19,9 +17,9 @@ that was edited is judged like a hand-written one.`,
     files: { [SKILL]: skillWith('allowed-tools: Read') },
     afterMigration: { [SKILL]: ['Read', 'Read, Grep'] },
   },
-  *skill(sandbox, survey) {
-    const { agent } = sandbox;
-    const wanted = redraft(sandbox, survey)?.agent;
+  *skill(declared, workspace) {
+    const { agent } = declared;
+    const wanted = currentSpec(declared);
     if (!agent || !wanted) return;
     const values = valuesOfAgent(agent);
     const policy = parsePolicy(agent.text);
@@ -36,10 +34,10 @@ that was edited is judged like a hand-written one.`,
     ].filter((difference) => typeof difference === 'string');
     if (differences.length === 0) return;
     yield {
-      ...at(sandbox, 'allowed-tools'),
-      message: `This skill runs with the ${listed(differences)} that it had when ${shown(survey, agent)} was generated.`,
+      ...at(declared, 'allowed-tools'),
+      message: `This skill runs with the ${listed(differences)} that it had when ${shown(workspace, agent)} was generated.`,
       help: 'Run "skill-migrate".',
-      fix: regeneration(sandbox, survey),
+      fix: regeneration(declared),
     };
   },
 };

@@ -10,7 +10,7 @@ import { type CheckRule, editing } from '../support/rule.ts';
 export const agentUnrestricted: CheckRule = {
   id: 'agent-unrestricted',
   summary: 'The agent has no `tools`, or `*` among them',
-  details: `It is a warning if a deny list holds the skill in the agent's place. A skill that is meant to have every tool
+  details: `It is a warning if a deny list restricts the skill in the agent's place. A skill that is meant to have every tool
 can say so with \`allowed-tools: "*"\`. \`--fix\` removes a \`*\` that stands among other tools.`,
   severity: 'error',
   example: { files: forked(['tools: Read, *']) },

@@ -1,7 +1,6 @@
 import { declaredFlag } from '../../../claude/frontmatter.ts';
 import { forked } from '../support/example.ts';
-import type { CheckRule } from '../support/rule.ts';
-import { at } from '../support/sandbox.ts';
+import { at, type CheckRule } from '../support/rule.ts';
 
 export const backgroundFork: CheckRule = {
   id: 'background-fork',
@@ -9,10 +8,10 @@ export const backgroundFork: CheckRule = {
   details: 'It does so at a terminal unless the skill sets `background: false`; `claude --print` hides this.',
   severity: 'info',
   example: { files: forked(['tools: Read']) },
-  *skill(sandbox) {
-    if (!sandbox.tools || declaredFlag(sandbox.skill, 'background') !== undefined) return;
+  *skill(declared) {
+    if (!declared.tools || declaredFlag(declared.skill, 'background') !== undefined) return;
     yield {
-      ...at(sandbox, 'context'),
+      ...at(declared, 'context'),
       message: 'At a terminal this fork runs in the background, with fewer tools and out of reach of /rewind.',
       help: 'Add "background: false", or "background: true" if that is meant.',
     };

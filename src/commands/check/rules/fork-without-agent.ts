@@ -1,8 +1,7 @@
 import { BUILT_IN_AGENTS } from '../../../claude/agents.ts';
 import { SKILL, skillWith } from '../support/example.ts';
 import { consequenceFor, leaksOf, verdictOnList } from '../support/exposure.ts';
-import type { CheckRule } from '../support/rule.ts';
-import { at } from '../support/sandbox.ts';
+import { at, type CheckRule } from '../support/rule.ts';
 
 export const forkWithoutAgent: CheckRule = {
   id: 'fork-without-agent',
@@ -11,17 +10,17 @@ export const forkWithoutAgent: CheckRule = {
 [allowed-tools-unenforced](#allowed-tools-unenforced). Without it no restriction is claimed, and this is advice.`,
   severity: 'error',
   example: { files: { [SKILL]: skillWith('allowed-tools: Read, Grep', 'context: fork', 'agent: Explore') } },
-  *skill(sandbox) {
-    const { forks, agent, agentName, list, values, allowsAll, isMigrated } = sandbox;
+  *skill(declared) {
+    const { forks, agent, agentName, list, values, allowsAll, isMigrated } = declared;
     if (!forks || agent || allowsAll || (agentName && !BUILT_IN_AGENTS.includes(agentName))) return;
-    if (leaksOf(sandbox).length === 0 && !isMigrated) return;
-    const place = at(sandbox, 'agent' in values ? 'agent' : 'context');
+    if (leaksOf(declared).length === 0 && !isMigrated) return;
+    const place = at(declared, 'agent' in values ? 'agent' : 'context');
     const message = agentName
-      ? `The built-in agent "${agentName}" is no sandbox, so this skill ${consequenceFor(sandbox).replace('every tool', 'all its tools')}.`
-      : `The fork names no agent, so this skill ${consequenceFor(sandbox)}.`;
+      ? `The built-in agent "${agentName}" is no sandbox, so this skill ${consequenceFor(declared).replace('every tool', 'all its tools')}.`
+      : `The fork names no agent, so this skill ${consequenceFor(declared)}.`;
     const help = 'To confine it, name an agent that has "tools", or run "skill-migrate sandbox".';
     const isNameLeftOut = 'agent' in values && !agentName;
-    if (list) yield { ...place, message, ...verdictOnList(sandbox) };
+    if (list) yield { ...place, message, ...verdictOnList(declared) };
     else yield { ...place, message, help, severity: isNameLeftOut ? 'error' : 'info' };
   },
 };

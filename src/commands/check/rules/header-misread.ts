@@ -13,11 +13,11 @@ anywhere in it cuts it short. It is a warning if no key that confines a skill is
 tabs, and quotes prose; the keys then take effect as written, \`allowed-tools\` among them.`,
   severity: 'error',
   example: { files: forked(['tools: Read'], ['argument-hint: a file --- or a folder']) },
-  *skill(sandbox) {
-    const { skill } = sandbox;
+  *skill(declared) {
+    const { skill } = declared;
     const fault = skill.frontmatter.faults.newest;
     if (!fault || fault.kind === 'limit') return;
-    const isOpen = losesSandbox(sandbox, 'newest');
+    const isOpen = losesSandbox(declared, 'newest');
     const message = `${describe(skill, fault)}${isOpen ? ' Nothing confines this skill.' : ''}`;
     yield { ...atFault(skill, fault), severity: isOpen ? 'error' : 'warning', message };
   },

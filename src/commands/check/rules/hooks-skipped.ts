@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import { hasHooks, hookGroups, misspeltGatingEvent } from '../../../claude/hooks.ts';
+import { firesFor, type HookGroup, hasHooks, hookGroups, misspeltGatingEvent } from '../../../claude/hooks.ts';
+import { valuesOfAgent } from '../../../claude/keys.ts';
 import { mentionsGuard } from '../../../enforcement/guard/hooks.ts';
+import { parsePolicy } from '../../../runtime/core/policy.ts';
 import { lineAt } from '../../../text/lines.ts';
 import { isRecord } from '../../../text/yaml.ts';
+import { placeOf } from '../../../workspace/workspace.ts';
 import { affected, inAgent } from '../support/agent-in-use.ts';
 import { forked } from '../support/example.ts';
-import { firesForAny, guardingOf } from '../support/guarding.ts';
-import { valuesOfAgent } from '../support/intended.ts';
-import type { CheckRule } from '../support/rule.ts';
-import { at } from '../support/sandbox.ts';
+import { at, type CheckRule } from '../support/rule.ts';
 
 const HOOKS = ['hooks:', '  PreToolUse:', '    - matcher: Bash', '      hooks: [{ type: command, command: ./vet.sh }]'];
 
@@ -20,27 +20,27 @@ error if a PreToolUse hook for one of the fork's tools is lost, and otherwise a 
 project agent's own hooks is advice.`,
   severity: 'error',
   example: { files: forked(['tools: Read, Bash'], HOOKS) },
-  *skill(sandbox) {
-    const { skill, values, forks, agent, tools, isMigrated } = sandbox;
+  *skill(declared) {
+    const { skill, values, forks, agent, tools, isMigrated } = declared;
     if (!forks || !hasHooks(values.hooks)) return;
     if (agent && !agent.plugin && areCarried(values.hooks, valuesOfAgent(agent).hooks)) return;
     const isGateLost = !isMigrated && tools && firesForAny(hookGroups(values.hooks, 'PreToolUse'), tools);
     yield {
-      ...at(sandbox, 'hooks'),
+      ...at(declared, 'hooks'),
       severity: isGateLost ? 'error' : 'warning',
       message: "A forked skill's own hooks do not fire for the calls that it makes.",
       help: `Move them to ${skill.place.plugin ? "the plugin's hooks/hooks.json" : "its agent's frontmatter"}.`,
     };
   },
-  *agent(subject, survey) {
+  *agent(subject, workspace) {
     const { agent, values, users, generated } = subject;
-    const { place, policy } = guardingOf(agent, survey);
+    const policy = parsePolicy(agent.text);
     if (!hasHooks(values.hooks) && !policy) return;
     const gates = hookGroups(values.hooks, 'PreToolUse').filter((group) => !mentionsGuard(group));
     const hasGate = users.some(({ tools }) => firesForAny(gates, tools));
     const here = inAgent(agent, 'hooks');
     const misspelt = misspeltGatingEvent(values.hooks);
-    const settings = place?.hooksOffBy;
+    const settings = placeOf(agent, workspace)?.hooksOffBy;
 
     if (agent.plugin && hasHooks(values.hooks)) {
       const message = "The hooks of a plugin's agent never fire.";
@@ -56,7 +56,7 @@ project agent's own hooks is advice.`,
       yield {
         file: settings,
         line: lineAt(settings.text, settings.text.indexOf('"disableAllHooks"')),
-        message: '"disableAllHooks" turns off the hooks that hold skills to their scopes, the guard included.',
+        message: '"disableAllHooks" turns off the hooks that restrict skills to their scopes, the guard included.',
         help: 'Remove it.',
       };
     } else if (hasGate && !generated && agent.kind === 'project') {
@@ -75,4 +75,8 @@ function areCarried(ofSkill: unknown, ofAgent: unknown): boolean {
       ),
     )
   );
+}
+
+function firesForAny(groups: readonly HookGroup[], tools: readonly string[] | undefined): boolean {
+  return groups.some((group) => tools?.some((tool) => firesFor(group, tool)) ?? true);
 }

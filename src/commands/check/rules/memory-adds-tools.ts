@@ -1,11 +1,10 @@
-import { grantedTools } from '../../../claude/agents.ts';
+import { addedByMemory } from '../../../claude/agents.ts';
+import { valuesOfAgent } from '../../../claude/keys.ts';
 import { toolsOf } from '../../../claude/permissions.ts';
-import { toolsBeyond } from '../../../claude/tools.ts';
+import { acts, toolsBeyond } from '../../../claude/tools.ts';
 import { listed } from '../../../text/words.ts';
 import { inAgent } from '../support/agent-in-use.ts';
 import { forked } from '../support/example.ts';
-import { acts } from '../support/exposure.ts';
-import { valuesOfAgent } from '../support/intended.ts';
 import type { CheckRule } from '../support/rule.ts';
 
 export const memoryAddsTools: CheckRule = {
@@ -15,9 +14,10 @@ export const memoryAddsTools: CheckRule = {
   severity: 'error',
   example: { files: forked(['tools: Read', 'memory: project']) },
   *skill({ skill, list = [], agent, tools, allowsAll }) {
-    if (!agent || !tools || allowsAll || !valuesOfAgent(agent).memory) return;
-    const written = grantedTools({ tools: valuesOfAgent(agent).tools });
-    const added = toolsBeyond(toolsOf(list), tools).filter((tool) => acts(tool) && !written.includes(tool));
+    if (!agent || !tools || allowsAll) return;
+    const added = toolsBeyond(toolsOf(list), addedByMemory(valuesOfAgent(agent))).filter(
+      (tool) => acts(tool) && tools.includes(tool),
+    );
     if (added.length === 0) return;
     yield {
       ...inAgent(agent, 'memory'),

@@ -7,7 +7,7 @@ export const misplacedKey: CheckRule = {
   id: 'misplaced-key',
   summary: 'A sandbox key is indented, or stands outside the frontmatter',
   details: `A stray line of \`---\` ends the frontmatter, and an indented key belongs to the one above it. Keys in a code block
-are taken for an example. It is a warning if the skill's agent holds it anyway.`,
+are taken for an example. It is a warning if the skill's agent restricts it anyway.`,
   severity: 'error',
   example: {
     files: { [SKILL]: skillWith('---', 'context: fork', 'agent: reader'), [AGENT]: agentWith('tools: Read') },

@@ -1,23 +1,22 @@
 import { toolsBeyond } from '../../../claude/tools.ts';
-import { denyListFor } from '../../../enforcement/deny-list/entries.ts';
+import { denyListFor } from '../../../enforcement/deny-list.ts';
 import { forked } from '../support/example.ts';
-import type { CheckRule } from '../support/rule.ts';
-import { at } from '../support/sandbox.ts';
+import { at, type CheckRule } from '../support/rule.ts';
 
 export const missingBackstop: CheckRule = {
   id: 'missing-backstop',
-  summary: 'Nothing holds the skill if its agent is lost',
+  summary: 'Nothing restricts the skill if its agent is lost',
   details:
     '`disallowed-tools` holds even when the agent is missing. A fork that starts agents is left out, as the denial would reach them too.',
   severity: 'info',
   example: { files: forked(['tools: Read']) },
-  *skill(sandbox) {
-    const { tools, denied, allowsAll } = sandbox;
+  *skill(declared) {
+    const { tools, denied, allowsAll } = declared;
     if (!tools || allowsAll || tools.includes('Agent')) return;
     const undenied = toolsBeyond(denied, denyListFor(tools));
     if (undenied.length === 0) return;
     yield {
-      ...at(sandbox, 'agent'),
+      ...at(declared, 'agent'),
       message: 'If this agent is ever lost or misspelt, the skill gets the tools that it does not deny.',
       help: `Add to "disallowed-tools": ${undenied.join(', ')}`,
     };

@@ -2,8 +2,7 @@ import { fieldOf } from '../../../claude/frontmatter.ts';
 import { setField } from '../../../claude/frontmatter-edits.ts';
 import { AGENT, agentWith, SKILL, skillWith } from '../support/example.ts';
 import { consequenceFor } from '../support/exposure.ts';
-import { type CheckRule, editing } from '../support/rule.ts';
-import { at } from '../support/sandbox.ts';
+import { at, type CheckRule, editing } from '../support/rule.ts';
 
 export const misspeltContext: CheckRule = {
   id: 'misspelt-context',
@@ -12,13 +11,13 @@ export const misspeltContext: CheckRule = {
 no agent. \`--fix\` writes \`fork\`.`,
   severity: 'error',
   example: { files: { [SKILL]: skillWith('context: Fork', 'agent: reader'), [AGENT]: agentWith('tools: Read') } },
-  *skill(sandbox) {
-    const { skill, forks, values, agentName } = sandbox;
+  *skill(declared) {
+    const { skill, forks, values, agentName } = declared;
     if (!forks || values.context === 'fork' || fieldOf(skill, 'context')?.isLoose) return;
     yield {
-      ...at(sandbox, 'context'),
+      ...at(declared, 'context'),
       severity: agentName ? 'error' : 'warning',
-      message: `Only "fork" forks, so this skill stays in the conversation and ${consequenceFor({ ...sandbox, forks: false })}.`,
+      message: `Only "fork" forks, so this skill stays in the conversation and ${consequenceFor({ ...declared, forks: false })}.`,
       help: 'Write "context: fork".',
       fix: fieldOf(skill, 'context') && editing(skill, setField(skill, 'context', 'fork')),
     };

@@ -9,7 +9,7 @@ export const misspeltKey: CheckRule = {
   id: 'misspelt-key',
   summary: 'Claude Code ignores a key that the sandbox depends on',
   details: `A skill has \`allowed-tools\` and \`disallowed-tools\`; an agent has \`tools\` and \`disallowedTools\`. It is a
-warning where the key would confine nothing by itself, or the agent holds the skill anyway. \`--fix\` renames the key, but never to \`allowed-tools\`,
+warning where the key would confine nothing by itself, or the agent restricts the skill anyway. \`--fix\` renames the key, but never to \`allowed-tools\`,
 which would approve tools.`,
   severity: 'error',
   example: { files: forked(['allowedTools: Read, Grep']) },

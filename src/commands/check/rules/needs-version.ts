@@ -1,9 +1,8 @@
+import { denyListKey } from '../../../claude/keys.ts';
 import { SINCE } from '../../../claude/versions.ts';
-import { denyListKey } from '../../../enforcement/deny-list/entries.ts';
 import { pluginForkedTo } from '../support/example.ts';
 import { isDenyListed } from '../support/exposure.ts';
-import type { CheckRule } from '../support/rule.ts';
-import { at } from '../support/sandbox.ts';
+import { at, type CheckRule } from '../support/rule.ts';
 
 export const needsVersion: CheckRule = {
   id: 'needs-version',
@@ -11,18 +10,18 @@ export const needsVersion: CheckRule = {
   details: `A plugin's skills fork from ${SINCE.pluginFork}, and \`disallowed-tools\` binds from ${SINCE.disallowedTools}.`,
   severity: 'info',
   example: { files: pluginForkedTo('kit:reader') },
-  *skill(sandbox) {
-    const { skill, tools, denied } = sandbox;
+  *skill(declared) {
+    const { skill, tools, denied } = declared;
     const needs = (feature: string, version: string) => ({
       message: `${feature} Claude Code ${version} or later. Before that it runs with every tool.`,
       help: 'Tell its users which version they need.',
     });
     if (tools && skill.place.plugin)
-      yield { ...at(sandbox, 'context'), ...needs("A plugin's skill forks in", SINCE.pluginFork) };
-    if (!tools && denied.length > 0 && isDenyListed(sandbox)) {
+      yield { ...at(declared, 'context'), ...needs("A plugin's skill forks in", SINCE.pluginFork) };
+    if (!tools && denied.length > 0 && isDenyListed(declared)) {
       yield {
-        ...at(sandbox, denyListKey(skill)),
-        ...needs('Only a deny list holds this skill, in', SINCE.disallowedTools),
+        ...at(declared, denyListKey(skill)),
+        ...needs('Only a deny list restricts this skill, in', SINCE.disallowedTools),
       };
     }
   },

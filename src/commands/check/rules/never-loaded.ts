@@ -1,10 +1,11 @@
 import path from 'node:path';
 import type { Place, Skill } from '../../../claude/types.ts';
+import { parseJson } from '../../../text/json.ts';
 import { isWithin } from '../../../text/paths.ts';
+import type { Workspace } from '../../../workspace/workspace.ts';
 import { claimsSandbox } from '../support/claims.ts';
-import { type RuleContext, shown } from '../support/context.ts';
 import { AGENT, agentWith, skillWith } from '../support/example.ts';
-import type { CheckRule } from '../support/rule.ts';
+import { type CheckRule, shown } from '../support/rule.ts';
 
 export const neverLoaded: CheckRule = {
   id: 'never-loaded',
@@ -20,13 +21,13 @@ warning too. No other rule looks at a file in the wrong place.`,
       [AGENT]: agentWith('tools: Read'),
     },
   },
-  *skill(sandbox, survey) {
-    const { skill, values, forks, agentName, isMigrated } = sandbox;
+  *skill(declared, workspace) {
+    const { skill, values, forks, agentName, isMigrated } = declared;
     const { place } = skill;
-    const cause = skill.neverLoaded ?? whyStranded(skill, survey);
+    const cause = skill.neverLoaded ?? whyStranded(skill, workspace);
     const manifest = [place.plugin?.manifest, place.plugin?.agentList?.file].find((file) => file?.problem);
 
-    if (cause && (values.description !== undefined || claimsSandbox(sandbox))) {
+    if (cause && (values.description !== undefined || claimsSandbox(declared))) {
       yield {
         file: skill,
         line: 1,
@@ -37,19 +38,19 @@ warning too. No other rule looks at a file in the wrong place.`,
     } else if (manifest) {
       yield {
         file: manifest,
-        line: Number(/^line (\d+)/.exec(manifest.problem ?? '')?.[1] ?? 1),
+        line: parseJson(manifest.text ?? '').line ?? 1,
         message: `Claude Code does not load this plugin, so none of its skills runs: ${manifest.problem}.`,
         help: 'Make it strict JSON, with a "name", paths that begin with "./", and only files under "agents".',
       };
-    } else if (skill.shadowedBy && claimsSandbox(sandbox)) {
-      const message = `${shown(survey, { path: skill.shadowedBy })} has the same name, and runs in place of this skill and its sandbox.`;
+    } else if (skill.shadowedBy && claimsSandbox(declared)) {
+      const message = `${shown(workspace, { path: skill.shadowedBy })} has the same name, and runs in place of this skill and its sandbox.`;
       yield { file: skill, line: 1, severity: 'warning', message, help: 'Rename or delete one of them.' };
     }
   },
 };
 
 /** A command in a plugin's own folder that the plugin does not load counts as part of a collection. */
-function whyStranded({ place, loadedAt }: Skill, { workspace }: RuleContext): string | undefined {
+function whyStranded({ place, loadedAt }: Skill, workspace: Workspace): string | undefined {
   const isInPlugin = ({ plugin }: Place): boolean => !!plugin && isWithin(path.join(plugin.root, 'commands'), loadedAt);
   const isStranded = place.kind === 'collection' && workspace.places.some(isInPlugin);
   return isStranded ? 'the plugin\'s "commands" list leaves it out' : undefined;

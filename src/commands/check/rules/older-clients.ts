@@ -5,8 +5,7 @@ import { affected } from '../support/agent-in-use.ts';
 import { AGENT, agentWith, forked } from '../support/example.ts';
 import { routingTo } from '../support/lookalikes.ts';
 import { atFault, losesAgent, losesSandbox } from '../support/lost-keys.ts';
-import type { CheckRule } from '../support/rule.ts';
-import { at } from '../support/sandbox.ts';
+import { at, type CheckRule } from '../support/rule.ts';
 
 export const olderClients: CheckRule = {
   id: 'older-clients',
@@ -15,16 +14,16 @@ export const olderClients: CheckRule = {
 ${CLIENTS.oldest}. \`--fix\` mends these as it does for [header-misread](#header-misread).`,
   severity: 'warning',
   example: { files: { ...forked([]), [AGENT]: agentWith('tools: Read').replace('files', 'files. Example: a log') } },
-  *skill(sandbox) {
-    const { skill, values, agent, forks } = sandbox;
+  *skill(declared) {
+    const { skill, values, agent, forks } = declared;
     const fault = olderFault(skill);
-    if (fault && losesSandbox(sandbox, 'oldest')) {
+    if (fault && losesSandbox(declared, 'oldest')) {
       yield { ...atFault(skill, fault), message: describe(fault, 'nothing confines this skill') };
     }
     if (forks && agent && Array.isArray(values.agent)) {
       const message = `Claude Code ${CLIENTS.oldest} takes no list for "agent", so there this skill runs with every tool.`;
       const fix = values.agent.length === 1 ? routingTo(skill, agent) : undefined;
-      yield { ...at(sandbox, 'agent'), message, help: 'Write the name alone.', fix };
+      yield { ...at(declared, 'agent'), message, help: 'Write the name alone.', fix };
     }
   },
   *agent(subject) {

@@ -1,11 +1,10 @@
 import { declaredName } from '../../../claude/routing.ts';
 import { listed } from '../../../text/words.ts';
-import { isDeclaredExternal } from '../support/context.ts';
+import { isDeclaredExternal } from '../../../workspace/workspace.ts';
 import { pluginForkedTo } from '../support/example.ts';
 import { consequenceFor } from '../support/exposure.ts';
 import { pluginNamesakesOf, routingTo } from '../support/lookalikes.ts';
-import type { CheckRule } from '../support/rule.ts';
-import { at } from '../support/sandbox.ts';
+import { at, type CheckRule } from '../support/rule.ts';
 
 export const pluginAgentName: CheckRule = {
   id: 'plugin-agent-name',
@@ -14,15 +13,15 @@ export const pluginAgentName: CheckRule = {
     'It must be `plugin:name`, or `plugin:folder:name` from a subfolder of `agents`. `--fix` writes the full name.',
   severity: 'error',
   example: { files: pluginForkedTo('reader') },
-  *skill(sandbox, survey) {
-    const { skill, forks, agent, agentName: name } = sandbox;
-    if (!forks || !name || agent?.plugin || isDeclaredExternal(survey, skill, name)) return;
-    const namesakes = pluginNamesakesOf(skill, name, survey);
+  *skill(declared, workspace) {
+    const { skill, forks, agent, agentName: name } = declared;
+    if (!forks || !name || agent?.plugin || isDeclaredExternal(workspace, skill, name)) return;
+    const namesakes = pluginNamesakesOf(skill, name, workspace);
     const [first] = namesakes;
     if (!first) return;
     yield {
-      ...at(sandbox, 'agent'),
-      message: `"${name}" does not reach the plugin's agent, so this skill ${name.includes(':') ? 'does not run' : consequenceFor(sandbox)}.`,
+      ...at(declared, 'agent'),
+      message: `"${name}" does not reach the plugin's agent, so this skill ${name.includes(':') ? 'does not run' : consequenceFor(declared)}.`,
       help: `Write ${listed(
         namesakes.map((each) => `"${declaredName(each)}"`),
         'or',

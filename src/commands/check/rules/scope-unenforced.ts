@@ -1,20 +1,21 @@
-import { grantedTools } from '../../../claude/agents.ts';
+import type { Declaration } from '../../../analysis/declared.ts';
+import { type OpenScopeCause, whyScopeIsOpen } from '../../../analysis/gaps.ts';
+import { firingHooks, grantedTools } from '../../../claude/agents.ts';
 import { firesFor } from '../../../claude/hooks.ts';
+import { valuesOfAgent } from '../../../claude/keys.ts';
 import { formatRule, parseRules, type Rule, toolsOf } from '../../../claude/permissions.ts';
 import { isGuardable, rulesBeyond } from '../../../claude/scopes.ts';
 import type { Agent } from '../../../claude/types.ts';
 import { mentionsGuard } from '../../../enforcement/guard/hooks.ts';
-import { whyNoGuard } from '../../../enforcement/guard/readiness.ts';
+import { wiringOf } from '../../../enforcement/guard/wiring.ts';
+import { parsePolicy } from '../../../runtime/core/policy.ts';
 import { listed } from '../../../text/words.ts';
+import { placeOf, type Workspace } from '../../../workspace/workspace.ts';
 import { affected, inAgent } from '../support/agent-in-use.ts';
-import { type RuleContext, shown } from '../support/context.ts';
 import { forked } from '../support/example.ts';
 import { isDenyListed } from '../support/exposure.ts';
-import { firingHooks, guardingOf, hooksOfPlace } from '../support/guarding.ts';
-import { valuesOfAgent } from '../support/intended.ts';
 import { regeneration } from '../support/regeneration.ts';
-import type { CheckRule, Problem } from '../support/rule.ts';
-import { at, type Sandbox } from '../support/sandbox.ts';
+import { at, type CheckRule, type Problem, shown } from '../support/rule.ts';
 
 type Wording = Pick<Problem, 'severity' | 'message' | 'help'>;
 
@@ -26,42 +27,43 @@ scope open: behind a deny list, with \`--no-guard\`, or where no guard can be in
 judged without running it: one in the agent's frontmatter makes this advice, one in the settings a warning.`,
   severity: 'error',
   example: { files: forked(['tools: Read, Bash(git diff:*)']) },
-  *skill(sandbox, survey) {
-    const { list = [], agent, agentName, tools, isMigrated } = sandbox;
-    const scoped = list.filter(({ tool, scope }) => scope !== undefined && (tools?.includes(tool) ?? true));
-    if (scoped.length === 0) return;
-    if (!agent || !tools) {
-      // A migrated skill that has lost the way to its agent is reported for that.
-      if (isDenyListed(sandbox) && !(isMigrated && agentName)) yield behindDenyList(sandbox, scoped);
-      return;
-    }
-    const { policy, policyLine } = guardingOf(agent, survey);
-    const wider = rulesBeyond(list, parseRules(policy?.allow)).filter(({ tool }) => toolsOf(scoped).includes(tool));
-    if (policyLine && wider.length > 0) {
-      yield {
-        file: agent,
-        line: policyLine,
-        message: `The guard lets /${sandbox.skill.id} use ${named(wider)}, which its "allowed-tools" does not list.`,
-        help: 'Narrow the policy on this line, or delete the agent and run "skill-migrate".',
-        fix: regeneration(sandbox, survey),
-      };
-    }
-    const ofAgent = toolsOf(scopesOf(agent));
-    const open = scoped.filter((rule) => !ofAgent.includes(rule.tool) && !(policyLine && isGuardable(rule)));
-    if (open.length === 0) return;
-    const wording = byChoice(sandbox, open) ?? byHooks(agent, open, 'this skill', survey);
-    const fix = wording.severity === 'error' ? regeneration(sandbox, survey) : undefined;
-    yield { ...at(sandbox, 'allowed-tools'), ...wording, fix };
+  gaps: {
+    *'scope-open'({ rules, cause }, { declared, fork, guard }, workspace) {
+      if (cause === 'no-fork' || !fork) {
+        // A migrated skill that has lost the way to its agent is reported for that.
+        if (isDenyListed(declared) && !(declared.isMigrated && declared.agentName))
+          yield behindDenyList(declared, rules);
+      } else if (cause === 'wider-policy') {
+        yield {
+          file: fork.agent,
+          line: guard?.policyLine ?? 1,
+          message: `The guard lets /${declared.skill.id} use ${named(rules)}, which its "allowed-tools" does not list.`,
+          help: 'Narrow the policy on this line, or delete the agent and run "skill-migrate".',
+          fix: regeneration(declared),
+        };
+      } else {
+        // A scope that the agent has too is reported there.
+        const open = rules.filter(({ tool }) => !toolsOf(scopesOf(fork.agent)).includes(tool));
+        if (open.length === 0) return;
+        const wording =
+          cause === 'no-guard' ? byHooks(fork.agent, open, 'this skill', workspace) : byCause(open, cause, declared);
+        yield {
+          ...at(declared, 'allowed-tools'),
+          ...wording,
+          fix: wording.severity === 'error' ? regeneration(declared) : undefined,
+        };
+      }
+    },
   },
-  *agent(subject, survey) {
+  *agent(subject, workspace) {
     const { agent, users, values } = subject;
     const scoped = scopesOf(agent);
     if (scoped.length === 0) return;
     const usable = users.length > 0 ? users.flatMap(({ tools = [] }) => tools) : grantedTools(values);
-    const policy = parseRules(guardingOf(agent, survey).policy?.allow ?? toolsOf(scoped));
+    const policy = parseRules(parsePolicy(agent.text)?.allow ?? toolsOf(scoped));
     const unbound = toolsOf(rulesBeyond(scoped, policy));
     const open = scoped.filter(({ tool }) => usable.includes(tool) && unbound.includes(tool));
-    if (open.length > 0) yield { ...inAgent(agent, 'tools'), ...byHooks(agent, open, affected(subject), survey) };
+    if (open.length > 0) yield { ...inAgent(agent, 'tools'), ...byHooks(agent, open, affected(subject), workspace) };
   },
 };
 
@@ -74,33 +76,27 @@ function named(rules: readonly Rule[]): string {
   return listed(rules.length > 3 ? [...shownRules, `${rules.length - 3} more`] : shownRules);
 }
 
-function behindDenyList(sandbox: Sandbox, open: Rule[]): Problem {
+function behindDenyList(declared: Declaration, open: Rule[]): Problem {
   return {
-    ...at(sandbox, 'allowed-tools'),
-    severity: sandbox.isMigrated ? 'error' : 'warning',
+    ...at(declared, 'allowed-tools'),
+    severity: declared.isMigrated ? 'error' : 'warning',
     message: `A deny list knows no scopes, so ${named(open)} grants all of ${listed(toolsOf(open))}.`,
     help: 'Only a forked skill can have the guard: "skill-migrate --strategy fork".',
   };
 }
 
-function byChoice({ skill, draft }: Sandbox, open: Rule[]): Wording | undefined {
-  const isTurnedOff = draft.choice.guard === false || draft.earlier?.stamp.unguarded;
-  const obstacle = open.some(isGuardable)
-    ? draft.wasForked && whyNoGuard(skill.place)
-    : 'the guard knows no such scope';
-  const cause = isTurnedOff ? 'the guard is turned off' : obstacle;
-  if (!cause) return undefined;
+function byCause(open: Rule[], cause: OpenScopeCause, { skill }: Declaration): Wording {
   return {
     severity: 'warning',
-    message: `This skill gets all of ${listed(toolsOf(open))}, not just ${named(open)}, as ${cause}.`,
+    message: `This skill gets all of ${listed(toolsOf(open))}, not just ${named(open)}, as ${whyScopeIsOpen(cause, skill.place)}.`,
     help: open.some(isGuardable) ? 'Run "skill-migrate" again once it can install the guard.' : 'List the bare tool.',
   };
 }
 
-function byHooks(agent: Agent, open: Rule[], who: string, survey: RuleContext): Wording {
-  const { place } = guardingOf(agent, survey);
+function byHooks(agent: Agent, open: Rule[], who: string, workspace: Workspace): Wording {
+  const place = placeOf(agent, workspace);
   const own = firingHooks(agent).filter((group) => !mentionsGuard(group));
-  const shared = place ? hooksOfPlace(place).others : [];
+  const shared = place ? wiringOf(place).otherHooks : [];
   const unhooked = open.filter(({ tool }) => !own.some((group) => firesFor(group, tool)));
   const bare = unhooked.filter(({ tool }) => !shared.some((group) => firesFor(group, tool)));
   if (bare.length > 0) {
@@ -111,7 +107,7 @@ function byHooks(agent: Agent, open: Rule[], who: string, survey: RuleContext): 
     };
   }
   const where =
-    unhooked.length > 0 && place?.hookSettings ? shown(survey, place.hookSettings) : "the agent's frontmatter";
+    unhooked.length > 0 && place?.hookSettings ? shown(workspace, place.hookSettings) : "the agent's frontmatter";
   return {
     severity: unhooked.length > 0 ? 'warning' : 'info',
     message: `Only a hook in ${where} can enforce ${named(open)}, and what it lets through is unknown.`,

@@ -1,12 +1,10 @@
+import { denyListKey, valuesOfAgent } from '../../../claude/keys.ts';
 import { clientEntries, clientToolName, isKnownTool, toolsOf } from '../../../claude/permissions.ts';
 import { reachesFork, toolsBeyond } from '../../../claude/tools.ts';
-import { denyListKey } from '../../../enforcement/deny-list/entries.ts';
 import { listed } from '../../../text/words.ts';
 import { inAgent } from '../support/agent-in-use.ts';
 import { forked } from '../support/example.ts';
-import { valuesOfAgent } from '../support/intended.ts';
-import type { CheckRule } from '../support/rule.ts';
-import { at } from '../support/sandbox.ts';
+import { at, type CheckRule } from '../support/rule.ts';
 
 export const toolUnavailable: CheckRule = {
   id: 'tool-unavailable',
@@ -16,11 +14,11 @@ export const toolUnavailable: CheckRule = {
 Read. An agent that is merely narrower than the skill's list is advice.`,
   severity: 'warning',
   example: { files: forked(['tools: Read, AskUserQuestion']) },
-  *skill(sandbox) {
-    const { skill, list, forks, agent, tools, denied } = sandbox;
+  *skill(declared) {
+    const { skill, list, forks, agent, tools, denied } = declared;
     const ofAgent = forks && agent ? valuesOfAgent(agent) : {};
     const listedTools = toolsOf(list ?? []).filter(isKnownTool);
-    const here = at(sandbox, list ? 'allowed-tools' : 'agent');
+    const here = at(declared, list ? 'allowed-tools' : 'agent');
     const wanted = [...new Set([...listedTools, ...(tools ?? []).filter(isKnownTool)])];
 
     const lost = forks ? wanted.filter((tool) => !reachesFork(tool, ofAgent.permissionMode)) : [];
@@ -32,7 +30,11 @@ Read. An agent that is merely narrower than the skill's list is advice.`,
     const overruled = listedTools.filter((tool) => !undenied.includes(tool));
     if (overruled.length > 0) {
       const message = `This denies ${listed(overruled)}, which the skill lists, and the denial wins.`;
-      yield { ...at(sandbox, denyListKey(skill)), message, help: 'Run "skill-migrate", or edit one of the two lists.' };
+      yield {
+        ...at(declared, denyListKey(skill)),
+        message,
+        help: 'Run "skill-migrate", or edit one of the two lists.',
+      };
     }
     if (!tools) return;
     if (tools.includes('Edit') && !tools.includes('Read')) {

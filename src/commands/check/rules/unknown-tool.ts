@@ -1,15 +1,14 @@
 import { grantedTools } from '../../../claude/agents.ts';
 import { fieldOf, type MarkdownFile } from '../../../claude/frontmatter.ts';
 import { setList } from '../../../claude/frontmatter-edits.ts';
+import { denyListKey } from '../../../claude/keys.ts';
 import { clientEntries, clientToolName, isKnownTool, listEntries, toolsOf } from '../../../claude/permissions.ts';
 import { KNOWN_TOOLS, RETIRED_TOOLS } from '../../../claude/tools.ts';
-import { denyListKey } from '../../../enforcement/deny-list/entries.ts';
 import { didYouMean } from '../../../text/nearest.ts';
 import { listed } from '../../../text/words.ts';
 import { inAgent } from '../support/agent-in-use.ts';
 import { forked } from '../support/example.ts';
-import { type CheckRule, editing, type Problem } from '../support/rule.ts';
-import { at } from '../support/sandbox.ts';
+import { at, type CheckRule, editing, type Problem } from '../support/rule.ts';
 
 export const unknownTool: CheckRule = {
   id: 'unknown-tool',
@@ -18,12 +17,12 @@ export const unknownTool: CheckRule = {
 is advice. \`--fix\` corrects letter case in a deny list, and nowhere else, as that would grant a tool.`,
   severity: 'warning',
   example: { files: forked(['tools: Read, grep']) },
-  *skill(sandbox) {
-    const { skill, list = [], values } = sandbox;
+  *skill(declared) {
+    const { skill, list = [], values } = declared;
     const key = denyListKey(skill);
-    for (const problem of unknownAmong(toolsOf(list), 'grants')) yield { ...at(sandbox, 'allowed-tools'), ...problem };
+    for (const problem of unknownAmong(toolsOf(list), 'grants')) yield { ...at(declared, 'allowed-tools'), ...problem };
     for (const problem of unknownAmong(namesIn(values[key]), 'denies')) {
-      yield { ...at(sandbox, key), ...problem, fix: recased(skill, key) };
+      yield { ...at(declared, key), ...problem, fix: recased(skill, key) };
     }
   },
   *agent({ agent, values, generated }) {

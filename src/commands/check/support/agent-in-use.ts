@@ -1,30 +1,31 @@
-import path from 'node:path';
-import type { Agent, Place } from '../../../claude/types.ts';
+import type { Analysis } from '../../../analysis/analyse.ts';
+import type { Declaration } from '../../../analysis/declared.ts';
+import { declaredLine, valuesOfAgent } from '../../../claude/keys.ts';
+import type { Agent } from '../../../claude/types.ts';
+import { ownershipOf } from '../../../enforcement/fork/ownership.ts';
 import type { GeneratedAgent } from '../../../enforcement/fork/stamp.ts';
 import { count } from '../../../text/words.ts';
 import type { Values } from '../../../text/yaml.ts';
-import type { RuleContext } from './context.ts';
-import { declaredLine, valuesOfAgent } from './intended.ts';
-import type { Sandbox } from './sandbox.ts';
+import type { Workspace } from '../../../workspace/workspace.ts';
 
 /** An agent, with the skills that fork to it. */
 export interface AgentInUse {
   agent: Agent;
   values: Values;
-  users: Sandbox[];
+  users: Declaration[];
   generated?: GeneratedAgent;
 }
 
 /** The agents that skills fork to, and those that Claude Code loads besides. A collection's may be another tool's. */
-export function agentsInUse(sandboxes: readonly Sandbox[], { workspace, ownership }: RuleContext): AgentInUse[] {
-  const users = new Map<Agent, Sandbox[]>(workspace.agents.map((agent) => [agent, []]));
-  for (const sandbox of sandboxes) {
-    if (sandbox.agent && sandbox.forks && !sandbox.skill.neverLoaded) users.get(sandbox.agent)?.push(sandbox);
+export function agentsInUse(analyses: readonly Analysis[], workspace: Workspace): AgentInUse[] {
+  const users = new Map<Agent, Declaration[]>(workspace.agents.map((agent) => [agent, []]));
+  for (const { declared, fork } of analyses) {
+    if (fork && !declared.skill.neverLoaded) users.get(fork.agent)?.push(declared);
   }
   // One file is met twice when a plugin and a project or collection share a folder.
   const usedFiles = new Set([...users].flatMap(([agent, itsUsers]) => (itsUsers.length > 0 ? agent.path : [])));
   return [...users].flatMap(([agent, itsUsers]) => {
-    const generated = ownership.all.get(agent.path);
+    const generated = ownershipOf(workspace).all.get(agent.path);
     const isClaudes =
       generated || (agent.kind !== 'collection' && (agent.frontmatter.range || agent.frontmatter.faults.newest));
     const isWorthALook = itsUsers.length > 0 || (isClaudes && !usedFiles.has(agent.path));
@@ -43,12 +44,4 @@ export function affected({ users }: AgentInUse): string {
   return users.length === 1
     ? `/${first.skill.id}`
     : `/${first.skill.id}, like ${count(users.length - 1, 'other skill')},`;
-}
-
-/** The place whose guard and hooks serve the agent. */
-export function placeOf(agent: Agent, { workspace }: RuleContext): Place | undefined {
-  const folder = agent.plugin ? undefined : path.dirname(agent.folder);
-  return workspace.places.find((place) =>
-    agent.plugin ? place.plugin === agent.plugin : !place.plugin && place.base === folder,
-  );
 }

@@ -1,12 +1,11 @@
+import type { Declaration } from '../../../analysis/declared.ts';
 import { cached } from '../../../base/cached.ts';
 import { fieldOf, isRefused } from '../../../claude/frontmatter.ts';
-import { misplacedKeys } from '../../../claude/keys.ts';
-import { denyListKey } from '../../../enforcement/deny-list/entries.ts';
-import type { Sandbox } from './sandbox.ts';
+import { denyListKey, misplacedKeys } from '../../../claude/keys.ts';
 
 /** Whether the skill's author meant to restrict it, or to run it in an agent. */
-export const claimsSandbox: (sandbox: Sandbox) => boolean = cached((sandbox) => {
-  const { skill, values, list, forks, agent, agentName } = sandbox;
+export const claimsSandbox: (declared: Declaration) => boolean = cached((declared) => {
+  const { skill, values, list, forks, agent, agentName } = declared;
   if (list || values[denyListKey(skill)] !== undefined) return true;
   // Other tools' command files have an `agent` too, and their agents have no `name`.
   const isOurAgent = forks || skill.place.kind !== 'collection' || (agent && fieldOf(agent, 'name'));
@@ -15,7 +14,7 @@ export const claimsSandbox: (sandbox: Sandbox) => boolean = cached((sandbox) => 
 });
 
 /** A file in a bare collection may be meant for another tool, unless it has keys that only Claude Code knows. */
-export function isForClaude(sandbox: Sandbox): boolean {
-  const { skill, forks, allowsAll } = sandbox;
-  return skill.place.kind !== 'collection' || isRefused(skill) || forks || allowsAll || claimsSandbox(sandbox);
+export function isForClaude(declared: Declaration): boolean {
+  const { skill, forks, allowsAll } = declared;
+  return skill.place.kind !== 'collection' || isRefused(skill) || forks || allowsAll || claimsSandbox(declared);
 }

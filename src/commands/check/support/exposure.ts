@@ -1,61 +1,57 @@
-import { whyLeftAlone } from '../../../../transforms/choose-outcome.ts';
+import { accessOfSkill, unlistedTools } from '../../../analysis/access.ts';
+import type { Declaration } from '../../../analysis/declared.ts';
+import { outcomeFor } from '../../../analysis/outcome.ts';
 import { cached } from '../../../base/cached.ts';
 import { fieldOf } from '../../../claude/frontmatter.ts';
-import { clientEntries, clientToolName, toolsOf } from '../../../claude/permissions.ts';
-import { ACTING_TOOLS, isMcpTool, toolsBeyond } from '../../../claude/tools.ts';
-import { denyListFor } from '../../../enforcement/deny-list/entries.ts';
+import { valuesOfAgent } from '../../../claude/keys.ts';
+import { toolsOf } from '../../../claude/permissions.ts';
+import { denyListFor } from '../../../enforcement/deny-list.ts';
 import type { Severity } from '../../../plan/plan.ts';
 import { listed } from '../../../text/words.ts';
-import { valuesOfAgent } from './intended.ts';
-import type { Sandbox } from './sandbox.ts';
 
-// What a skill can do when no agent's list holds it.
+// What a skill can do when no agent's list restricts it.
 
 /** A deny list that leaves one of these open is no restriction to speak of. */
 const GRAVEST = ['Bash', 'Edit', 'Write'];
 
-export function acts(tool: string): boolean {
-  return ACTING_TOOLS.includes(tool) || isMcpTool(tool);
-}
-
 /** The tools that act, and that the skill neither lists nor denies. The gravest come first. */
-export const leaksOf = cached(({ list = [], denied, forks, agent }: Sandbox): readonly string[] => {
-  const byAgent = forks && agent ? clientEntries(valuesOfAgent(agent).disallowedTools).map(clientToolName) : [];
-  const leaks = toolsBeyond([...denied, ...byAgent], denyListFor(toolsOf(list)));
+export const leaksOf = cached(({ list = [], denied, forks, agent }: Declaration): readonly string[] => {
+  const fork = forks && agent ? { agent, values: valuesOfAgent(agent), tools: 'all' as const } : undefined;
+  const leaks = unlistedTools(list, accessOfSkill({ fork, denyList: { denied } }));
   return leaks.sort((a, b) => Number(GRAVEST.includes(b)) - Number(GRAVEST.includes(a)));
 });
 
 /** Whether a deny list keeps the skill to its list, as the migration leaves a skill that it cannot fork. */
-export function isDenyListed(sandbox: Sandbox): boolean {
-  return sandbox.list !== undefined && leaksOf(sandbox).length === 0;
+export function isDenyListed(declared: Declaration): boolean {
+  return declared.list !== undefined && leaksOf(declared).length === 0;
 }
 
 /** What happens to the skill without its agent, to follow "so it". */
-export function consequenceFor(sandbox: Sandbox): string {
-  const leaks = leaksOf(sandbox);
-  if (leaks.length === 0) return 'is held by its deny list alone';
-  if (deniesNothing(sandbox)) return `runs with every tool${leaks.includes('Bash') ? ', Bash included' : ''}`;
+export function consequenceFor(declared: Declaration): string {
+  const leaks = leaksOf(declared);
+  if (leaks.length === 0) return 'is restricted by its deny list alone';
+  if (deniesNothing(declared)) return `runs with every tool${leaks.includes('Bash') ? ', Bash included' : ''}`;
   return `can still use ${listed(leaks.length > 4 ? [...leaks.slice(0, 3), `${leaks.length - 3} more`] : leaks)}`;
 }
 
-/** An error, unless a deny list stands in for the agent. A migrated skill that is down to its backstop is broken. */
-export function severityOfExposure(sandbox: Sandbox): Severity {
-  const gravest = sandbox.list ? GRAVEST : ['Bash'];
-  const isOpen = deniesNothing(sandbox) || leaksOf(sandbox).some((tool) => gravest.includes(tool));
-  return isOpen || sandbox.isMigrated ? 'error' : 'warning';
+/** An error, unless a deny list stands in for the agent. A migrated skill that is down to its deny list is broken. */
+export function severityOfExposure(declared: Declaration): Severity {
+  const gravest = declared.list ? GRAVEST : ['Bash'];
+  const isOpen = deniesNothing(declared) || leaksOf(declared).some((tool) => gravest.includes(tool));
+  return isOpen || declared.isMigrated ? 'error' : 'warning';
 }
 
 /** The severity and the help for a list that nothing enforces, going by what the migration can do about it. */
-export function verdictOnList(sandbox: Sandbox): { severity: Severity; help: string } {
-  if (!fieldOf(sandbox.skill, 'allowed-tools') && !sandbox.draft.choice.confineTo) {
-    return { severity: severityOfExposure(sandbox), help: 'Name the key "allowed-tools", then run "skill-migrate".' };
+export function verdictOnList(declared: Declaration): { severity: Severity; help: string } {
+  if (!fieldOf(declared.skill, 'allowed-tools') && !declared.choice.confineTo) {
+    return { severity: severityOfExposure(declared), help: 'Name the key "allowed-tools", then run "skill-migrate".' };
   }
-  const { outcome, reason } = whyLeftAlone(sandbox.draft) ?? {};
-  if (outcome === 'held') return { severity: 'warning', help: `skill-migrate holds this skill. ${reason}` };
+  const { outcome, reason } = outcomeFor({ declared, enforcement: 'nothing' });
+  if (outcome === 'held') return { severity: 'warning', help: `skill-migrate leaves this skill alone. ${reason}` };
   const help = outcome === 'failed' ? `skill-migrate cannot rewrite it yet. ${reason}` : 'Run "skill-migrate".';
-  return { severity: severityOfExposure(sandbox), help };
+  return { severity: severityOfExposure(declared), help };
 }
 
-function deniesNothing(sandbox: Sandbox): boolean {
-  return leaksOf(sandbox).length === denyListFor(toolsOf(sandbox.list ?? [])).length;
+function deniesNothing(declared: Declaration): boolean {
+  return leaksOf(declared).length === denyListFor(toolsOf(declared.list ?? [])).length;
 }

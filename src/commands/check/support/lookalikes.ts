@@ -3,18 +3,18 @@ import { cached } from '../../../base/cached.ts';
 import { hasOwnPowers } from '../../../claude/agents.ts';
 import { fieldOf } from '../../../claude/frontmatter.ts';
 import { setField, yamlText } from '../../../claude/frontmatter-edits.ts';
+import { valuesOfAgent } from '../../../claude/keys.ts';
 import { agentsInReach, declaredName, isInReach } from '../../../claude/routing.ts';
 import type { Agent, Skill } from '../../../claude/types.ts';
 import { withoutPrefix } from '../../../enforcement/fork/names.ts';
 import { nearest } from '../../../text/nearest.ts';
-import type { RuleContext } from './context.ts';
-import { valuesOfAgent } from './intended.ts';
+import { agentIndexOf, type Workspace } from '../../../workspace/workspace.ts';
 import { editing, type Fix } from './rule.ts';
 
 /** A search compares the name with every agent's, so a tree that has lost thousands gets hints for the first few. */
 const MAX_SEARCHES = 50;
 
-const registerOf = cached(({ workspace }: RuleContext) => {
+const registerOf = cached((workspace: Workspace) => {
   const byLooseName = new Map<string, Set<Agent>>();
   for (const agent of workspace.agents) {
     for (const name of [declaredName(agent), path.basename(agent.loadedAt, '.md')].map(loosely)) {
@@ -25,15 +25,15 @@ const registerOf = cached(({ workspace }: RuleContext) => {
 });
 
 /** The agents that `name` would reach but for its letter case or prefix, or that have a file of that name. */
-export function namesakesOf(name: string, survey: RuleContext): Agent[] {
-  return [...(registerOf(survey).byLooseName.get(loosely(name)) ?? [])];
+export function namesakesOf(name: string, workspace: Workspace): Agent[] {
+  return [...(registerOf(workspace).byLooseName.get(loosely(name)) ?? [])];
 }
 
 /** The agents of the skill's own plugin that `name` stands for without the right prefix. */
-export function pluginNamesakesOf({ place }: Skill, name: string, survey: RuleContext): Agent[] {
+export function pluginNamesakesOf({ place }: Skill, name: string, workspace: Workspace): Agent[] {
   const { plugin } = place;
   if (!plugin || (name.includes(':') && !name.startsWith(`${plugin.name}:`))) return [];
-  return namesakesOf(name, survey).filter(
+  return namesakesOf(name, workspace).filter(
     (agent) =>
       agent.plugin === plugin &&
       declaredName(agent) !== name &&
@@ -41,12 +41,12 @@ export function pluginNamesakesOf({ place }: Skill, name: string, survey: RuleCo
   );
 }
 
-export function nearestAgent(skill: Skill, name: string, survey: RuleContext): Agent | undefined {
-  if (registerOf(survey).searches++ >= MAX_SEARCHES) return undefined;
-  const reachable = survey.workspace.agents.filter((agent) => isInReach(agent, skill.place, skill.loadedAt));
+export function nearestAgent(skill: Skill, name: string, workspace: Workspace): Agent | undefined {
+  if (registerOf(workspace).searches++ >= MAX_SEARCHES) return undefined;
+  const reachable = workspace.agents.filter((agent) => isInReach(agent, skill.place, skill.loadedAt));
   const names = new Map(reachable.map(declaredName).map((each) => [withoutPrefix(each), each]));
   const match = names.get(nearest(withoutPrefix(name), names.keys()) ?? '');
-  return match === undefined ? undefined : agentsInReach(skill, match, survey.context.agents)[0];
+  return match === undefined ? undefined : agentsInReach(skill, match, agentIndexOf(workspace))[0];
 }
 
 /** Points the skill at an agent, unless that could let it do more. */

@@ -1,14 +1,14 @@
+import type { Declaration } from '../../../analysis/declared.ts';
 import { fieldOf, type MarkdownFile } from '../../../claude/frontmatter.ts';
 import type { FrontmatterFault } from '../../../claude/frontmatter-faults.ts';
 import { repairFrontmatter } from '../../../claude/frontmatter-repairs.ts';
+import { denyListKey } from '../../../claude/keys.ts';
 import { clientEntries, listEntries } from '../../../claude/permissions.ts';
 import type { ClientVersion } from '../../../claude/versions.ts';
-import { denyListKey } from '../../../enforcement/deny-list/entries.ts';
 import { isRecord } from '../../../text/yaml.ts';
 import type { AgentInUse } from './agent-in-use.ts';
 import { claimsSandbox } from './claims.ts';
 import { editing, type Problem } from './rule.ts';
-import type { Sandbox } from './sandbox.ts';
 
 const HELP: Record<FrontmatterFault['kind'], string> = {
   limit: 'Make it a plain UTF-8 file within the limits.',
@@ -26,12 +26,12 @@ export function atFault(file: MarkdownFile, { line, kind }: FrontmatterFault): O
   return { file, line, help: HELP[kind], fix: repair && editing(file, [repair]) };
 }
 
-/** Whether the client misses a key that confines the skill. A backstop is not one while the fork holds. */
-export function losesSandbox(sandbox: Sandbox, client: ClientVersion): boolean {
-  const { skill, tools, denied } = sandbox;
-  if (!skill.frontmatter.read[client]) return sandbox.forks || claimsSandbox(sandbox);
+/** Whether the client misses a key that confines the skill. A deny list is not one while the fork holds. */
+export function losesSandbox(declared: Declaration, client: ClientVersion): boolean {
+  const { skill, tools, denied } = declared;
+  if (!skill.frontmatter.read[client]) return declared.forks || claimsSandbox(declared);
   const keys = [
-    ...(sandbox.agentName ? ['context', 'agent'] : []),
+    ...(declared.agentName ? ['context', 'agent'] : []),
     ...(tools || !denied.length ? [] : [denyListKey(skill)]),
   ];
   return keys.some((key) => isLost(skill, key, client));

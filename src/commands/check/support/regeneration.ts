@@ -1,53 +1,60 @@
-import { addBackstop } from '../../../../transforms/add-backstop.ts';
-import { addGuard } from '../../../../transforms/add-guard.ts';
-import { carryHooks } from '../../../../transforms/carry-hooks.ts';
-import { chooseModel } from '../../../../transforms/choose-model.ts';
-import { chooseName } from '../../../../transforms/choose-name.ts';
-import type { Draft } from '../../../../transforms/draft.ts';
-import { renderAgent } from '../../../../transforms/render-agent.ts';
-import { grantedTools } from '../../../claude/agents.ts';
+import path from 'node:path';
+import { type Declaration, fallbackDenials } from '../../../analysis/declared.ts';
+import { declaredString } from '../../../claude/frontmatter.ts';
+import { valuesOfAgent } from '../../../claude/keys.ts';
 import { parseRules } from '../../../claude/permissions.ts';
 import { rulesBeyond } from '../../../claude/scopes.ts';
-import { toolsBeyond } from '../../../claude/tools.ts';
-import { parsePolicy } from '../../../runtime/core/policy.ts';
+import { denyList } from '../../../enforcement/deny-list.ts';
+import { type AgentSpec, renderGeneratedAgent } from '../../../enforcement/fork/agent-file.ts';
+import { rulesOfAgent } from '../../../enforcement/fork/confinement.ts';
+import { fork } from '../../../enforcement/fork.ts';
+import { guard } from '../../../enforcement/guard.ts';
+import { relativePath } from '../../../text/paths.ts';
 import { spliceBetween } from '../../../text/splice.ts';
-import type { RuleContext } from './context.ts';
-import { valuesOfAgent } from './intended.ts';
 import type { Fix } from './rule.ts';
-import type { Sandbox } from './sandbox.ts';
 
 /** The agent that the migration would now give a skill which runs in its own generated agent, unedited. */
-export function redraft({ draft, agent, allowsAll, forks }: Sandbox, { context }: RuleContext): Draft | undefined {
-  const { earlier, choice } = draft;
-  if (!earlier || earlier.isEdited || earlier.agent.path !== agent?.path || !forks) return undefined;
-  if (allowsAll || draft.grants.length === 0) return undefined;
-  const kept: Draft = {
-    ...draft,
-    choice: earlier.stamp.unguarded ? { ...choice, guard: false } : choice,
-    decision: { outcome: 'forked', reason: '', line: 1, isForced: earlier.stamp.forced },
-  };
-  const steps = [chooseName, chooseModel, carryHooks, addGuard];
-  const wanted = steps.reduce((current, step) => step(current, context), kept);
-  // The migration names an agent after its file, and renaming one is no repair.
-  return wanted.agent?.name === valuesOfAgent(agent).name ? wanted : undefined;
+export function currentSpec({
+  skill,
+  agent,
+  earlier,
+  choice,
+  grants,
+  allowsAll,
+  forks,
+}: Declaration): AgentSpec | undefined {
+  if (
+    !agent ||
+    !earlier ||
+    earlier.isEdited ||
+    earlier.agent.path !== agent.path ||
+    !forks ||
+    allowsAll ||
+    grants.length === 0
+  )
+    return undefined;
+  const name = path.basename(agent.path, '.md');
+  // The migration names an agent after its file, and renaming or moving one is no repair.
+  if (name !== valuesOfAgent(agent).name || path.dirname(agent.path) !== skill.place.agentsDir) return undefined;
+  const spec = fork.plan(skill, name, grants, choice.model ?? declaredString(agent, 'model'));
+  return choice.guard === false || earlier.stamp.unguarded ? spec : guard.plan(skill, spec, grants);
 }
 
-/** Generates the skill's agent and backstop again, if they then grant nothing that they do not grant now. */
-export function regeneration(sandbox: Sandbox, survey: RuleContext): Fix | undefined {
-  const { skill, agent } = sandbox;
-  const draft = redraft(sandbox, survey);
-  const { agent: wanted, edits = [] } = draft ? addBackstop(renderAgent(draft, survey.context)) : {};
-  if (!agent || wanted?.text === undefined || wanted.path !== agent.path) return undefined;
-  const tools = grantedTools(valuesOfAgent(agent));
-  const policy = parsePolicy(agent.text);
-  const isWider =
-    (tools !== 'all' && toolsBeyond(tools, wanted.tools).length > 0) ||
-    (policy && rulesBeyond(parseRules(policy.allow), parseRules(wanted.policy?.allow ?? wanted.tools)).length > 0);
-  if (isWider || wanted.tools.length === 0) return undefined;
+/** Generates the skill's agent and deny list again, if they then grant nothing that they do not grant now. */
+export function regeneration(declared: Declaration): Fix | undefined {
+  const { skill, agent, earlier } = declared;
+  const spec = currentSpec(declared);
+  if (!agent || !earlier || !spec || spec.tools.length === 0) return undefined;
+  const isWider = rulesBeyond(
+    parseRules(rulesOfAgent(agent) ?? '*'),
+    parseRules(spec.policy?.allow ?? spec.tools),
+  ).some(({ tool }) => spec.tools.includes(tool));
+  if (isWider) return undefined;
+  const stamp = { ...earlier.stamp, skill: relativePath(path.dirname(agent.path), skill.path) };
   return {
     edits: [
-      { file: agent, splices: [spliceBetween(agent.text, wanted.text)] },
-      { file: skill, splices: edits },
+      { file: agent, splices: [spliceBetween(agent.text, renderGeneratedAgent(spec, stamp, agent.text))] },
+      { file: skill, splices: denyList.plan(skill, fallbackDenials(declared)) },
     ],
     place: skill.place,
   };

@@ -1,12 +1,16 @@
+import type { Analysis } from '../../../analysis/analyse.ts';
+import type { Declaration } from '../../../analysis/declared.ts';
+import type { GapKind, GapOf } from '../../../analysis/gaps.ts';
 import type { MarkdownFile } from '../../../claude/frontmatter.ts';
-import type { Place, SupportFile } from '../../../claude/types.ts';
-import type { Change, Severity } from '../../../plan/plan.ts';
+import { declaredLine } from '../../../claude/keys.ts';
+import type { Place, Skill, SupportFile } from '../../../claude/types.ts';
+import type { Severity } from '../../../plan/plan.ts';
+import type { Change } from '../../../text/change.ts';
+import { relativePath } from '../../../text/paths.ts';
 import type { Splice } from '../../../text/splice.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
 import type { AgentInUse } from './agent-in-use.ts';
-import type { RuleContext } from './context.ts';
 import type { Example } from './example.ts';
-import type { Sandbox } from './sandbox.ts';
 
 /** One way in which a sandbox fails. Rules are pure: no disk, no terminal. */
 export interface CheckRule {
@@ -20,10 +24,19 @@ export interface CheckRule {
   example: Example;
   /** Whether `skill` also sees skills that Claude Code never loads. */
   seesUnloaded?: boolean;
-  skill?(sandbox: Sandbox, survey: RuleContext): Iterable<Problem>;
-  agent?(subject: AgentInUse, survey: RuleContext): Iterable<Problem>;
+  /** Judges what was written. */
+  skill?(declared: Declaration, workspace: Workspace): Iterable<Problem>;
+  /** Words the gaps of these kinds. */
+  gaps?: { [Kind in GapKind]?: GapHandler<Kind> };
+  agent?(subject: AgentInUse, workspace: Workspace): Iterable<Problem>;
   workspace?(workspace: Workspace): Iterable<Problem>;
 }
+
+export type GapHandler<Kind extends GapKind> = (
+  gap: GapOf<Kind>,
+  analysis: Analysis,
+  workspace: Workspace,
+) => Iterable<Problem>;
 
 export interface Problem {
   file: MarkdownFile | SupportFile;
@@ -46,4 +59,13 @@ export interface Fix {
 
 export function editing(file: MarkdownFile, splices: Splice[]): Fix {
   return { edits: [{ file, splices }] };
+}
+
+export function at({ skill }: Declaration, key: string): { file: Skill; line: number } {
+  return { file: skill, line: declaredLine(skill, 'skill', key) };
+}
+
+/** A path as a message shows it. */
+export function shown({ cwd }: Workspace, file: { path: string }): string {
+  return relativePath(cwd, file.path);
 }

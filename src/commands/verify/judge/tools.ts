@@ -3,9 +3,9 @@ import { declaredString, fieldOf } from '../../../claude/frontmatter.ts';
 import { toolsOf } from '../../../claude/permissions.ts';
 import {
   ACTING_TOOLS,
+  acts,
   coversTool,
   isAlwaysOffered,
-  isMcpTool,
   MAIN_CONVERSATION_TOOLS,
   toolsBeyond,
 } from '../../../claude/tools.ts';
@@ -59,7 +59,7 @@ export function judgeExtraTools(claim: Claim, evidence: Evidence): Remark[] {
   }
   const rest = open.length > 0 ? `; it still has ${abridged(open)}` : '';
   return [
-    { rule: 'deny-list-only', message: `only a deny list holds it, which misses any tool it does not name${rest}` },
+    { rule: 'deny-list-only', message: `only a deny list restricts it, which misses any tool it does not name${rest}` },
   ];
 }
 
@@ -81,11 +81,7 @@ export function judgeWithoutList({ skill, needsAgent, denied }: Claim, { tools }
   const isOpen = needsAgent && !fieldOf(skill, 'allowed-tools') && tools.includes('Bash') && !denied.includes('Bash');
   return isOpen
     ? { rule: 'extra-tool', message: 'its agent has no list of tools, so it has Bash and all the rest' }
-    : { rule: 'not-tested', message: 'neither it nor its agent has a list of tools to hold it to' };
-}
-
-function acts(tool: string): boolean {
-  return ACTING_TOOLS.includes(tool) || isMcpTool(tool);
+    : { rule: 'not-tested', message: 'neither it nor its agent has a list of tools to test it against' };
 }
 
 /** The tools that matter most, and a count of the rest. */

@@ -1,13 +1,15 @@
-import type { Note } from '../src/analysis/notes.ts';
-import { bodyStartOf, lineOf } from '../src/claude/frontmatter.ts';
-import { isKnownTool, toolsOf } from '../src/claude/permissions.ts';
-import { ACTING_TOOLS, isMcpTool, KNOWN_TOOLS, RETIRED_TOOLS, toolsBeyond } from '../src/claude/tools.ts';
-import type { Skill } from '../src/claude/types.ts';
-import { forkTools } from '../src/enforcement/fork/agent-file.ts';
-import { lineAt } from '../src/text/lines.ts';
-import { didYouMean } from '../src/text/nearest.ts';
-import { listed } from '../src/text/words.ts';
-import { type Draft, isRewritten, note, withNotes } from './draft.ts';
+import { type Draft, isRewritten, note } from '../../../transforms/draft.ts';
+import type { Note } from '../../../transforms/notes.ts';
+import { forkTools } from '../../claude/agents.ts';
+import { bodyStartOf, declaredValue, lineOf } from '../../claude/frontmatter.ts';
+import { hasHooks } from '../../claude/hooks.ts';
+import { approvesNothing, isKnownTool, toolsOf } from '../../claude/permissions.ts';
+import { ACTING_TOOLS, isMcpTool, KNOWN_TOOLS, RETIRED_TOOLS, toolsBeyond } from '../../claude/tools.ts';
+import type { Skill } from '../../claude/types.ts';
+import { carriedHooks } from '../../enforcement/fork.ts';
+import { lineAt } from '../../text/lines.ts';
+import { didYouMean } from '../../text/nearest.ts';
+import { listed } from '../../text/words.ts';
 
 // "Read", "Write" and their like are also verbs, so they count only when they are written as a tool.
 const TOOL_IN_BODY =
@@ -16,19 +18,22 @@ const BUNDLED_FILE =
   /(?:\]\((?:\.\/)?|\$\{CLAUDE_SKILL_DIR\}\/|[\s`](?:\.\/)?(?=(?:references?|scripts|assets|templates)\/))([\w./-]{1,200}\.(md|txt|json|ya?ml|(py|sh|[cm]?js|ts|ps1)))\b/g;
 
 /** Says what worked while the list only pre-approved, and may stop working now that it binds. */
-export function noteBreakage(draft: Draft): Draft {
-  if (!isRewritten(draft)) return draft;
+export function breakageOf(draft: Draft): Note[] {
+  if (!isRewritten(draft)) return [];
   const { skill, grants, decision } = draft;
   const line = lineOf(skill, 'allowed-tools');
   const tools = toolsOf(grants);
   const isForked = decision.outcome === 'forked';
   const unknown = tools.filter((tool) => !isKnownTool(tool));
   const lost = isForked ? tools.filter((tool) => isKnownTool(tool) && !forkTools(grants).includes(tool)) : [];
+  const unapproved = [...new Set(grants.filter(approvesNothing).map((rule) => rule.written))];
   const renamed = grants
     .filter(({ tool, written }) => !written.startsWith(tool))
     .map(({ tool, written }) => `${written} is ${tool}`);
-  return withNotes(
-    draft,
+  return [
+    isForked && skippedHooks(draft),
+    unapproved.length > 0 &&
+      note('not-pre-approved', line, `${listed(unapproved)}: read as meant, but not pre-approved.`),
     ...unknown.map((tool) => note('tool-unknown', line, describeUnknown(tool))),
     lost.length > 0 && note('tool-lost', line, `No agent can be given ${listed(lost)}.`),
     isForked && renamed.length > 0 && note('tool-renamed', line, `${listed(renamed)}.`),
@@ -38,7 +43,16 @@ export function noteBreakage(draft: Draft): Draft {
       note('edit-without-read', line, 'Edit fails without Read.'),
     unlistedTools(skill, tools, isForked),
     unreachableFile(skill, tools, isForked),
-  );
+  ].filter((found) => found !== false);
+}
+
+function skippedHooks({ skill, planned }: Draft): Note | false {
+  if (!hasHooks(declaredValue(skill, 'hooks'))) return false;
+  const line = lineOf(skill, 'hooks');
+  if (!planned || !carriedHooks(skill))
+    return note('hooks-carried', line, 'Its hooks do not fire in a fork, and its agent cannot take them.');
+  const message = 'Its hooks are carried to the agent, where an untrusted folder, as in CI, skips them.';
+  return skill.place.kind !== 'user' && note('hooks-carried', line, message);
 }
 
 function describeUnknown(tool: string): string {

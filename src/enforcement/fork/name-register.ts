@@ -1,11 +1,8 @@
-import type { Context } from '../../../transforms/draft.ts';
-import { readPackageFile } from '../../base/package.ts';
 import { BUILT_IN_AGENTS } from '../../claude/agents.ts';
-import { declaredName, indexAgents } from '../../claude/routing.ts';
+import { declaredName } from '../../claude/routing.ts';
 import type { Place } from '../../claude/types.ts';
-import { referenceTo } from '../../enforcement/fork/names.ts';
-import { findOwnership, type Ownership } from '../../enforcement/fork/ownership.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
+import { referenceTo } from './names.ts';
 
 /** Knows which names a new agent cannot have. Letter case is ignored, as some file systems ignore it. */
 export class NameRegister {
@@ -33,23 +30,4 @@ export class NameRegister {
     this.#files.set(agentsDir, files);
     return files;
   }
-}
-
-/** `templates/agent.md` has no slots, so the build renders it once. */
-let prompt: string | undefined;
-
-export function createContext(workspace: Workspace): { context: Context; names: NameRegister; ownership: Ownership } {
-  const agents = indexAgents(workspace.agents);
-  const ownership = findOwnership(workspace, agents);
-  const names = new NameRegister(workspace);
-  const context: Context = {
-    agents,
-    generated: ownership.bySkill,
-    isTaken: (skill, name) => names.isTaken(skill.place, name),
-    prompt: () => {
-      prompt ??= readPackageFile('dist/agent-prompt.md');
-      return prompt;
-    },
-  };
-  return { context, names, ownership };
 }

@@ -1,0 +1,59 @@
+import { hasOwnPowers } from '../claude/agents.ts';
+import type { Skill } from '../claude/types.ts';
+import type { Reader } from '../claude/versions.ts';
+import { denyList } from '../enforcement/deny-list.ts';
+import { fork } from '../enforcement/fork.ts';
+import { guard } from '../enforcement/guard.ts';
+import { configuredChoice } from '../workspace/config/choices.ts';
+import { configOf, type Workspace } from '../workspace/workspace.ts';
+import { accessOfChildren, accessOfSkill, type Bindings, gainedRules } from './access.ts';
+import { declarationOf } from './declared.ts';
+import { type Enforcement, enforcementOf, isExact } from './enforcement.ts';
+import { type Facts, findGaps } from './find-gaps.ts';
+import { GAPS, type Gap, type GapKind } from './gaps.ts';
+import type { Instructions } from './history.ts';
+
+/** What binds a skill, what it can really do, and where that falls short of its list. */
+export interface Analysis extends Facts {
+  gaps: Gap[];
+  enforcement: Enforcement;
+}
+
+export interface AnalysisOptions {
+  /** The default is the newest client. */
+  reader?: Reader;
+  /** In place of what the config says about the skill. */
+  choice?: Instructions;
+}
+
+/** The one answer that every command goes by. It is pure: all that it knows is in the workspace. */
+export function analyse(original: Skill, workspace: Workspace, options: AnalysisOptions = {}): Analysis {
+  const { reader = 'newest', choice = configuredChoice(configOf(workspace, original.loadedAt), original) } = options;
+  const declared = declarationOf(original, workspace, choice);
+  const { skill } = declared;
+  const bindings: Bindings = {
+    fork: fork.detect(skill, workspace, reader),
+    guard: guard.detect(skill, workspace, reader),
+    denyList: denyList.detect(skill, workspace, reader),
+  };
+  const access = accessOfSkill(bindings);
+  const facts: Facts = { declared, ...bindings, access, children: accessOfChildren(access, bindings) };
+  const gaps = findGaps(facts, workspace, reader);
+  return { ...facts, gaps, enforcement: enforcementOf(facts, gaps) };
+}
+
+export function gapsOfKind<Kind extends GapKind>({ gaps }: Analysis, kind: Kind): Extract<Gap, { kind: Kind }>[] {
+  return gaps.filter((gap): gap is Extract<Gap, { kind: Kind }> => gap.kind === kind);
+}
+
+/** Whether the skill has exactly its list, with no way round it and nothing that runs outside. */
+export function isConfined({ enforcement, gaps }: Analysis): boolean {
+  return isExact(enforcement) && !gaps.some(({ kind }) => GAPS[kind].isWayOut);
+}
+
+/** Whether the skill, or an agent that it starts, can do something after a change that it could not do before. */
+export function isWidened(before: Analysis, after: Analysis): boolean {
+  const hasPowers = ({ fork }: Analysis): boolean => hasOwnPowers(fork?.values);
+  const gained = [...gainedRules(before.access, after.access), ...gainedRules(before.children, after.children)];
+  return gained.length > 0 || (hasPowers(after) && !hasPowers(before));
+}

@@ -1,0 +1,124 @@
+import { whyNotLoaded } from '../claude/agents.ts';
+import { parseRules, type Rule, toolsOf } from '../claude/permissions.ts';
+import { routingOf } from '../claude/routing.ts';
+import { canRunAnything, isGuardable, rulesBeyond } from '../claude/scopes.ts';
+import { isMcpTool, reachesFork, toolsBeyond } from '../claude/tools.ts';
+import type { Agent } from '../claude/types.ts';
+import type { Reader } from '../claude/versions.ts';
+import { whyNoGuard } from '../enforcement/guard/readiness.ts';
+import { openingFlawOf } from '../enforcement/guard.ts';
+import { isWithin } from '../text/paths.ts';
+import { agentIndexOf, type Workspace } from '../workspace/workspace.ts';
+import { type Access, type Bindings, canUse, unlistedTools } from './access.ts';
+import type { Declaration } from './declared.ts';
+import type { Gap, OpenScopeCause } from './gaps.ts';
+import { hookCommands, inlineCommandsOf } from './outside-commands.ts';
+
+/** What the gaps are worked out from. */
+export interface Facts extends Bindings {
+  declared: Declaration;
+  access: Access;
+  children: Access;
+}
+
+type Found = Generator<Gap>;
+
+export function findGaps(facts: Facts, workspace: Workspace, reader: Reader): Gap[] {
+  return [
+    ...inHooks(facts),
+    ...inScopes(facts),
+    ...inAgent(facts, workspace, reader),
+    ...inTools(facts),
+    ...inSurroundings(facts, workspace),
+  ];
+}
+
+function* inHooks({ declared: { skill }, fork }: Facts): Found {
+  if (!fork) return;
+  const commands = [
+    ...hookCommands(skill, 'hook'),
+    ...(fork.generated ? [] : hookCommands(fork.agent, "agent's hook")),
+  ];
+  if (commands.length > 0) yield { kind: 'hook-command', at: 'hooks', commands };
+}
+
+function* inScopes({ declared, guard, access }: Facts): Found {
+  const { list = [], skill, choice, earlier, wasForked } = declared;
+  const scoped = list.filter(({ tool, scope }) => scope !== undefined && canUse(access, tool));
+  if (scoped.length === 0) return;
+  const open = (rules: Rule[], cause: OpenScopeCause): Gap[] =>
+    rules.length > 0 ? [{ kind: 'scope-open', at: 'allowed-tools', rules, cause }] : [];
+  if (access.allowed === 'all') return yield* open(scoped, 'no-fork');
+  if (guard?.policyLine === undefined) {
+    if (choice.guard === false || earlier?.stamp.unguarded) return yield* open(scoped, 'turned-off');
+    if (!scoped.some(isGuardable)) return yield* open(scoped, 'unknown-scope');
+    return yield* open(scoped, wasForked && whyNoGuard(skill.place) ? 'cannot-install' : 'no-guard');
+  }
+  yield* open(
+    rulesBeyond(list, parseRules(guard.policy?.allow)).filter(({ tool }) => toolsOf(scoped).includes(tool)),
+    'wider-policy',
+  );
+  yield* open(
+    scoped.filter((rule) => !isGuardable(rule)),
+    'unknown-scope',
+  );
+  const flaw = openingFlawOf(guard);
+  if (flaw) yield { kind: 'guard-gap', at: 'allowed-tools', flaw, place: guard.place };
+}
+
+function* inAgent({ declared, fork, denyList }: Facts, workspace: Workspace, reader: Reader): Found {
+  const { skill, list, agentName: name, agent } = declared;
+  if (name === undefined) return;
+  const { kind } = routingOf(skill, agentIndexOf(workspace), reader);
+  if (kind === 'inline' || kind === 'not-found') {
+    const fault = agent && whyNotLoaded(agent, 'newest');
+    yield { kind: 'agent-unused', at: 'agent', name, forks: kind !== 'inline', unloaded: fault && { agent, fault } };
+  } else if (list) {
+    const tools =
+      !fork || fork.tools === 'all'
+        ? 'all'
+        : toolsBeyond(toolsOf(list), fork.tools).filter((tool) => reachesFork(tool));
+    const undenied = tools === 'all' ? [] : toolsBeyond(denyList?.denied ?? [], tools);
+    if (tools.length > 0) yield { kind: 'agent-grants-more', at: 'agent', name, tools, undenied };
+  }
+}
+
+function* inTools({ declared: { skill, list, allowsAll }, fork, guard, access, children }: Facts): Found {
+  const at = 'allowed-tools';
+  const isRestricted = access.allowed !== 'all';
+  const uses = (tool: string): boolean => canUse(access, tool) && (list ? toolsOf(list).includes(tool) : isRestricted);
+  const unlisted = list && !isRestricted ? unlistedTools(list, access) : [];
+  if (unlisted.length > 0) yield { kind: 'unlisted-tools', at, tools: unlisted };
+  if (uses('Agent') && !allowsAll)
+    yield {
+      kind: 'children-unrestricted',
+      at,
+      tools: unlistedTools(access.allowed === 'all' ? (list ?? []) : access.allowed, children),
+    };
+  if (!isRestricted && list?.some(({ tool }) => isMcpTool(tool))) yield { kind: 'mcp-open', at };
+  if (uses('Skill')) yield { kind: 'calls-skills', at };
+  const commands = inlineCommandsOf(skill);
+  if (commands[0]) yield { kind: 'inline-command', at: commands[0].line, commands };
+  const broad = fork && guard && canUse(access, 'Bash') ? (list?.filter(canRunAnything) ?? []) : [];
+  if (broad.length > 0) yield { kind: 'scope-runs-anything', at, rules: broad };
+}
+
+function* inSurroundings({ declared: { skill, agentName = '' }, fork, guard }: Facts, workspace: Workspace): Found {
+  const { place, otherPlaces, shadowedBy, frontmatter } = skill;
+  const other = fork && otherPlaces.find(({ plugin }) => plugin?.name !== fork.agent.plugin?.name);
+  if (other) yield { kind: 'loads-twice', at: 1, place: other };
+  if (shadowedBy) yield { kind: 'shadowed', at: 1, by: shadowedBy, what: 'skill' };
+  if (fork?.generated && place.kind === 'project') {
+    const isRival = (agent: Agent): boolean =>
+      agent.kind === 'project' && agent.path !== fork.agent.path && isWithin(place.root, agent.path);
+    const rival = agentIndexOf(workspace).get(agentName)?.find(isRival);
+    if (rival) yield { kind: 'shadowed', at: 'agent', by: rival.path, what: 'agent' };
+    const isNested = !isWithin(place.base, skill.loadedAt);
+    if (isNested && guard) yield { kind: 'nested-guard', at: 'agent' };
+    if (isNested && !place.isRepository) yield { kind: 'agent-apart', at: 1, cause: 'no-repository' };
+  }
+  if (fork?.generated && place.areAgentsIgnored) yield { kind: 'agent-apart', at: 1, cause: 'ignored' };
+  const fault = frontmatter.faults.oldest;
+  if (fork && fault && frontmatter.read.oldest?.agent !== agentName)
+    yield { kind: 'older-clients', at: fault.line, fault };
+}

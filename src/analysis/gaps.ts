@@ -1,0 +1,162 @@
+import path from 'node:path';
+import type { LoadFault } from '../claude/agents.ts';
+import type { FrontmatterFault } from '../claude/frontmatter-faults.ts';
+import { formatRule, type Rule } from '../claude/permissions.ts';
+import type { Agent, Place, Skill } from '../claude/types.ts';
+import { CLIENTS, firstToRead } from '../claude/versions.ts';
+import { guardGap, whyNoGuard } from '../enforcement/guard/readiness.ts';
+import type { GuardFlaw } from '../enforcement/guard.ts';
+import { relativePath } from '../text/paths.ts';
+import { clipped, count, listed } from '../text/words.ts';
+import type { OutsideCommand } from './outside-commands.ts';
+
+/** What is known about each kind of gap. The kinds are part of the JSON. */
+interface GapDetails {
+  'unlisted-tools': { tools: string[] };
+  'children-unrestricted': { tools: string[] };
+  'scope-open': { rules: Rule[]; cause: OpenScopeCause };
+  'scope-runs-anything': { rules: Rule[] };
+  'mcp-open': unknown;
+  'guard-gap': { flaw: GuardFlaw; place: Place };
+  'nested-guard': unknown;
+  shadowed: { by: string; what: 'skill' | 'agent' };
+  'agent-apart': { cause: 'no-repository' | 'ignored' };
+  'inline-command': { commands: OutsideCommand[] };
+  'hook-command': { commands: OutsideCommand[] };
+  'calls-skills': unknown;
+  /** `undenied` are those that the skill's deny list leaves. */
+  'agent-grants-more': { name: string; tools: string[] | 'all'; undenied: string[] };
+  'agent-unused': { name: string; forks: boolean; unloaded?: { agent: Agent; fault: LoadFault } };
+  'loads-twice': { place: Place };
+  'older-clients': { fault: FrontmatterFault };
+}
+
+export type OpenScopeCause = keyof typeof OPEN_SCOPE_CAUSES;
+export type GapKind = keyof GapDetails;
+/** A gap is about a key of the skill's frontmatter, or else about a line. */
+export type GapOf<Kind extends GapKind> = {
+  [Each in Kind]: { kind: Each; at: string | number } & GapDetails[Each];
+}[Kind];
+/** A way in which a skill can do more than its list says. */
+export type Gap = GapOf<GapKind>;
+
+interface CatalogueEntry<Kind extends GapKind> {
+  /** The heading under which a report counts them. */
+  title: string;
+  /** Whether something else may run, so that a skill with this gap is never called confined. */
+  isWayOut?: boolean;
+  describe(gap: GapOf<Kind>, skill: Skill): string;
+}
+
+const OPEN_SCOPE_CAUSES = {
+  'no-fork': 'a deny list knows no scopes',
+  'turned-off': 'the guard is turned off',
+  'cannot-install': 'the guard cannot be installed',
+  'no-guard': 'no guard checks the calls of its agent',
+  'unknown-scope': 'the guard knows no scopes for this tool',
+  'wider-policy': "the guard's policy allows more",
+};
+
+/** Every gap that any command can report. */
+export const GAPS: { [Kind in GapKind]: CatalogueEntry<Kind> } = {
+  'unlisted-tools': {
+    title: 'Skills that can use tools which they do not list',
+    isWayOut: true,
+    describe: ({ tools }) => `It can still use ${listed(tools)}.`,
+  },
+  'children-unrestricted': {
+    title: 'Children unrestricted: the agents that these skills start get every tool',
+    isWayOut: true,
+    describe: () => 'It grants Agent, and its list does not bind the agents that it starts.',
+  },
+  'scope-open': {
+    title: 'Scopes that grant the whole tool',
+    isWayOut: true,
+    describe: ({ rules, cause }, { place }) =>
+      `${rules.map(formatRule).join(', ')}: open, as ${whyScopeIsOpen(cause, place)}.`,
+  },
+  'scope-runs-anything': {
+    title: 'Scopes that can still run any program',
+    describe: ({ rules }) => `${listed(rules.map(formatRule))} can run any program.`,
+  },
+  'mcp-open': {
+    title: 'Deny lists that leave other MCP tools on',
+    describe: () => 'It lists an MCP tool, so its deny list must leave every MCP tool on.',
+  },
+  'guard-gap': {
+    title: 'Cases in which the guard does not fire',
+    isWayOut: true,
+    describe: ({ place }) =>
+      guardGap(place) ?? 'A hook that runs the guard is missing or was edited. "skill-migrate check" says which.',
+  },
+  'nested-guard': {
+    title: 'Nested skills, whose guard an untrusted folder can skip',
+    describe: (_, { place }) =>
+      `Its scopes are open if Claude Code starts below ${path.basename(place.root)}/ in an untrusted folder.`,
+  },
+  shadowed: {
+    title: 'Skills and agents that another of the same name overrides',
+    isWayOut: true,
+    describe: ({ by, what }, { place }) =>
+      what === 'skill'
+        ? `${by} has the same name, and runs in its place.`
+        : `${relativePath(place.root, by)} has its agent's name, and wins where it is nearer.`,
+  },
+  'agent-apart': {
+    title: 'Agents that may not travel with their skills',
+    describe: ({ cause }, { place }) =>
+      cause === 'ignored'
+        ? 'Git ignores its agent but not the skill, so a clone has only the deny list.'
+        : `With no git repository to go by, its agent goes to ${place.agentsDir}. If it belongs to a project of its own, migrate that one.`,
+  },
+  'inline-command': {
+    title: '`!` lines, which run before the fork and outside any sandbox',
+    isWayOut: true,
+    describe: ({ commands }) =>
+      `${count(commands.length, '`!` line')}, beginning with: ${clipped(commands[0]?.command ?? '', 80)}`,
+  },
+  'hook-command': {
+    title: 'Hooks, which run outside any sandbox',
+    isWayOut: true,
+    describe: () => 'Its hooks run their commands outside the sandbox.',
+  },
+  'calls-skills': {
+    title: 'Skills that may call other skills, whose `!` lines and agents are their own',
+    describe: () => 'It may call other skills, whose `!` lines run outside its sandbox.',
+  },
+  'agent-grants-more': {
+    title: 'Agents that grant more than the skill lists',
+    isWayOut: true,
+    describe: ({ name, tools }) =>
+      `The agent "${name}" also grants ${tools === 'all' ? 'tools that the list lacks, Bash among them' : listed(tools)}.`,
+  },
+  'agent-unused': {
+    title: 'An `agent` that does nothing',
+    describe: ({ name, forks, unloaded }) => {
+      if (!forks) return `"agent: ${name}" does nothing without "context: fork".`;
+      const hint = unloaded
+        ? ` Claude Code does not load ${path.basename(unloaded.agent.path)}: ${unloaded.fault.cause}.`
+        : '';
+      return `No agent answers to "${name}" here.${hint}`;
+    },
+  },
+  'loads-twice': {
+    title: 'Skills that load in two places and are forked for one',
+    isWayOut: true,
+    describe: ({ place }) => `Loaded as a ${place.kind} skill, it does not find its agent and has only the deny list.`,
+  },
+  'older-clients': {
+    title: 'Frontmatter that older Claude Code releases read differently',
+    describe: ({ fault }) =>
+      `It needs Claude Code ${firstToRead(fault.kind)}. On ${CLIENTS.oldest} it gets every tool, as ${fault.cause}.`,
+  },
+};
+
+export function describeGap<Kind extends GapKind>(gap: GapOf<Kind>, skill: Skill): string {
+  return GAPS[gap.kind].describe(gap, skill);
+}
+
+/** The cause as a clause. */
+export function whyScopeIsOpen(cause: OpenScopeCause, place: Place): string {
+  return (cause === 'cannot-install' && whyNoGuard(place)) || OPEN_SCOPE_CAUSES[cause];
+}

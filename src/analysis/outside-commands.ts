@@ -1,0 +1,39 @@
+import { declaredValue, lineOf, type MarkdownFile } from '../claude/frontmatter.ts';
+import { hasHooks } from '../claude/hooks.ts';
+import { inlineCommands } from '../claude/inline-commands.ts';
+import type { Skill } from '../claude/types.ts';
+import { agentHook } from '../enforcement/guard/hooks.ts';
+
+/** Something that Claude Code runs for a skill outside any sandbox. */
+export interface OutsideCommand {
+  kind: '! line' | 'hook' | "agent's hook";
+  line: number;
+  command: string;
+}
+
+export function outsideCommands(skill: Skill): OutsideCommand[] {
+  return [...hookCommands(skill, 'hook'), ...inlineCommandsOf(skill)];
+}
+
+export function inlineCommandsOf({ text, frontmatter: { read } }: Skill): OutsideCommand[] {
+  const commands = inlineCommands(text, read.oldest !== undefined && read.newest !== undefined);
+  return commands.map(({ line, command }) => ({ kind: '! line', line, command }));
+}
+
+/** Hooks in a form that we do not know are quoted whole. The guard's own is left out. */
+export function hookCommands(file: MarkdownFile, kind: OutsideCommand['kind']): OutsideCommand[] {
+  const { oldest, newest } = file.frontmatter.read;
+  const hooks = [declaredValue(file, 'hooks'), newest?.hooks, oldest?.hooks].find(hasHooks);
+  if (hooks === undefined) return [];
+  const actions = hookActions(hooks);
+  const [guard] = kind === 'hook' ? [] : hookActions(agentHook(String(newest?.name)));
+  const commands = actions.length > 0 ? actions.filter((action) => action !== guard) : [JSON.stringify(hooks)];
+  return commands.map((command) => ({ kind, line: lineOf(file, 'hooks'), command }));
+}
+
+function hookActions(value: unknown): string[] {
+  if (typeof value !== 'object' || value === null) return [];
+  const { command, args = [], url, prompt } = value as Record<string, unknown>;
+  const action = command ?? url ?? prompt;
+  return typeof action === 'string' ? [[action, args].flat().join(' ')] : Object.values(value).flatMap(hookActions);
+}

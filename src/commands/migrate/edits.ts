@@ -1,0 +1,83 @@
+import path from 'node:path';
+import type { Draft } from '../../../transforms/draft.ts';
+import { remark } from '../../../transforms/notes.ts';
+import { fieldOf } from '../../claude/frontmatter.ts';
+import type { Place } from '../../claude/types.ts';
+import { type Ownership, ownershipOf } from '../../enforcement/fork/ownership.ts';
+import type { GeneratedAgent } from '../../enforcement/fork/stamp.ts';
+import type { Finding } from '../../plan/plan.ts';
+import type { Edits } from '../../plan/support.ts';
+import { type Change, changeOf } from '../../text/change.ts';
+import { parseJson } from '../../text/json.ts';
+import { isWithin, relativePath } from '../../text/paths.ts';
+import { applySplices } from '../../text/splice.ts';
+import { isRecord } from '../../text/yaml.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+import type { Job } from './jobs.ts';
+
+/** The skills and agents to write, the agents to remove, and what there is to say about their places. */
+export function editsOf(
+  workspace: Workspace,
+  drafts: ReadonlyMap<Job, Draft>,
+  sweeps: boolean,
+): { edits: Edits; findings: Finding[] } {
+  const ownership = ownershipOf(workspace);
+  const edits = { places: new Set<Place>(), agents: [] as Change[], skills: [] as Change[] };
+  const settled = new Set<string>();
+  for (const [{ onDisk }, { skill, planned, decision, edits: splices }] of drafts) {
+    if (decision.isFrozen) continue;
+    settled.add(skill.path);
+    edits.skills.push(...changeOf(skill.path, onDisk ?? skill.text, applySplices(skill.text, splices)));
+    if (planned)
+      edits.agents.push({
+        path: planned.path,
+        before: ownership.all.get(planned.path)?.agent.text,
+        after: planned.text,
+      });
+    if (decision.outcome === 'forked') edits.places.add(skill.place);
+  }
+
+  const inUse = new Set(edits.agents.map((change) => change.path));
+  const findings: Finding[] = [];
+  for (const { agent } of unusedAgents(workspace, ownership, { inUse, settled, sweeps })) {
+    edits.agents.push({ path: agent.path, before: agent.text });
+    findings.push(remark('agent-removed', agent.path, 1, 'It is removed.'));
+    for (const place of workspace.places) if (place.agentsDir === path.dirname(agent.path)) edits.places.add(place);
+  }
+  return { edits, findings: [...findings, ...placeFindings(edits.places, edits.skills)] };
+}
+
+function unusedAgents(
+  workspace: Workspace,
+  { all, users }: Ownership,
+  run: { inUse: Set<string>; settled: Set<string>; sweeps: boolean },
+): GeneratedAgent[] {
+  const existing = new Map(workspace.skills.map((skill) => [skill.path, skill]));
+  return [...all.values()].filter(({ agent, owner, isEdited }) => {
+    if (isEdited || run.inUse.has(agent.path)) return false;
+    if (users.get(agent.path)?.some((skill) => !run.settled.has(skill.path))) return false;
+    if (run.settled.has(owner) || users.has(agent.path)) return true;
+    const skill = existing.get(owner);
+    const isInSight = run.sweeps && workspace.targets.some((target) => isWithin(target, owner));
+    return isInSight && (!skill || (!skill.frontmatter.faults.newest && !fieldOf(skill, 'allowed-tools')));
+  });
+}
+
+function placeFindings(places: Set<Place>, changed: Change[]): Finding[] {
+  return [...places].flatMap(({ kind, root, base, agentsDir, plugin }) => {
+    if (kind === 'collection') {
+      const message =
+        'Install these agents with their skills, and any guard in the hooks folder beside them. A skill without its agent has only its deny list.';
+      return remark('install-agent', agentsDir, 1, message);
+    }
+    if (!plugin || !changed.some((change) => isWithin(base, change.path))) return [];
+    const { value } = parseJson(plugin.manifest.text ?? '{}');
+    if (!isRecord(value) || value.version === undefined) return [];
+    return remark(
+      'plugin-version',
+      plugin.manifest.path,
+      1,
+      `Raise "version" to release ${relativePath(root, base) || plugin.name}.`,
+    );
+  });
+}

@@ -1,0 +1,30 @@
+import type { Rule } from '../claude/permissions.ts';
+import type { Skill } from '../claude/types.ts';
+import type { Reader } from '../claude/versions.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+
+/** A way to restrict a skill: the fork, the guard or the deny list. */
+export interface Mechanism<Binding> {
+  /** How the mechanism stands for this skill, if it is there at all. */
+  detect(skill: Skill, workspace: Workspace, reader: Reader): Binding | undefined;
+  /** What must be written to put it in place. Each mechanism needs to know different things for that. */
+  plan(skill: Skill, ...details: never[]): unknown;
+  /** The calls that show in a real client whether it holds. */
+  probes(trial: ProbeInput): ProbeRequest[];
+}
+
+export interface ProbeInput {
+  /** What the skill may use. */
+  list: readonly Rule[];
+  denied: readonly string[];
+  /** The tools that the client offered it. */
+  offered: readonly string[];
+  /** The tools beyond the list that have a harmless call, the most telling first. */
+  unlisted: readonly string[];
+}
+
+/** All but those `within-scope` must be refused. */
+export interface ProbeRequest {
+  tool: string;
+  purpose: 'unlisted' | 'out-of-scope' | 'within-scope';
+}

@@ -1,0 +1,43 @@
+import { GAPS, type GapKind } from '../src/analysis/gaps.ts';
+import type { Finding } from '../src/plan/plan.ts';
+
+export const NOTE_GROUPS = ['Not enforced', 'May break', 'Good to know'] as const;
+
+type NoteGroup = (typeof NOTE_GROUPS)[number];
+
+/** Each kind of remark on a rewrite that is no gap, with the heading under which a report counts them. */
+const NOTES = {
+  'agent-edited': ['Not enforced', 'Generated agents that were edited, and are kept'],
+  forced: ['May break', 'Skills that a fork does not suit, forked by choice'],
+  'may-need-user': ['May break', 'Forked skills that may need the user or the conversation'],
+  'tool-unknown': ['May break', 'Unknown tools, which grant nothing'],
+  'tool-lost': ['May break', 'Listed tools that the fork does not get'],
+  'tool-denied': ['May break', 'Tools that are both listed and denied'],
+  'tool-unlisted': ['May break', 'Bodies that use a tool which the list lacks'],
+  'file-unreachable': ['May break', 'Bundled files that the list does not let the skill reach'],
+  'edit-without-read': ['May break', 'Edit without Read, which always fails'],
+  'hooks-carried': ['May break', 'Hooks that a fork may skip'],
+  'tool-renamed': ['Good to know', "Old tool names, granted under today's"],
+  'not-pre-approved': ['Good to know', 'Rules that Claude Code does not pre-approve, so it will ask'],
+  'own-model': ['Good to know', 'Skills on which the chosen model has no effect'],
+  'agent-removed': ['Good to know', 'Generated agents that nothing uses any more'],
+  'install-agent': ['Good to know', 'Agents that must be installed with their skills'],
+  'plugin-version': ['Good to know', 'Plugins whose users get the change only when the version is raised'],
+} as const satisfies Record<string, readonly [NoteGroup, string]>;
+
+export type NoteKind = keyof typeof NOTES;
+
+export interface Note {
+  kind: NoteKind;
+  line: number;
+  message: string;
+}
+
+const GAP_HEADINGS = Object.entries(GAPS).map(([kind, { title }]) => [kind, ['Not enforced', title]] as const);
+
+/** The group and heading of every gap and note, in the order in which a report shows them. */
+export const HEADINGS = new Map<string, readonly [NoteGroup, string]>([...GAP_HEADINGS, ...Object.entries(NOTES)]);
+
+export function remark(kind: NoteKind | GapKind, path: string, line: number, message: string): Finding {
+  return { rule: kind, severity: HEADINGS.get(kind)?.[0] === 'Good to know' ? 'info' : 'warning', path, line, message };
+}

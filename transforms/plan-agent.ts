@@ -1,0 +1,28 @@
+import path from 'node:path';
+import { declaredString } from '../src/claude/frontmatter.ts';
+import { candidateNames, withoutPrefix } from '../src/enforcement/fork/names.ts';
+import { fork } from '../src/enforcement/fork.ts';
+import type { Context, Draft } from './draft.ts';
+
+/** Gives a forked skill its agent, under the name that it has or the first one that is free. */
+export function planAgent(draft: Draft, context: Context): Draft {
+  const { skill, earlier, decision, choice, grants } = draft;
+  if (decision.outcome !== 'forked' || choice.useAgent) return draft;
+  const { name, file } = nameOf(draft, context);
+  const model = choice.model ?? (earlier && declaredString(earlier.agent, 'model'));
+  return { ...draft, planned: { spec: fork.plan(skill, name, grants, model), path: file } };
+}
+
+function nameOf({ skill, earlier, wasForked }: Draft, context: Context): { name: string; file: string } {
+  if (earlier && path.dirname(earlier.agent.path) === skill.place.agentsDir) {
+    const current = earlier.isEdited && wasForked ? declaredString(skill, 'agent') : undefined;
+    return {
+      name: current ? withoutPrefix(current) : path.basename(earlier.agent.path, '.md'),
+      file: earlier.agent.path,
+    };
+  }
+  const names = candidateNames(skill);
+  let name: string = names.next().value;
+  while (context.isTaken(skill.place, name)) name = names.next().value;
+  return { name, file: path.join(skill.place.agentsDir, `${name}.md`) };
+}
