@@ -1,11 +1,12 @@
-// Builds dist/. With --package it adds the type declarations, as an install or a tarball needs.
-import { execFileSync, execSync } from 'node:child_process';
+// Builds dist/. With --package it adds the type declarations, as an install or a tarball needs,
+// and with --coverage the source maps.
+import { execSync } from 'node:child_process';
 import fs from 'node:fs';
-import { createRequire } from 'node:module';
 import path from 'node:path';
 
 const COMMON = { bundle: true, platform: 'node', target: 'node20.19', legalComments: 'none', metafile: true };
-const PROGRAM = { ...COMMON, minify: true, mainFields: ['module', 'main'] };
+const forCoverage = process.argv.includes('--coverage');
+const PROGRAM = { ...COMMON, minify: !forCoverage, sourcemap: forCoverage, mainFields: ['module', 'main'] };
 /** npm reads what a lifecycle script prints on stdout. */
 const QUIETLY = { stdio: ['ignore', 2, 2] };
 
@@ -20,36 +21,23 @@ prepareGlobalGitInstall();
 const { build } = await import('esbuild');
 
 fs.rmSync('dist', { recursive: true, force: true });
-const [guard, ...programs] = await Promise.all([buildGuard(), buildCommandLine(), buildModules(), buildMarkdown()]);
-const { renderTemplate } = createRequire(import.meta.url)('./dist/markdown.cjs');
-fs.writeFileSync('dist/agent-prompt.md', renderTemplate(fs.readFileSync('templates/agent.md', 'utf8')));
+const [guard, ...programs] = await Promise.all([buildGuard(), buildProgram(), buildMarkdown()]);
 fs.writeFileSync('dist/guard.cjs', guard);
 fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(...programs));
-cacheCompiledCode();
 if (process.argv.includes('--package')) {
   const flags = '--noEmit false --declaration --emitDeclarationOnly --rootDir . --outDir dist/types';
   execSync(`node node_modules/typescript/bin/tsc ${flags}`, QUIETLY);
 }
 
-/** For `src/commands/launch.ts`. A module behind `import()` is evaluated only when its command runs. */
-function buildCommandLine() {
+/** The command line and the library. A module behind `import()` is evaluated only when its command runs. */
+function buildProgram() {
   return build({
     ...PROGRAM,
-    entryPoints: ['src/commands/main.ts'],
-    outfile: 'dist/cli.cjs',
-    format: 'cjs',
-    define: { 'import.meta.url': 'moduleUrl' },
-    // yargs measures only our help, which is ASCII. Setting up the real package takes 40 ms of every start.
-    alias: { 'string-width': './src/cli/help-width.ts' },
-  });
-}
-
-function buildModules() {
-  return build({
-    ...PROGRAM,
-    entryPoints: { index: 'src/index.ts', launch: 'src/commands/launch.ts' },
+    entryPoints: { cli: 'src/commands/main.ts', index: 'src/index.ts' },
     outdir: 'dist',
     format: 'esm',
+    // yargs measures only our help, which is ASCII. Setting up the real package takes 40 ms of every start.
+    alias: { 'string-width': './src/cli/help-width.ts' },
     banner: {
       js: "import{createRequire as requireFromHere}from'node:module';const require=requireFromHere(import.meta.url);",
     },
@@ -76,17 +64,6 @@ async function buildGuard() {
     code += `\n/*\n${notices(library)}*/\nfunction load_${name}() {\n${body}return (load_${name}.exports = module.exports);\n}\n`;
   }
   return code.replace(/\r|[ \t]+$/gm, '');
-}
-
-/** V8 compiles a function when it first runs, so the two commands that must be quick run once, on the example. */
-function cacheCompiledCode() {
-  const script = `
-    const { main, saveCache } = (await import('./dist/launch.js')).loadCommandLine();
-    await main(['--dry-run', 'docs/example']);
-    await main(['check', 'docs/example']);
-    saveCache();`;
-  const env = { CLAUDE_CONFIG_DIR: path.resolve('dist/no-home') };
-  execFileSync(process.execPath, ['--input-type=module', '--eval', script], { env, stdio: 'pipe' });
 }
 
 function notices(...builds) {

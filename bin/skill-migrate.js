@@ -1,4 +1,7 @@
 #!/usr/bin/env node
-import { launch } from '../dist/launch.js';
+import module from 'node:module';
 
-process.exitCode = await launch(process.argv.slice(2));
+// From Node 22 on. It covers only what is loaded after it.
+module.enableCompileCache?.();
+const { main } = await import('../dist/cli.js');
+process.exitCode = await main(process.argv.slice(2));

@@ -81,24 +81,10 @@ function toSkill(file: MarkdownFile, seen: Classification[], placed: Map<string,
   const place = first.place(placed.get(declaredString(file, 'agent') ?? ''));
   const alsoLoaded = rest.filter(({ rank }) => rank === RANK.loaded).map((classification) => classification.place());
   const otherPlaces = [...new Set(alsoLoaded)].filter((other) => other !== place);
-  const { text, frontmatter } = file;
+  const name = declaredString(file, 'name') || id;
   // A link to a device or to nothing is reported where the link is.
-  const shown = isRefused(file) && text === '' ? loadedAt : file.path;
-  // Spelt out: after a spread, V8 would give each of thousands of skills a shape of its own.
-  return [
-    {
-      path: shown,
-      text,
-      frontmatter,
-      kind,
-      id,
-      name: declaredString(file, 'name') || id,
-      loadedAt,
-      place,
-      otherPlaces,
-      neverLoaded,
-    },
-  ];
+  const shown = isRefused(file) && file.text === '' ? loadedAt : file.path;
+  return [{ ...file, path: shown, kind, id, name, loadedAt, place, otherPlaces, neverLoaded }];
 }
 
 /** A collection's agents are known only once its skills have said where they are. */
