@@ -6,7 +6,10 @@ import { applySplices, insertAt, type Splice } from '../../text/splice.ts';
 import { offsetOf, parseYaml } from '../../text/yaml.ts';
 import { type Choice, CONFIG_FORMAT, type Config } from '../../workspace/config/config.ts';
 
-/** Records choices under `skills`, by pattern. The rest of the file, comments included, keeps its bytes. */
+/**
+ * Records choices under `skills`, by pattern. The rest of the file keeps its bytes, which `Document.setIn` of
+ * `yaml` would not: it prints indentation, spacing, blank lines and line ends afresh.
+ */
 export function saveChoices({ file }: Config, choices: ReadonlyMap<string, Choice>): Change[] {
   let text = file.text ?? `version: ${CONFIG_FORMAT}\n`;
   for (const [pattern, { strategy, model, addTools, skip }] of choices) {
