@@ -13,3 +13,7 @@ export function build({ files, afterMigration }) {
   }
   return root;
 }
+
+export function buildPassing(example) {
+  return example.passing === 'migrated' ? migrated(build(example)) : repository(example.passing);
+}

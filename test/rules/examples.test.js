@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { RULES } from '../../src/commands/check/rules/index.ts';
-import { build } from './examples.js';
+import { build, buildPassing } from './examples.js';
 import { PAGE, withCurrentRules } from './page.js';
 import { findingsIn, fix, fixesFor } from './support.js';
 
@@ -12,6 +12,14 @@ for (const { id, example } of RULES) {
     assert.ok(findings.some(({ rule }) => rule === id));
     assert.equal(
       findings.filter(({ rule, severity }) => rule !== id && severity !== 'info'),
+      [],
+    );
+  });
+
+  test(`${id}: its passing example has neither this finding nor any fault`, () => {
+    const findings = findingsIn(buildPassing(example));
+    assert.equal(
+      findings.filter(({ rule, severity }) => rule === id || severity !== 'info'),
       [],
     );
   });

@@ -18,7 +18,10 @@ export const agentDuplicate: CheckRule = {
 \`.claude\` folders the one nearest to where Claude Code starts wins: a warning if they differ. That a project's agent
 shadows a personal one is advice.`,
   severity: 'error',
-  example: { files: { ...forked(['tools: Read']), '.claude/agents/old/reader.md': agentWith('tools: Read, Bash') } },
+  example: {
+    files: { ...forked(['tools: Read']), '.claude/agents/old/reader.md': agentWith('tools: Read, Bash') },
+    passing: forked(['tools: Read']),
+  },
   *agent(subject, workspace) {
     const { agent, users } = subject;
     const name = declaredName(agent);

@@ -12,7 +12,10 @@ export const agentGrantsMore: CheckRule = {
   details: `Tools that the skill denies do not count. It is advice if the extra tools change nothing and reach nothing
 outside, like Grep. \`--fix\` narrows a generated agent that nobody has edited.`,
   severity: 'error',
-  example: { files: forked(['tools: Read, Bash'], ['allowed-tools: Read']) },
+  example: {
+    files: forked(['tools: Read, Bash'], ['allowed-tools: Read']),
+    passing: forked(['tools: Read'], ['allowed-tools: Read']),
+  },
   gaps: {
     *'agent-grants-more'({ undenied }, { declared, fork }) {
       // What `memory` adds has a rule of its own.

@@ -3,7 +3,7 @@ import { BUILT_IN_AGENTS } from '../../../claude/agents.ts';
 import { declaredName, isInReach } from '../../../claude/routing.ts';
 import { didYouMean } from '../../../text/nearest.ts';
 import { isDeclaredExternal, type Workspace } from '../../../workspace/workspace.ts';
-import { AGENT, agentWith, SKILL, skillWith } from '../support/example.ts';
+import { AGENT, agentWith, forked, SKILL, skillWith } from '../support/example.ts';
 import { consequenceFor } from '../support/exposure.ts';
 import { namesakesOf, nearestAgent, pluginNamesakesOf, routingTo } from '../support/lookalikes.ts';
 import { at, type CheckRule, type Problem, shown } from '../support/rule.ts';
@@ -16,7 +16,10 @@ deny list, as the sandbox itself is gone. Declare an agent that lives elsewhere 
 [\`external-agents\`](#configuration). \`--fix\` corrects the letter case, or a file's name given for the agent's; it does
 not guess at a slip.`,
   severity: 'error',
-  example: { files: { [SKILL]: skillWith('context: fork', 'agent: raeder'), [AGENT]: agentWith('tools: Read') } },
+  example: {
+    files: { [SKILL]: skillWith('context: fork', 'agent: raeder'), [AGENT]: agentWith('tools: Read') },
+    passing: forked(['tools: Read']),
+  },
   *skill(declared, workspace) {
     const { skill, forks, agent, agentName: name } = declared;
     if (!forks || agent || !name || BUILT_IN_AGENTS.includes(name) || isDeclaredExternal(workspace, skill, name))

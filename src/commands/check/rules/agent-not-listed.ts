@@ -11,7 +11,10 @@ export const agentNotListed: CheckRule = {
   summary: "A plugin's manifest leaves the agent out",
   details: 'An `agents` list replaces the scan of `agents/`. `--fix` adds the agent to the list.',
   severity: 'error',
-  example: { files: pluginForkedTo('kit:reader', { agents: [] }) },
+  example: {
+    files: pluginForkedTo('kit:reader', { agents: [] }),
+    passing: pluginForkedTo('kit:reader', { agents: ['./agents/reader.md'] }),
+  },
   *agent(subject, workspace) {
     const { agent, users } = subject;
     const { plugin, text } = agent;

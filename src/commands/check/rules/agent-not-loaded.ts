@@ -13,7 +13,10 @@ export const agentNotLoaded: CheckRule = {
   details: `Outside a plugin an agent needs a \`name\` that is text without a colon, a \`description\`, and well-formed
 \`hooks\` if it has any. Its file must end in \`.md\` and be 1 MiB at most. \`--fix\` adds a missing name or description to an agent that a skill forks to.`,
   severity: 'error',
-  example: { files: { ...forked([]), [AGENT]: '---\nname: reader\ntools: Read\n---\n' } },
+  example: {
+    files: { ...forked([]), [AGENT]: '---\nname: reader\ntools: Read\n---\n' },
+    passing: forked(['tools: Read']),
+  },
   *agent(subject) {
     const { agent, users } = subject;
     const fault =

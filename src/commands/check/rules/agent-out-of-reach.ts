@@ -17,6 +17,10 @@ config sets \`loads-as\` or a deny list restricts it.`,
       [`app/${SKILL}`]: skillWith('context: fork', 'agent: reader'),
       'app/.claude/agents/reader.md': agentWith('tools: Read'),
     },
+    passing: {
+      [`app/${SKILL}`]: skillWith('context: fork', 'agent: reader'),
+      '.claude/agents/reader.md': agentWith('tools: Read'),
+    },
   },
   *skill(declared, workspace) {
     const { skill, agent, agentName = '', forks, isMigrated } = declared;

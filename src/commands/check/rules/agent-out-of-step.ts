@@ -16,6 +16,7 @@ that was edited is judged like a hand-written one.`,
   example: {
     files: { [SKILL]: skillWith('allowed-tools: Read') },
     afterMigration: { [SKILL]: ['Read', 'Read, Grep'] },
+    passing: 'migrated',
   },
   *skill(declared, workspace) {
     const { agent } = declared;

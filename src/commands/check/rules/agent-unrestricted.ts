@@ -13,7 +13,7 @@ export const agentUnrestricted: CheckRule = {
   details: `It is a warning if a deny list restricts the skill in the agent's place. A skill that is meant to have every tool
 can say so with \`allowed-tools: "*"\`. \`--fix\` removes a \`*\` that stands among other tools.`,
   severity: 'error',
-  example: { files: forked(['tools: Read, *']) },
+  example: { files: forked(['tools: Read, *']), passing: forked(['tools: Read']) },
   *agent(subject) {
     const { agent, values } = subject;
     if (isRefused(agent) || (!agent.frontmatter.range && !agent.plugin) || grantedTools(values) !== 'all') return;

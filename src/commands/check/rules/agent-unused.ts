@@ -11,7 +11,11 @@ export const agentUnused: CheckRule = {
   summary: 'No skill uses a generated agent',
   details: '`--fix` deletes it if its skill is gone and nobody has edited it.',
   severity: 'info',
-  example: { files: { [SKILL]: skillWith('allowed-tools: Read') }, afterMigration: { [SKILL]: null } },
+  example: {
+    files: { [SKILL]: skillWith('allowed-tools: Read') },
+    afterMigration: { [SKILL]: null },
+    passing: 'migrated',
+  },
   *agent({ agent, generated, users }, workspace) {
     if (!generated || users.length > 0 || ownershipOf(workspace).users.has(agent.path)) return;
     const isOrphan = !generated.isEdited && !skillPaths(workspace).has(generated.owner);

@@ -3,7 +3,7 @@ import { outcomeFor } from '../../../analysis/outcome.ts';
 import { grantedTools, hasOwnPowers } from '../../../claude/agents.ts';
 import { setField } from '../../../claude/frontmatter-edits.ts';
 import { valuesOfAgent } from '../../../claude/keys.ts';
-import { AGENT, agentWith, SKILL, skillWith } from '../support/example.ts';
+import { AGENT, agentWith, forked, SKILL, skillWith } from '../support/example.ts';
 import { consequenceFor, severityOfExposure } from '../support/exposure.ts';
 import { at, type CheckRule, editing } from '../support/rule.ts';
 
@@ -13,7 +13,10 @@ export const agentWithoutFork: CheckRule = {
   details: `It is a warning if a deny list restricts the skill in the agent's place. \`--fix\` adds the fork if the agent has
 a list of tools and nothing shows that the skill needs the conversation or the user.`,
   severity: 'error',
-  example: { files: { [SKILL]: skillWith('agent: reader'), [AGENT]: agentWith('tools: Read') } },
+  example: {
+    files: { [SKILL]: skillWith('agent: reader'), [AGENT]: agentWith('tools: Read') },
+    passing: forked(['tools: Read']),
+  },
   *skill(declared) {
     const { skill, agentName, forks, allowsAll } = declared;
     if (!agentName || forks) return;

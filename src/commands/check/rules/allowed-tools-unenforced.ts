@@ -9,7 +9,7 @@ export const allowedToolsUnenforced: CheckRule = {
 the skill alone, or if a deny list already takes away Bash, Edit and Write where they are not listed. If you use the key only
 to pre-approve, [switch the rule off](#configuration).`,
   severity: 'error',
-  example: { files: { [SKILL]: skillWith('allowed-tools: Read, Grep') } },
+  example: { files: { [SKILL]: skillWith('allowed-tools: Read, Grep') }, passing: 'migrated' },
   gaps: {
     *'unlisted-tools'(_, { declared }) {
       // A fork or an agent that fails has a rule of its own.

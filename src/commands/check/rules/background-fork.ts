@@ -7,7 +7,7 @@ export const backgroundFork: CheckRule = {
   summary: 'The fork runs in the background',
   details: 'It does so at a terminal unless the skill sets `background: false`; `claude --print` hides this.',
   severity: 'info',
-  example: { files: forked(['tools: Read']) },
+  example: { files: forked(['tools: Read']), passing: forked(['tools: Read'], ['background: false']) },
   *skill(declared) {
     if (!declared.tools || declaredFlag(declared.skill, 'background') !== undefined) return;
     yield {

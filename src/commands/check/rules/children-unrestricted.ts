@@ -8,7 +8,7 @@ export const childrenUnrestricted: CheckRule = {
   details: `An agent that the fork starts gets every tool, less the skill's \`disallowed-tools\`. It is a warning if the
 skill's own list asks for Agent, if the fork has Bash anyway, or if Bash is denied.`,
   severity: 'error',
-  example: { files: forked(['tools: Read, Agent']) },
+  example: { files: forked(['tools: Read, Agent']), passing: forked(['tools: Read']) },
   gaps: {
     *'children-unrestricted'({ tools }, { declared: { skill, list }, fork }) {
       if (!fork || fork.tools === 'all' || tools.length === 0) return;

@@ -1,5 +1,5 @@
 import { BUILT_IN_AGENTS } from '../../../claude/agents.ts';
-import { SKILL, skillWith } from '../support/example.ts';
+import { forked, SKILL, skillWith } from '../support/example.ts';
 import { consequenceFor, leaksOf, verdictOnList } from '../support/exposure.ts';
 import { at, type CheckRule } from '../support/rule.ts';
 
@@ -9,7 +9,10 @@ export const forkWithoutAgent: CheckRule = {
   details: `Even \`Explore\` has Bash. With \`allowed-tools\` the severity is that of
 [allowed-tools-unenforced](#allowed-tools-unenforced). Without it no restriction is claimed, and this is advice.`,
   severity: 'error',
-  example: { files: { [SKILL]: skillWith('allowed-tools: Read, Grep', 'context: fork', 'agent: Explore') } },
+  example: {
+    files: { [SKILL]: skillWith('allowed-tools: Read, Grep', 'context: fork', 'agent: Explore') },
+    passing: forked(['tools: Read, Grep'], ['allowed-tools: Read, Grep']),
+  },
   *skill(declared) {
     const { forks, agent, agentName, list, values, allowsAll, isMigrated } = declared;
     if (!forks || agent || allowsAll || (agentName && !BUILT_IN_AGENTS.includes(agentName))) return;

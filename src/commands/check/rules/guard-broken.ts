@@ -11,7 +11,7 @@ export const guardBroken: CheckRule = {
 work. A script from another release or an edited one is a warning. \`--fix\` installs this release's script, unless the
 present one was edited.`,
   severity: 'error',
-  example: { files: SCOPED_SKILL, afterMigration: { [`.claude/${GUARD_PATH}`]: null } },
+  example: { files: SCOPED_SKILL, afterMigration: { [`.claude/${GUARD_PATH}`]: null }, passing: 'migrated' },
   *agent(subject, workspace) {
     const { agent } = subject;
     const binding = guardOfAgent(agent, workspace);

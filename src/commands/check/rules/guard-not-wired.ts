@@ -14,7 +14,7 @@ export const guardNotWired: CheckRule = {
 such as CI. In a plugin it needs the one in \`hooks/hooks.json\`. It is a warning if only the agent's own hook is gone or
 edited, or if the settings never could take a hook. \`--fix\` restores the hook in the settings.`,
   severity: 'error',
-  example: { files: SCOPED_SKILL, afterMigration: { '.claude/settings.json': null } },
+  example: { files: SCOPED_SKILL, afterMigration: { '.claude/settings.json': null }, passing: 'migrated' },
   *agent(subject, workspace) {
     const { agent } = subject;
     const { place, policyLine: line, flaws = [] } = guardOfAgent(agent, workspace) ?? {};

@@ -12,7 +12,10 @@ export const headerMisread: CheckRule = {
 anywhere in it cuts it short. It is a warning if no key that confines a skill is lost. \`--fix\` mends the first line and
 tabs, and quotes prose; the keys then take effect as written, \`allowed-tools\` among them.`,
   severity: 'error',
-  example: { files: forked(['tools: Read'], ['argument-hint: a file --- or a folder']) },
+  example: {
+    files: forked(['tools: Read'], ['argument-hint: a file --- or a folder']),
+    passing: forked(['tools: Read'], ['argument-hint: a file or a folder']),
+  },
   *skill(declared) {
     const { skill } = declared;
     const fault = skill.frontmatter.faults.newest;

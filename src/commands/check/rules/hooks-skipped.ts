@@ -19,7 +19,7 @@ export const hooksSkipped: CheckRule = {
 error if a PreToolUse hook for one of the fork's tools is lost, and otherwise a warning. That an untrusted folder skips a
 project agent's own hooks is advice.`,
   severity: 'error',
-  example: { files: forked(['tools: Read, Bash'], HOOKS) },
+  example: { files: forked(['tools: Read, Bash'], HOOKS), passing: forked(['tools: Read, Bash']) },
   *skill(declared) {
     const { skill, values, forks, agent, tools, isMigrated } = declared;
     if (!forks || !hasHooks(values.hooks)) return;

@@ -12,7 +12,10 @@ export const memoryAddsTools: CheckRule = {
   summary: '`memory` gives the agent Write and Edit',
   details: 'They work on any file, whatever `tools` says. Tools that the skill lists or denies do not count.',
   severity: 'error',
-  example: { files: forked(['tools: Read', 'memory: project']) },
+  example: {
+    files: forked(['tools: Read', 'memory: project']),
+    passing: forked(['tools: Read, Write, Edit', 'memory: project']),
+  },
   *skill({ skill, list = [], agent, tools, allowsAll }) {
     if (!agent || !tools || allowsAll) return;
     const added = toolsBeyond(toolsOf(list), addedByMemory(valuesOfAgent(agent))).filter(

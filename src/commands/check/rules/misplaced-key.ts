@@ -1,6 +1,6 @@
 import { misplacedKeys } from '../../../claude/keys.ts';
 import { lineAt } from '../../../text/lines.ts';
-import { AGENT, agentWith, SKILL, skillWith } from '../support/example.ts';
+import { AGENT, agentWith, forked, SKILL, skillWith } from '../support/example.ts';
 import type { CheckRule } from '../support/rule.ts';
 
 export const misplacedKey: CheckRule = {
@@ -11,6 +11,7 @@ are taken for an example. It is a warning if the skill's agent restricts it anyw
   severity: 'error',
   example: {
     files: { [SKILL]: skillWith('---', 'context: fork', 'agent: reader'), [AGENT]: agentWith('tools: Read') },
+    passing: forked(['tools: Read']),
   },
   *skill({ skill, tools }) {
     const [first] = misplacedKeys(skill);

@@ -9,7 +9,10 @@ export const missingBackstop: CheckRule = {
   details:
     '`disallowed-tools` holds even when the agent is missing. A fork that starts agents is left out, as the denial would reach them too.',
   severity: 'info',
-  example: { files: forked(['tools: Read']) },
+  example: {
+    files: forked(['tools: Read']),
+    passing: forked(['tools: Read'], [`disallowed-tools: ${denyListFor(['Read']).join(', ')}`]),
+  },
   *skill(declared) {
     const { tools, denied, allowsAll } = declared;
     if (!tools || allowsAll || tools.includes('Agent')) return;

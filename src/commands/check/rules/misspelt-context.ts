@@ -1,6 +1,6 @@
 import { fieldOf } from '../../../claude/frontmatter.ts';
 import { setField } from '../../../claude/frontmatter-edits.ts';
-import { AGENT, agentWith, SKILL, skillWith } from '../support/example.ts';
+import { AGENT, agentWith, forked, SKILL, skillWith } from '../support/example.ts';
 import { consequenceFor } from '../support/exposure.ts';
 import { at, type CheckRule, editing } from '../support/rule.ts';
 
@@ -10,7 +10,10 @@ export const misspeltContext: CheckRule = {
   details: `Any other value, \`Fork\` included, runs the skill in the main conversation. It is a warning if the skill names
 no agent. \`--fix\` writes \`fork\`.`,
   severity: 'error',
-  example: { files: { [SKILL]: skillWith('context: Fork', 'agent: reader'), [AGENT]: agentWith('tools: Read') } },
+  example: {
+    files: { [SKILL]: skillWith('context: Fork', 'agent: reader'), [AGENT]: agentWith('tools: Read') },
+    passing: forked(['tools: Read']),
+  },
   *skill(declared) {
     const { skill, forks, values, agentName } = declared;
     if (!forks || values.context === 'fork' || fieldOf(skill, 'context')?.isLoose) return;

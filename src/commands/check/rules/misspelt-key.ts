@@ -12,7 +12,7 @@ export const misspeltKey: CheckRule = {
 warning where the key would confine nothing by itself, or the agent restricts the skill anyway. \`--fix\` renames the key, but never to \`allowed-tools\`,
 which would approve tools.`,
   severity: 'error',
-  example: { files: forked(['allowedTools: Read, Grep']) },
+  example: { files: forked(['allowedTools: Read, Grep']), passing: forked(['tools: Read, Grep']) },
   *skill({ skill, list, tools, forks, agentName }) {
     const matters: Record<string, boolean> = {
       context: agentName !== undefined,

@@ -1,6 +1,6 @@
 import { denyListKey } from '../../../claude/keys.ts';
 import { SINCE } from '../../../claude/versions.ts';
-import { pluginForkedTo } from '../support/example.ts';
+import { forked, pluginForkedTo } from '../support/example.ts';
 import { isDenyListed } from '../support/exposure.ts';
 import { at, type CheckRule } from '../support/rule.ts';
 
@@ -9,7 +9,7 @@ export const needsVersion: CheckRule = {
   summary: 'The sandbox needs a later Claude Code than 2.1.0',
   details: `A plugin's skills fork from ${SINCE.pluginFork}, and \`disallowed-tools\` binds from ${SINCE.disallowedTools}.`,
   severity: 'info',
-  example: { files: pluginForkedTo('kit:reader') },
+  example: { files: pluginForkedTo('kit:reader'), passing: forked(['tools: Read']) },
   *skill(declared) {
     const { skill, tools, denied } = declared;
     const needs = (feature: string, version: string) => ({

@@ -4,7 +4,7 @@ import { parseJson } from '../../../text/json.ts';
 import { isWithin } from '../../../text/paths.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
 import { claimsSandbox } from '../support/claims.ts';
-import { AGENT, agentWith, skillWith } from '../support/example.ts';
+import { AGENT, agentWith, forked, skillWith } from '../support/example.ts';
 import { type CheckRule, shown } from '../support/rule.ts';
 
 export const neverLoaded: CheckRule = {
@@ -20,6 +20,7 @@ warning too. No other rule looks at a file in the wrong place.`,
       '.claude/skills/audit/skill.md': skillWith('context: fork', 'agent: reader'),
       [AGENT]: agentWith('tools: Read'),
     },
+    passing: forked(['tools: Read']),
   },
   *skill(declared, workspace) {
     const { skill, values, forks, agentName, isMigrated } = declared;

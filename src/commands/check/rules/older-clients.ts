@@ -13,7 +13,10 @@ export const olderClients: CheckRule = {
   details: `A byte order mark, an unquoted \`: \`, a tab or a repeated key loads on ${CLIENTS.newest} and not on
 ${CLIENTS.oldest}. \`--fix\` mends these as it does for [header-misread](#header-misread).`,
   severity: 'warning',
-  example: { files: { ...forked([]), [AGENT]: agentWith('tools: Read').replace('files', 'files. Example: a log') } },
+  example: {
+    files: { ...forked([]), [AGENT]: agentWith('tools: Read').replace('files', 'files. Example: a log') },
+    passing: forked(['tools: Read']),
+  },
   *skill(declared) {
     const { skill, values, agent, forks } = declared;
     const fault = olderFault(skill);

@@ -12,7 +12,7 @@ export const pluginAgentName: CheckRule = {
   details:
     'It must be `plugin:name`, or `plugin:folder:name` from a subfolder of `agents`. `--fix` writes the full name.',
   severity: 'error',
-  example: { files: pluginForkedTo('reader') },
+  example: { files: pluginForkedTo('reader'), passing: pluginForkedTo('kit:reader') },
   *skill(declared, workspace) {
     const { skill, forks, agent, agentName: name } = declared;
     if (!forks || !name || agent?.plugin || isDeclaredExternal(workspace, skill, name)) return;

@@ -11,6 +11,7 @@ A scope such as \`Bash(python:*)\` holds, yet runs any program.`,
   severity: 'info',
   example: {
     files: { ...forked(['tools: Read']), [SKILL]: `${skillWith('context: fork', 'agent: reader')}!\`git status\`\n` },
+    passing: forked(['tools: Read']),
   },
   gaps: {
     *'inline-command'({ commands }, { declared: { skill, tools } }) {

@@ -26,7 +26,7 @@ export const scopeUnenforced: CheckRule = {
 scope open: behind a deny list, with \`--no-guard\`, or where no guard can be installed. A hook of your own cannot be
 judged without running it: one in the agent's frontmatter makes this advice, one in the settings a warning.`,
   severity: 'error',
-  example: { files: forked(['tools: Read, Bash(git diff:*)']) },
+  example: { files: forked(['tools: Read, Bash(git diff:*)']), passing: forked(['tools: Read, Bash']) },
   gaps: {
     *'scope-open'({ rules, cause }, { declared, fork, guard }, workspace) {
       if (cause === 'no-fork' || !fork) {

@@ -13,7 +13,7 @@ export const toolUnavailable: CheckRule = {
 \`mcp__db__get_*\`. A denial beats a grant, a scope in \`disallowedTools\` removes the whole tool, and Edit fails without
 Read. An agent that is merely narrower than the skill's list is advice.`,
   severity: 'warning',
-  example: { files: forked(['tools: Read, AskUserQuestion']) },
+  example: { files: forked(['tools: Read, AskUserQuestion']), passing: forked(['tools: Read']) },
   *skill(declared) {
     const { skill, list, forks, agent, tools, denied } = declared;
     const ofAgent = forks && agent ? valuesOfAgent(agent) : {};

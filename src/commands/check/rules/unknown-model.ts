@@ -8,7 +8,7 @@ export const unknownModel: CheckRule = {
   summary: '`model` names no known model',
   details: 'This is never an error, as a gateway may know the name.',
   severity: 'warning',
-  example: { files: forked(['tools: Read', 'model: hiaku']) },
+  example: { files: forked(['tools: Read', 'model: hiaku']), passing: forked(['tools: Read', 'model: haiku']) },
   skill: ({ skill }) => problemsIn(skill),
   agent: ({ agent }) => problemsIn(agent),
 };

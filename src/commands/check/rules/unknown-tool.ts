@@ -16,7 +16,7 @@ export const unknownTool: CheckRule = {
   details: `Claude Code drops the name without a word. This is never an error, as the list of tools changes; a retired name
 is advice. \`--fix\` corrects letter case in a deny list, and nowhere else, as that would grant a tool.`,
   severity: 'warning',
-  example: { files: forked(['tools: Read, grep']) },
+  example: { files: forked(['tools: Read, grep']), passing: forked(['tools: Read, Grep']) },
   *skill(declared) {
     const { skill, list = [], values } = declared;
     const key = denyListKey(skill);

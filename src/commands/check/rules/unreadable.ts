@@ -1,7 +1,7 @@
 import type { MarkdownFile } from '../../../claude/frontmatter.ts';
 import { PROJECT_FOLDER } from '../../../claude/layout.ts';
 import { isTargeted } from '../../../workspace/workspace.ts';
-import { SKILL } from '../support/example.ts';
+import { forked, SKILL } from '../support/example.ts';
 import type { CheckRule, Problem } from '../support/rule.ts';
 
 export const unreadable: CheckRule = {
@@ -10,7 +10,7 @@ export const unreadable: CheckRule = {
   details: `It is not a regular UTF-8 file, it is past the limits of size or nesting, or permission is denied. A folder
 outside \`.claude\` is a warning.`,
   severity: 'error',
-  example: { files: { [SKILL]: '---\nallowed-tools: &tools [Read, *tools]\n---\n' } },
+  example: { files: { [SKILL]: '---\nallowed-tools: &tools [Read, *tools]\n---\n' }, passing: forked(['tools: Read']) },
   skill: ({ skill }) => refusalOf(skill),
   agent: ({ agent }) => refusalOf(agent),
   *workspace(workspace) {

@@ -1,9 +1,11 @@
-/** A small repository in which a rule fires. */
+/** A small repository in which a rule fires, and one like it in which it does not. */
 export interface Example {
   /** By path. What is not text is JSON. */
   files: Record<string, string | object>;
   /** If present, the files are migrated and then changed: `null` deletes, a pair replaces text. */
   afterMigration?: Record<string, null | [from: string, to: string]>;
+  /** The files of the passing repository, or `migrated` if migrating the failing one mends it. */
+  passing: Example['files'] | 'migrated';
 }
 
 export const SKILL = '.claude/skills/audit/SKILL.md';
