@@ -1,12 +1,11 @@
 // Builds dist/. With --package it adds the type declarations, as an install or a tarball needs,
-// and with --coverage the source maps.
+// and with --coverage it leaves the command line unbundled.
 import { execSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 
 const COMMON = { bundle: true, platform: 'node', target: 'node20.19', legalComments: 'none', metafile: true };
-const forCoverage = process.argv.includes('--coverage');
-const PROGRAM = { ...COMMON, minify: !forCoverage, sourcemap: forCoverage, mainFields: ['module', 'main'] };
+const PROGRAM = { ...COMMON, minify: true, mainFields: ['module', 'main'] };
 /** npm reads what a lifecycle script prints on stdout. */
 const QUIETLY = { stdio: ['ignore', 2, 2] };
 
@@ -24,9 +23,15 @@ fs.rmSync('dist', { recursive: true, force: true });
 const [guard, ...programs] = await Promise.all([buildGuard(), buildProgram(), buildMarkdown()]);
 fs.writeFileSync('dist/guard.cjs', guard);
 fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(...programs));
-if (process.argv.includes('--package')) {
-  const flags = '--noEmit false --declaration --emitDeclarationOnly --rootDir . --outDir dist/types';
-  execSync(`node node_modules/typescript/bin/tsc ${flags}`, QUIETLY);
+if (process.argv.includes('--package')) compile('--declaration --emitDeclarationOnly --outDir dist/types');
+// c8 takes every line of a bundle for covered.
+if (process.argv.includes('--coverage')) {
+  compile('--sourceMap --outDir dist/modules');
+  fs.writeFileSync('dist/cli.js', "export * from './modules/src/commands/main.js';\n");
+}
+
+function compile(flags) {
+  execSync(`node node_modules/typescript/bin/tsc --noEmit false --rootDir . ${flags}`, QUIETLY);
 }
 
 /** The command line and the library. A module behind `import()` is evaluated only when its command runs. */
