@@ -1,4 +1,4 @@
-import { whyNotLoaded } from '../claude/agents.ts';
+import { approvingMode, whyNotLoaded } from '../claude/agents.ts';
 import { parseRules, type Rule, toolsOf } from '../claude/permissions.ts';
 import { routingOf } from '../claude/routing.ts';
 import { canRunAnything, isGuardable, rulesBeyond } from '../claude/scopes.ts';
@@ -69,6 +69,8 @@ function* inScopes({ declared, guard, access }: Facts): Found {
 function* inAgent({ declared, fork, denyList }: Facts, workspace: Workspace, reader: Reader): Found {
   const { skill, list, agentName: name, agent } = declared;
   if (name === undefined) return;
+  const mode = approvingMode(fork?.values);
+  if (mode !== undefined) yield { kind: 'agent-approves-calls', at: 'agent', mode };
   const { kind } = routingOf(skill, agentIndexOf(workspace), reader);
   if (kind === 'inline' || kind === 'not-found') {
     const fault = agent && whyNotLoaded(agent, 'newest');

@@ -26,6 +26,7 @@ interface GapDetails {
   'calls-skills': unknown;
   /** `undenied` are those that the skill's deny list leaves. */
   'agent-grants-more': { name: string; tools: string[] | 'all'; undenied: string[] };
+  'agent-approves-calls': { mode: string };
   'agent-unused': { name: string; forks: boolean; unloaded?: { agent: Agent; fault: LoadFault } };
   'loads-twice': { place: Place };
   'older-clients': { fault: FrontmatterFault };
@@ -129,6 +130,11 @@ export const GAPS: { [Kind in GapKind]: CatalogueEntry<Kind> } = {
     isWayOut: true,
     describe: ({ name, tools }) =>
       `The agent "${name}" also grants ${tools === 'all' ? 'tools that the list lacks, Bash among them' : listed(tools)}.`,
+  },
+  'agent-approves-calls': {
+    title: 'Agents that approve their own calls',
+    isWayOut: true,
+    describe: ({ mode }) => `Its agent has "permissionMode: ${mode}", so calls can run that you would be asked about.`,
   },
   'agent-unused': {
     title: 'An `agent` that does nothing',

@@ -78,7 +78,7 @@ export function grantedTools(values: Values | undefined): string[] | 'all' {
   const listed = clientEntries(values.tools).map(clientToolName);
   if (listed.includes('*')) return 'all';
   const denied = clientEntries(values.disallowedTools).map(clientToolName);
-  return toolsBeyond(denied, [...new Set(values.memory ? [...listed, ...TOOLS_FROM_MEMORY] : listed)]);
+  return toolsBeyond(denied, [...new Set([...listed, ...addedByMemory(values)])]);
 }
 
 /** The tools that `memory` gives an agent whose `tools` lacks them. */
@@ -92,9 +92,21 @@ function isText(value: unknown): value is string {
 
 /** Whether the agent's frontmatter approves calls or adds servers that the main conversation does not have. */
 export function hasOwnPowers(values: Values | undefined): boolean {
-  const asksAsUsual = [undefined, null, 'default', 'plan', 'dontAsk'].some((mode) => mode === values?.permissionMode);
-  // A server that is only named is one that the conversation has too.
-  return !asksAsUsual || [values?.mcpServers].flat().some(isRecord);
+  return approvingMode(values) !== undefined || inlineServers(values).length > 0;
+}
+
+/** The agent's `permissionMode`, if calls that the user would be asked about go through in it. */
+export function approvingMode({ permissionMode: mode }: Values = {}): string | undefined {
+  return [undefined, null, 'default', 'plan', 'dontAsk'].some((usual) => usual === mode) ? undefined : String(mode);
+}
+
+/** The agent gets every tool of a server that it defines, whatever its `tools` says. One that is only named adds none. */
+export function inlineServers({ mcpServers }: Values = {}): string[] {
+  return [mcpServers]
+    .flat()
+    .filter(isRecord)
+    .flatMap(Object.keys)
+    .map((name) => `mcp__${name}`);
 }
 
 /** The names for an agent's `tools`. An unknown name that looks like a tool stays, as Claude Code gains new ones. */

@@ -1,4 +1,4 @@
-import { forkTools, grantedTools } from '../claude/agents.ts';
+import { forkTools, grantedTools, inlineServers } from '../claude/agents.ts';
 import { declaredValue } from '../claude/frontmatter.ts';
 import { areAgentHooksLoadable, hasHooks } from '../claude/hooks.ts';
 import { valuesFor } from '../claude/keys.ts';
@@ -33,7 +33,9 @@ function detect(skill: Skill, workspace: Workspace, reader: Reader): ForkBinding
   if (routing.kind !== 'agent') return undefined;
   const { agent } = routing;
   const values = valuesFor(reader, agent, 'agent') ?? {};
-  return { agent, values, tools: grantedTools(values), generated: ownershipOf(workspace).all.get(agent.path) };
+  const granted = grantedTools(values);
+  const tools = granted === 'all' ? granted : [...new Set([...granted, ...inlineServers(values)])];
+  return { agent, values, tools, generated: ownershipOf(workspace).all.get(agent.path) };
 }
 
 function plan(skill: Skill, name: string, rules: readonly Rule[], model: string | undefined): AgentSpec {

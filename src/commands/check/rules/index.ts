@@ -1,4 +1,5 @@
 import type { CheckRule } from '../support/rule.ts';
+import { agentApprovesCalls } from './agent-approves-calls.ts';
 import { agentDuplicate } from './agent-duplicate.ts';
 import { agentGrantsMore } from './agent-grants-more.ts';
 import { agentNotFound } from './agent-not-found.ts';
@@ -52,6 +53,7 @@ export const RULES: readonly CheckRule[] = [
   agentUnrestricted,
   agentGrantsMore,
   memoryAddsTools,
+  agentApprovesCalls,
   childrenUnrestricted,
   scopeUnenforced,
   guardBroken,
