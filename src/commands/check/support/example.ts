@@ -10,7 +10,7 @@ export interface Example {
 
 export const SKILL = '.claude/skills/audit/SKILL.md';
 export const AGENT = '.claude/agents/reader.md';
-export const GENERATED_AGENT = '.claude/agents/audit-declared.md';
+export const GENERATED_AGENT = '.claude/agents/audit-sandbox.md';
 export const MANIFEST = '.claude-plugin/plugin.json';
 
 export function skillWith(...lines: string[]): string {

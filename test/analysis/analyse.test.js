@@ -1,0 +1,110 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { isConfined, isWidened } from '../../src/analysis/analyse.ts';
+import { formatRule, parseRules } from '../../src/claude/permissions.ts';
+import { covers } from '../../src/claude/scopes.ts';
+import { analysisOf, migrated, workspaceOf } from '../support/memory.js';
+import { agent, skill } from '../support/trees.js';
+
+const alone = (list) => workspaceOf({ skills: { s: skill(`allowed-tools: ${list}`) } });
+const forkedTo = (ofAgent, list = 'Read') =>
+  workspaceOf({
+    skills: { s: skill(`allowed-tools: ${list}\ncontext: fork\nagent: r`) },
+    agents: { r: agent('r', ofAgent) },
+  });
+const SCOPED = 'Read, Bash(git diff:*)';
+
+// The workspace, and then what binds its skill, what it can use, and its gaps.
+const CASES = {
+  'a list alone': [alone('Read'), 'nothing', 'all', ['unlisted-tools']],
+  'a list with * in it': [alone('Read, *'), 'nothing', 'all', []],
+  'a migrated list': [migrated(alone('Read, Grep')), 'tool list', 'Read, Grep', []],
+  'a migrated scope': [migrated(alone(SCOPED)), 'tool list and scopes', SCOPED, []],
+  'a scope without the guard': [
+    migrated(alone(SCOPED), { guard: false }),
+    'tool list, scopes open',
+    'Read, Bash',
+    ['scope-open'],
+  ],
+  'a deny list': [migrated(alone(SCOPED), { strategy: 'deny' }), 'deny list', 'all', ['scope-open']],
+  'an agent that fits': [forkedTo('tools: Read'), 'own agent', 'Read', []],
+  'an agent that starts agents': [
+    forkedTo('tools: Read, Agent', 'Read, Agent'),
+    'children unrestricted',
+    'Read, Agent',
+    ['children-unrestricted'],
+  ],
+  'an agent with more tools': [forkedTo('tools: Read, Bash'), 'nothing', 'Read, Bash', ['agent-grants-more']],
+  'an agent with a server of its own': [
+    forkedTo('tools: Read\nmcpServers: [{ db: { command: db } }]'),
+    'nothing',
+    'Read, mcp__db',
+    ['agent-grants-more'],
+  ],
+  'an agent that approves its calls': [
+    forkedTo('tools: Read\npermissionMode: bypassPermissions'),
+    'own agent',
+    'Read',
+    ['agent-approves-calls'],
+  ],
+  'an agent with a policy and no hook': [
+    forkedTo('tools: Read, Bash\n# skill-migrate guard: {"format":1,"allow":["Read","Bash(git diff:*)"]}', SCOPED),
+    'tool list, scopes open',
+    'Read, Bash',
+    ['guard-gap'],
+  ],
+  'an agent with a misspelt key': [
+    forkedTo('allowedTools: Read'),
+    'nothing',
+    'all',
+    ['agent-grants-more', 'unlisted-tools'],
+  ],
+};
+
+for (const [name, [workspace, enforcement, allowed, gaps]] of Object.entries(CASES)) {
+  test(name, () => {
+    const analysis = analysisOf(workspace);
+    const { access } = analysis;
+    assert.is(analysis.enforcement, enforcement);
+    assert.is(access.allowed === 'all' ? 'all' : access.allowed.map(formatRule).join(', '), allowed);
+    assert.equal(
+      analysis.gaps.map(({ kind }) => kind),
+      gaps,
+    );
+    assert.is(isConfined(analysis), allowed !== 'all' && gaps.length === 0);
+  });
+}
+
+test('the answer depends on who reads the files', () => {
+  const readers = (workspace) =>
+    ['oldest', 'newest', 'author'].map((reader) => analysisOf(workspace, { reader }).enforcement);
+  assert.equal(readers(migrated(alone('Read'), { strategy: 'deny' })), ['nothing', 'deny list', 'deny list']);
+  assert.equal(readers(forkedTo('allowedTools: Read')), ['nothing', 'nothing', 'own agent']);
+});
+
+test('a change widens a skill if it gains a tool, a scope or a power', () => {
+  const widens = (before, after) => isWidened(analysisOf(before), analysisOf(after));
+  assert.ok(widens(forkedTo('tools: Read'), forkedTo('tools: Read, Bash')));
+  assert.ok(widens(migrated(alone(SCOPED)), migrated(alone('Read, Bash(git:*)'))));
+  assert.ok(widens(forkedTo('tools: Read'), forkedTo('tools: Read\npermissionMode: acceptEdits')));
+  assert.ok(widens(migrated(alone('Read'), { strategy: 'deny' }), alone('Read')));
+  assert.not.ok(widens(alone('Read'), migrated(alone('Read'))));
+  assert.not.ok(widens(migrated(alone('Read, Bash(git:*)')), migrated(alone(SCOPED))));
+});
+
+test('which rule covers which', () => {
+  const holds = (outer, inner) => covers(parseRules(outer)[0], parseRules(inner)[0]);
+  for (const pair of [
+    ['Bash', 'Bash(ls)'],
+    ['Bash(git:*)', 'Bash(git diff:*)'],
+    ['Read(a/**)', 'Read(a/b/**)'],
+    ['mcp__db', 'mcp__db__get'],
+  ]) {
+    assert.ok(holds(...pair), pair.join(' covers '));
+    assert.not.ok(holds(...pair.toReversed()), pair.join(' is covered by '));
+  }
+  assert.not.ok(holds('Bash(git:*)', 'Bash(gitk:*)'));
+  assert.not.ok(holds('Read(a/**)', 'Read(a/../b)'));
+});
+
+test.run();

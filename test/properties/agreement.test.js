@@ -1,0 +1,108 @@
+// The migration, `check` and `sandbox` must tell one story about a skill. Each is asked on files that it reads itself.
+import fc from 'fast-check';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { analyse, isConfined } from '../../src/analysis/analyse.ts';
+import { isExact } from '../../src/analysis/enforcement.ts';
+import { planConfinement } from '../../src/commands/sandbox/plan-confinement.ts';
+import { checkWorkspace, planMigration, readWorkspace } from '../../src/index.ts';
+import { agent, folder, put, skill } from '../support/trees.js';
+import { property } from './property.js';
+import { rules } from './skills.js';
+
+const ROUTES = [
+  '',
+  'context: fork',
+  'agent: r',
+  'context: fork\nagent: r',
+  'context: Fork\nagent: r',
+  'context: fork\nagent: gone',
+];
+const POLICY = '# skill-migrate guard: ';
+const AGENT_EXTRAS = [
+  '',
+  'memory: project',
+  'permissionMode: bypassPermissions',
+  'mcpServers: [{ db: { command: db } }]',
+  POLICY,
+];
+
+const workspaces = fc.record({
+  list: rules,
+  route: fc.constantFrom(...ROUTES),
+  body: fc.constantFrom('Summarise the file.', 'Ask the user which file to summarise.', 'Summarise this: !`date`'),
+  agentTools: fc.option(rules, { nil: undefined }),
+  extra: fc.constantFrom(...AGENT_EXTRAS),
+  isPlugin: fc.boolean(),
+  areHooksOff: fc.constantFrom(false, false, false, true),
+});
+
+function write({ list, route, body, agentTools, extra, isPlugin, areHooksOff }) {
+  const base = isPlugin ? '' : '.claude/';
+  const tools = (agentTools ?? list).map((rule) => rule.replace(/\(.*/, ''));
+  const allow = agentTools ?? list;
+  const policy = allow.some((rule) => rule.includes('(')) ? POLICY + JSON.stringify({ format: 1, allow }) : '';
+  return folder({
+    [`${base}skills/s/SKILL.md`]: skill(
+      `allowed-tools: ${list.join(', ')}\n${isPlugin ? route.replace(': r', ': kit:r') : route}`,
+      body,
+    ),
+    [`${base}agents/r.md`]: agent('r', `tools: ${tools.join(', ')}\n${extra === POLICY ? policy : extra}`),
+    ...(isPlugin && { '.claude-plugin/plugin.json': { name: 'kit' } }),
+    ...(areHooksOff && { '.claude/settings.local.json': { disableAllHooks: true } }),
+  });
+}
+
+/** Writes the changes, and gives the model's answer and what `check` says about the result. */
+function outcomeOf(cwd, { changes }) {
+  put('/', Object.fromEntries(changes.map(({ path, after }) => [path, after])));
+  const workspace = readWorkspace({ cwd });
+  const [subject] = workspace.skills;
+  const analysis = analyse(subject, workspace);
+  const isOfOtherAgent = ({ path }) => path.endsWith('/r.md') && path !== analysis.fork?.agent.path;
+  const findings = checkWorkspace(workspace).filter((finding) => !isOfOtherAgent(finding));
+  return { analysis, findings };
+}
+
+const has = (findings, ...severities) => findings.some(({ severity }) => severities.includes(severity));
+
+property(
+  test,
+  'what the migration reports is what binds the written skill, and check agrees',
+  [workspaces, fc.constantFrom('auto', 'fork', 'deny')],
+  (files, strategy) => {
+    const cwd = write(files);
+    const plan = planMigration(readWorkspace({ cwd }), { strategy });
+    const [{ enforcement }] = plan.skills;
+    const { analysis, findings } = outcomeOf(cwd, plan);
+    assert.is(enforcement, analysis.enforcement);
+    if (isExact(enforcement)) assert.not.ok(has(findings, 'error'), JSON.stringify(findings));
+    // An agent that only reads more than the list is advice.
+    const isOpen = analysis.gaps.some(({ kind }) => ['unlisted-tools', 'scope-open', 'guard-gap'].includes(kind));
+    if (isOpen) assert.ok(has(findings, 'error', 'warning'), JSON.stringify(analysis.gaps.map(({ kind }) => kind)));
+  },
+  { runs: 300 },
+);
+
+property(
+  test,
+  'sandbox says "confined" exactly when the written skill is, and then check and the migration agree',
+  [workspaces, fc.option(rules, { nil: undefined })],
+  (files, chosen) => {
+    const cwd = write(files);
+    const workspace = readWorkspace({ cwd });
+    const to = chosen ? { tools: chosen.join(', ') } : { agent: 'r' };
+    const {
+      plan,
+      confined: [result],
+    } = planConfinement(workspace, workspace.skills, { to });
+    const { analysis, findings } = outcomeOf(cwd, plan);
+    assert.is(result.isConfined, result.isApplied && isConfined(analysis));
+    if (!result.isConfined) return;
+    assert.not.ok(has(findings, 'error'), JSON.stringify(findings));
+    assert.ok(isExact(planMigration(readWorkspace({ cwd })).skills[0].enforcement));
+  },
+  { runs: 200 },
+);
+
+test.run();
