@@ -7,6 +7,7 @@ import { isRecord } from '../text/yaml.ts';
 import { folderEntries } from '../workspace/files.ts';
 import type { Plan } from './plan.ts';
 import { isRunning } from './processes.ts';
+import { rename } from './rename.ts';
 import { makeStateFolder, stateFolder } from './state.ts';
 import { isStep, type Step, toStep } from './steps.ts';
 import { attempt, clearTemporaries, discard, flushFolder, writeAtomically } from './write.ts';
@@ -68,7 +69,7 @@ function prune(surplus: Entry[]): void {
 /** Marks a run as under way, or as finished. */
 export function setOpen(entry: Entry, open: boolean): Entry {
   const file = entry.file.replace(ENDING, open ? '.open.jsonl' : '.jsonl');
-  fs.renameSync(entry.file, file);
+  rename(entry.file, file);
   return { ...entry, file };
 }
 

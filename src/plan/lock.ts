@@ -3,7 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { errorCode, UsageError } from '../base/errors.ts';
 import { overlap } from '../text/paths.ts';
-import { isRunning, startOf } from './processes.ts';
+import { isRunning, sleep, startOf } from './processes.ts';
 import { makeStateFolder } from './state.ts';
 import { discard } from './write.ts';
 
@@ -51,8 +51,4 @@ function lockedRoots(lock: string): string[] {
   }
   discard(lock);
   return [];
-}
-
-function sleep(milliseconds: number): void {
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
 }

@@ -29,3 +29,7 @@ function linuxStatus(pid: number): { state?: string; start?: string } | undefine
     return undefined;
   }
 }
+
+export function sleep(milliseconds: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
+}

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode } from '../base/errors.ts';
 import { encode } from '../text/bytes.ts';
+import { rename } from './rename.ts';
 
 /** It holds the writer's process id, and does not end in `.md` so that nothing loads it. */
 const TEMPORARY_NAME = /^\.skill-migrate-(\d+)\.tmp$/;
@@ -25,7 +26,7 @@ export function writeAtomically(file: string, text: string, newMode?: number): v
       fs.closeSync(descriptor);
     }
     if (old && process.platform === 'win32') replaceOnWindows(temporary, file, modeOf(old));
-    else fs.renameSync(temporary, file);
+    else rename(temporary, file);
   } catch (error) {
     discard(temporary);
     throw error;
@@ -45,7 +46,7 @@ function keepOwner(descriptor: number, { uid, gid }: fs.Stats): void {
 function replaceOnWindows(temporary: string, file: string, mode: number): void {
   fs.chmodSync(file, 0o666);
   try {
-    fs.renameSync(temporary, file);
+    rename(temporary, file);
   } finally {
     fs.chmodSync(file, mode);
   }
