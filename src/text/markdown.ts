@@ -1,4 +1,4 @@
-import type { Nodes } from 'mdast';
+import type { Code, Nodes } from 'mdast';
 import remarkFrontmatter from 'remark-frontmatter';
 import remarkParse from 'remark-parse';
 import remarkStringify from 'remark-stringify';
@@ -10,6 +10,13 @@ const markdown = unified().use(remarkParse).use(remarkFrontmatter).use(remarkStr
 export function frontmatterEnd(head: string): number | undefined {
   const [node] = markdown.parse(head).children;
   return node?.type === 'yaml' ? node.position?.end.offset : undefined;
+}
+
+/** The fenced and indented code blocks, at any depth. */
+export function codeNodes(text: string): Code[] {
+  const within = (node: Nodes): Code[] =>
+    node.type === 'code' ? [node] : 'children' in node ? node.children.flatMap(within) : [];
+  return within(markdown.parse(text));
 }
 
 /** Renders the body of one of our templates. Values go into the syntax tree, so they stay text. */

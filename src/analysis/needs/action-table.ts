@@ -1,0 +1,114 @@
+import { phrase } from './patterns.ts';
+
+/** Something that prose asks for, as a verb and what follows it. */
+export interface Action {
+  verbs: string;
+  object: RegExp;
+  tool: string;
+  /** The commands that do it, the usual one first. */
+  commands?: string[];
+  /** The words can also be meant for the reply alone, as in "generate the documentation". */
+  isAmbiguous?: true;
+}
+
+/** A word with a slash or an extension, which may hold placeholders. */
+export const PATH =
+  /[`"'*]{0,3}(?!https?:|e\.g|i\.e)[\w.~${}<>[\]/-]*(?:[\w>}\]]\.(?:md|txt|jsonc?|ya?ml|toml|html|css|csv|xml|sql|sh|py|[cm]?[jt]sx?|rs|go|rb|java)\b|[\w>}]\/(?=[`\s])|\/[\w${}<>.-]+`)/;
+const FEW_WORDS = /(?:(?!(?:to|for|of|that|which|if|with|from|about|and|or|on|by|is|are)\b)[\w`'*$/-]+ ){0,3}/;
+const FILE = phrase`${FEW_WORDS}(?:files?\b(?! (?:paths?|names?|lists?|tree|counts?)\b)|${PATH})`;
+const INTO_FILE = phrase`[^.;\n]{0,60}?\b(?:to|in|into|as|at|under):? (?:${FILE}|disk\b)`;
+const DEFECTS =
+  /(?:issues?|errors?|bugs?|problems?|failures?|tests?|typos?|violations?|warnings?|conflicts?|them|it)\b/;
+const CODE = /(?:code|functions?|tests?|imports?|features?|fix(?:es)?|changes?|solution|components?|docstrings?)\b/;
+const PULL_REQUEST = /(?:PR|pull request)\b(?! (?:description|title|body|summary|review|comment|template))/;
+const CHECKS = /(?:tests?|test suite|linters?|lint|build|type ?check(?:er|s)?|formatter|benchmarks?|migrations?)\b/;
+
+const bash = (verbs: string, object: RegExp, ...commands: string[]): Action => ({
+  verbs,
+  object,
+  tool: 'Bash',
+  commands,
+});
+
+/** The first row that fits wins. */
+export const ACTIONS: Action[] = [
+  {
+    verbs: 'launch spawn start dispatch use run invoke call delegate ask send',
+    object: phrase`(?:(?:\w+ ){0,3}to )?${FEW_WORDS}(?:[\w\`*:-]+ )?(?:sub-?)?agents?\b(?![-'’./]| (?:files?|names?|definitions?|skills?))`,
+    tool: 'Agent',
+  },
+  { verbs: 'search research look', object: /(?:\w+ ){0,3}(?:the web|the internet|online)\b/, tool: 'WebSearch' },
+  { verbs: 'use do run perform', object: /(?:an? )?web ?search/, tool: 'WebSearch' },
+  {
+    verbs: 'fetch visit download scrape',
+    object: phrase`${FEW_WORDS}(?:URLs?\b|web ?pages?\b|websites?\b|<?https?:)`,
+    tool: 'WebFetch',
+  },
+
+  bash(
+    'create make cut',
+    phrase`${FEW_WORDS}branch\b(?! name)`,
+    'git switch -c name',
+    'git checkout -b name',
+    'git checkout --branch name',
+    'git branch name',
+  ),
+  bash('commit', /(?:the|all|your|these|it|them|each|with|and|changes|everything)\b/, 'git commit -m message'),
+  bash('create make', phrase`${FEW_WORDS}commits?\b(?! (?:message|summary|list))`, 'git commit -m message'),
+  bash('stage', /(?:the|all|your|these|it|them|only|and|changes|files)\b/, 'git add file', 'git add .', 'git add -A'),
+  bash(
+    'push',
+    /(?:it|them|and|to (?:the )?(?:origin|remote)|(?:the |your |all )?(?:\w+ )?(?:branch|changes|commits?|tags?))\b/,
+    'git push',
+    'git push origin name',
+  ),
+  bash('create open submit', phrase`${FEW_WORDS}${PULL_REQUEST}`, 'gh pr create'),
+  bash('create open file', /(?:an? |the )?(?:new )?GitHub issues?\b/, 'gh issue create'),
+  bash(
+    'post leave',
+    /[^.\n]{0,40}\b(?:on|to) the (?:PR|pull request)\b/,
+    'gh pr comment',
+    'gh pr review',
+    'gh api path',
+  ),
+  bash(
+    'delete remove',
+    phrase`${FEW_WORDS}(?:files?|director(?:y|ies)|folders?)\b(?! (?:paths?|names?|from))`,
+    'rm file',
+    'git rm file',
+  ),
+  { verbs: 'run rerun re-run execute', object: phrase`${FEW_WORDS}${CHECKS}`, tool: 'Bash' },
+  { verbs: 'install', object: phrase`${FEW_WORDS}(?:dependencies|packages?)\b`, tool: 'Bash' },
+
+  { verbs: 'write save store export output persist record', object: INTO_FILE, tool: 'Write' },
+  { verbs: 'write save create generate scaffold overwrite', object: FILE, tool: 'Write' },
+  { verbs: 'edit modify update patch rewrite change', object: FILE, tool: 'Edit' },
+  { verbs: 'add append insert update replace', object: INTO_FILE, tool: 'Edit' },
+  {
+    verbs: 'apply make',
+    object: /(?:the |each |all |any |these |those )(?:\w+ )?(?:fix(?:es)?|changes?|edits?|patch)\b/,
+    tool: 'Edit',
+  },
+  { verbs: 'fix repair resolve correct', object: phrase`${FEW_WORDS}${DEFECTS}`, tool: 'Edit', isAmbiguous: true },
+  {
+    verbs: 'implement refactor edit modify rename',
+    object: phrase`${FEW_WORDS}${CODE}`,
+    tool: 'Edit',
+    isAmbiguous: true,
+  },
+  {
+    verbs: 'write add create generate',
+    object: phrase`${FEW_WORDS}tests?\b(?! (?:plan|report|summary))`,
+    tool: 'Write',
+    isAmbiguous: true,
+  },
+  { verbs: 'save', object: /(?:it|them|the)\b/, tool: 'Write', isAmbiguous: true },
+
+  { verbs: 'read open load', object: phrase`${FILE}|${FEW_WORDS}(?:code|source)\b`, tool: 'Read' },
+  {
+    verbs: 'search grep scan explore',
+    object: phrase`(?:through |across |in )?${FEW_WORDS}(?:codebase|repo(?:sitory)?|project|files)\b`,
+    tool: 'Grep',
+  },
+  { verbs: 'find list locate glob', object: /(?:all|every) (?:\S+ ){0,3}files?\b/, tool: 'Glob', isAmbiguous: true },
+];

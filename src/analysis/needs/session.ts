@@ -1,0 +1,82 @@
+import { fieldOf, type MarkdownFile } from '../../claude/frontmatter.ts';
+import { type Body, bodyOf, evidenceAt, search, splitLineAt } from './body.ts';
+import { rangeAt } from './code-blocks.ts';
+import { anyPhrase } from './patterns.ts';
+import { evidenceFor, isNegated, leadOf, type Stance, sentenceOf, stanceAt } from './stance.ts';
+import type { SessionNeed } from './types.ts';
+
+const ASKS = [
+  /(?:AskUserQuestion|E(?:nter|xit)PlanMode)\b|(?:enter|switch to) plan mode\b/,
+  /(?:ask|prompt|interview)\*{0,2} (?:the )?(?:user|human|developer|operator|me|them)\b/,
+  /(?<!\bto )ask\*{0,2}(?::| ["“]| (?:first|before|which|what|whether|if|how|for|about)\b| (?:\w+ ){0,2}questions?\b)/,
+  /May I (?:write|create|update|proceed|apply|edit|add|save)\b/,
+  /(?:would you like|do you want|want) me to\b|(?:shall|should) I (?:proceed|continue|apply)\b|y(?:es)?\/no?[)\]]/,
+  /(?:wait|pause)\*{0,2} for (?:the |their |my |an? |explicit )*(?:user|human|confirmation|approval|reply|answer|response|feedback|input|go-ahead)/,
+  /(?:confirm|check|clarify|agree|discuss|iterate)\b[^.\n]{0,60} with (?:the user|me)\b/,
+  /(?:get|obtain|request|await|require|only after|after|upon|without) (?:the )?(?:user(?:'s)? |explicit |their )*(?:approval|confirmation|sign-off|consent)\b/,
+  /(?:once|after|until|if) (?:the )?user (?:approves|confirms|agrees|answers|replies|responds|chooses|picks|selects|accepts|declines)\b/,
+  /(?:let|have) the user (?:choose|pick|decide|select|confirm)\b|(?:walk|guide) the user through\b|offer to\b|confirm before\b/,
+  /one (?:question|test) at a time\b|prompts? at each\b|conduct (?:an )?interactive\b/,
+];
+
+const RECALLS = [
+  /(?:review|analy[sz]e|summari[sz]e|parse|scan|read|reflect on|look (?:back )?(?:at|over|through)|from|based on|use) (?:the |this |our )?(?:entire |whole |current |preceding |recent |prior )?(?:conversation|chat history|discussion (?:above|so far))/,
+  /(?:review|analy[sz]e|summari[sz]e|reflect on|from|in|during) (?:the current|this|our) (?:session|chat|conversation)\b/,
+  /conversation (?:context|history|so far)\b|(?:earlier|so far|above) in the (?:conversation|session|chat)\b/,
+  /(?:we|you)(?: have|'ve)? just (?:discussed|wrote|made|did|changed|built)\b|what (?:we|was) discussed\b/,
+  /your (?:last|previous) (?:message|response|answer|reply)\b|(?:context|session) hand-?off\b/,
+];
+
+const OUTLIVES = [
+  /(?:leave|keep) (?:\w+ ){1,3}running\b|run_in_background\b|nohup /,
+  /(?:start|run|launch)\b[^.\n]{0,50} in the background\b/,
+  /(?:start|launch|spin up) (?:the |an? )?(?:[\w-]+ ){0,2}(?:server|daemon|watcher|tunnel)\b/,
+];
+
+const PATTERNS = {
+  user: anyPhrase(ASKS),
+  conversation: anyPhrase(RECALLS),
+  process: anyPhrase(OUTLIVES),
+} satisfies Record<SessionNeed['kind'], RegExp>;
+
+const CONDITIONAL =
+  /\b(?:if|when|unless|otherwise|optional(?:ly)?|in case|or ask|no argument|unclear|ambiguous|uncertain\w*)\b/i;
+/** The start of a line that sets out one case of several. */
+const OPENS_A_CASE = /^[\W\d]*(?:if\b|in case\b|for (?!each|every|all)[^:.]{1,40}:)/i;
+/** Words that are put to the user, so they count in a quotation and in a template too. */
+const SPOKEN = /^(?:May I|would you|do you|want me|shall I|should I|y(?:es)?\/|AskUserQuestion)/i;
+/** A server that is only started may be stopped again before the skill ends. */
+const ONLY_STARTS = /^(?:start|launch|spin|run|nohup)/i;
+
+/** What the skill needs of the session around it. A need that arises only in some case is not certain. */
+export function sessionNeeds(file: MarkdownFile): SessionNeed[] {
+  const body = bodyOf(file);
+  const inBody = (['user', 'conversation', 'process'] as const).flatMap((kind) =>
+    search(body, PATTERNS[kind]).flatMap((match) =>
+      evidenceFor(body, match.index, stanceOfWords(body, match)).map((evidence) => ({ kind, ...evidence })),
+    ),
+  );
+  return [...inDescription(file), ...inBody];
+}
+
+function inDescription(file: MarkdownFile): SessionNeed[] {
+  const { start = 0, end = 0 } = fieldOf(file, 'description') ?? {};
+  const at = file.text.slice(start, end).search(PATTERNS.conversation);
+  return at === -1 ? [] : [{ kind: 'conversation', ...evidenceAt(file.text, start + at, true) }];
+}
+
+function stanceOfWords(body: Body, { index, 0: words }: RegExpExecArray): Stance {
+  const { before, after } = splitLineAt(body.text, index);
+  // "Never push without approval" asks for it, and "push without approval" does not.
+  if (isNegated(before) !== /^without/i.test(words)) return 'mention';
+  const isCode = rangeAt(body.notProse, index) !== undefined;
+  const isSpoken = SPOKEN.test(words);
+  if (isCode) return isSpoken || /^(?:nohup|run_in)/.test(words) ? 'possible' : 'mention';
+  if (/^May I/.test(words)) return 'instruction';
+  const stance = stanceAt(body, index);
+  if (stance === 'mention') return isSpoken || /^without/i.test(words) ? 'possible' : 'mention';
+
+  const sentence = sentenceOf(before) + (after.split(/\.\s/)[0] ?? '');
+  const isInCase = CONDITIONAL.test(sentence) || OPENS_A_CASE.test(before) || OPENS_A_CASE.test(leadOf(body, index));
+  return isInCase || ONLY_STARTS.test(words) ? 'possible' : stance;
+}
