@@ -1,7 +1,8 @@
 import { ACTIONS, type Action, PATH } from './action-table.ts';
 import { type Body, searchProse, splitLineAt } from './body.ts';
 import { commandRules } from './command-rules.ts';
-import { evidenceFor, type Stance, sentenceOf, stanceAt, weakest } from './stance.ts';
+import { isOrder } from './orders.ts';
+import { evidenceFor, type Stance, stanceAt, weakest } from './stance.ts';
 import type { CommandNeed, Evidence, ToolNeed } from './types.ts';
 
 const ROWS = ACTIONS.map((action) => ({
@@ -10,9 +11,6 @@ const ROWS = ACTIONS.map((action) => ({
   object: new RegExp(`^(?:${action.object.source})`, 'i'),
 }));
 const VERB = new RegExp(`\\b(${[...new Set(ROWS.flatMap(({ verbs }) => verbs))].join('|')})\\*{0,2}:? `, 'gi');
-/** What stands before a verb that gives an order: the start of a sentence or a clause, or "you must". */
-const BEFORE_AN_ORDER =
-  /(?:^[\W\d]*|[,:;→—–|]\W*|\s-\s|\b(?:and|then|first|next|now|also|always|finally|please|immediately|automatically|must|you (?:should|will|need to)|(?:task|job|goal) is to|sure to)\W+)$/i;
 
 /** What the prose asks for without naming a tool or a command. */
 export function actionsAskedFor(body: Body): (ToolNeed | CommandNeed)[] {
@@ -26,11 +24,6 @@ export function actionsAskedFor(body: Body): (ToolNeed | CommandNeed)[] {
     const evidence = evidenceFor(body, index, weakest(wording, stanceAt(body, index)));
     return evidence.map((found) => needFor(row.action, row.object.exec(rest)?.[0] ?? '', found));
   });
-}
-
-/** Whether a verb that follows `before` is in the imperative. */
-export function isOrder(before: string): boolean {
-  return BEFORE_AN_ORDER.test(sentenceOf(before));
 }
 
 function needFor({ tool, commands = [] }: Action, object: string, evidence: Evidence): ToolNeed | CommandNeed {

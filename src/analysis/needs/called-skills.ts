@@ -1,6 +1,6 @@
-import { isOrder } from './actions.ts';
 import { type Body, search, splitLineAt } from './body.ts';
 import { rangeAt } from './code-blocks.ts';
+import { isOrder } from './orders.ts';
 import { anyPhrase, phrase } from './patterns.ts';
 import { evidenceFor, type Stance, stanceAt, stanceOfBlock, weakest } from './stance.ts';
 import type { SkillNeed } from './types.ts';
@@ -12,7 +12,7 @@ const CALLS = anyPhrase([
   phrase`Skill\(\s*(?:\{\s*)?(?:skill\s*[:=]\s*)?["'\`]?\/?(?!s\))(${NAME})`,
   phrase`${CALL}\*{0,2} (?:the |an? )?${MARKS}\/?(${NAME})${MARKS} (?:sub-?)?skills?\b(?!['’])`,
   phrase`${CALL}\*{0,2} (?:the )?skill:? [\`"'*]{1,3}\/?(${NAME})`,
-  phrase`${CALL}\*{0,2}:? (?:the )?${MARKS}\/(${NAME})(?![\w:-]*(?:\/|\.\w))`,
+  phrase`${CALL}\*{0,2}:? (?:the |via )?${MARKS}\/(${NAME})(?![\w:-]*(?:\/|\.\w))`,
 ]);
 const THIS_SKILL = /^(?:this|the|a|that|same|current)$/i;
 const PICKED_LATER =

@@ -1,12 +1,12 @@
 import { parse } from 'unbash';
 import { lineAt } from '../../text/lines.ts';
-import { isOrder } from './actions.ts';
 import { type Body, searchProse, splitLineAt } from './body.ts';
 import type { CodeBlock } from './code-blocks.ts';
 import { commandRules } from './command-rules.ts';
+import { isOrder, opensWithOrder } from './orders.ts';
 import { fillPlaceholders } from './placeholders.ts';
 import { isWellKnownProgram } from './programs.ts';
-import { evidenceFor, type Stance, stanceAt, stanceOfBlock, weakest } from './stance.ts';
+import { evidenceFor, type Stance, sentenceOf, stanceAt, stanceOfBlock, weakest } from './stance.ts';
 import type { CommandNeed } from './types.ts';
 
 const SHELL_LANGUAGE = /^(?:bash|sh|shell|zsh|console|shell-session|terminal|powershell|pwsh|ps1)$/;
@@ -17,7 +17,11 @@ const SCRIPT = /^["']?(?:\.{1,2}\/|~\/|\$\{?CLAUDE_\w+\}?["']?\/|\{baseDir\}\/|s
 /** A slash command, a tool call or a sentence, which authors also put into shell fences. */
 const NO_COMMAND = /^(?:\/[\w:-]+(?:\s|$)|[A-Z][a-z]+[\s:(]|\w+\((?!\))|mcp__|[^\w\s.~/$"'({[!]|\d)/;
 const RUN = /\b(?:run|re-?run|execute|call|invoke)\b(?:\W+\w+){0,3}\W*$/i;
-const USE = /\b(?:use|using|via|with|running|try|check)\W*$/i;
+const USE = /\b(?:use|try|check)\W*$/i;
+const BY_MEANS_OF = /(?:\b(?:using|via|with|running)\W*|\()$/i;
+const STANDS_ALONE = /(?:^[\W\d]*|:\W*)$/;
+/** "`git pull` fails when…" speaks of the command. */
+const IS_SUBJECT = /^\** (?!to |and |then |for |or |if )[a-z]/;
 
 /** The commands that the model is told to run, in fences and in inline code. */
 export function commandsIn(body: Body): CommandNeed[] {
@@ -45,16 +49,16 @@ function fencedCommands(body: Body, block: CodeBlock): CommandNeed[] {
 }
 
 function inlineCommands(body: Body): CommandNeed[] {
-  return searchProse(body, INLINE_CODE).flatMap(({ index, 1: bang, 3: code = '' }) => {
+  return searchProse(body, INLINE_CODE).flatMap(({ index, 0: span, 1: bang, 3: code = '' }) => {
     if (bang || NO_COMMAND.test(code)) return [];
-    const { before } = splitLineAt(body.text, index);
-    const wording = stanceOfInline(before, code.trim());
+    const { before, after } = splitLineAt(body.text, index);
+    const wording = stanceOfInline(before, code.trim(), after.slice(span.length));
     if (wording === 'mention') return [];
     return needsFor(body, index, weakest(wording, stanceAt(body, index)), 'inline', code.trim());
   });
 }
 
-function stanceOfInline(before: string, code: string): Stance {
+function stanceOfInline(before: string, code: string, after: string): Stance {
   const isKnown = isLikeCommand(code);
   const run = RUN.exec(before);
   if (run && isOrder(before.slice(0, run.index))) {
@@ -62,7 +66,10 @@ function stanceOfInline(before: string, code: string): Stance {
     if (isKnown || (isNext && /^[a-z][\w.-]* /.test(code))) return 'instruction';
   }
   if (!isKnown || !code.includes(' ')) return 'mention';
-  return USE.test(before) || /(?:^[\W\d]*|:\W*)$/.test(before) ? 'instruction' : 'possible';
+  const use = USE.exec(before);
+  if (use && isOrder(before.slice(0, use.index))) return 'instruction';
+  if (BY_MEANS_OF.test(before) && opensWithOrder(sentenceOf(before))) return 'instruction';
+  return STANDS_ALONE.test(before) && !IS_SUBJECT.test(after) ? 'instruction' : 'possible';
 }
 
 function isLikeCommand(line: string): boolean {

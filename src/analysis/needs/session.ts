@@ -21,7 +21,9 @@ const ASKS = [
 
 const RECALLS = [
   /(?:review|analy[sz]e|summari[sz]e|parse|scan|read|reflect on|look (?:back )?(?:at|over|through)|from|based on|use) (?:the |this |our )?(?:entire |whole |current |preceding |recent |prior )?(?:conversation|chat history|discussion (?:above|so far))/,
-  /(?:review|analy[sz]e|summari[sz]e|reflect on|from|in|during) (?:the current|this|our) (?:session|chat|conversation)\b/,
+  /(?:review|analy[sz]e|summari[sz]e|reflect on|from) (?:the current|this|our) (?:session|chat)\b|(?:in|during) (?:this|our) (?:chat|conversation)\b/,
+  /(?:made|done|changed|modified|learned|discussed|written) (?:in|during) (?:the current|this) session\b/,
+  /(?:currently|recently) (?:open(?:ed)?|selected)\b|(?:the )?selected (?:code|text)\b/,
   /conversation (?:context|history|so far)\b|(?:earlier|so far|above) in the (?:conversation|session|chat)\b/,
   /(?:we|you)(?: have|'ve)? just (?:discussed|wrote|made|did|changed|built)\b|what (?:we|was) discussed\b/,
   /your (?:last|previous) (?:message|response|answer|reply)\b|(?:context|session) hand-?off\b/,
@@ -68,13 +70,14 @@ function inDescription(file: MarkdownFile): SessionNeed[] {
 function stanceOfWords(body: Body, { index, 0: words }: RegExpExecArray): Stance {
   const { before, after } = splitLineAt(body.text, index);
   // "Never push without approval" asks for it, and "push without approval" does not.
-  if (isNegated(before) !== /^without/i.test(words)) return 'mention';
+  if (/^without/i.test(words)) return isNegated(before) ? 'instruction' : 'mention';
+  if (isNegated(before)) return 'mention';
   const isCode = rangeAt(body.notProse, index) !== undefined;
   const isSpoken = SPOKEN.test(words);
   if (isCode) return isSpoken || /^(?:nohup|run_in)/.test(words) ? 'possible' : 'mention';
   if (/^May I/.test(words)) return 'instruction';
   const stance = stanceAt(body, index);
-  if (stance === 'mention') return isSpoken || /^without/i.test(words) ? 'possible' : 'mention';
+  if (stance === 'mention') return isSpoken ? 'possible' : 'mention';
 
   const sentence = sentenceOf(before) + (after.split(/\.\s/)[0] ?? '');
   const isInCase = CONDITIONAL.test(sentence) || OPENS_A_CASE.test(before) || OPENS_A_CASE.test(leadOf(body, index));

@@ -41,7 +41,7 @@ export function evidenceFor({ text }: Body, offset: number, stance: Stance): Evi
 /** The stance of the prose at `offset`, from its sentence, its line, the lead-in of its list and its section. */
 export function stanceAt(body: Body, offset: number): Stance {
   const { before, after } = splitLineAt(body.text, offset);
-  const line = before + after;
+  const line = body.text.slice(startOfLine(body.text, offset), offset + after.length).slice(0, 200);
   if (QUOTATION.test(line) || isInQuotes(before, after)) return 'mention';
   if (/^#+ /.test(line)) return STEP_TITLE.test(line) && !isNegated(before) ? 'possible' : 'mention';
   return weakest(

@@ -1,0 +1,135 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { needsOf } from '../../src/analysis/needs/index.ts';
+import { fence, skillWith } from './support.js';
+
+/** The rules that a body needs, or the kinds that no rule meets. A doubtful one ends in "?". */
+function summaryOf(body) {
+  const names = needsOf(skillWith(body)).flatMap(({ rules, kind, certain }) =>
+    (rules ?? [kind]).map((name) => (certain ? name : `${name}?`)),
+  );
+  return [...new Set(names)].join(' ');
+}
+
+const CASES = {
+  'tools by name': {
+    'Use the Edit tool on each file.': 'Edit',
+    'Look it up with WebFetch.': 'WebFetch',
+    'Call mcp__notes__find with the title.': 'mcp__notes__find',
+    [fence('', 'Task(subagent_type="critic", prompt="Check it")')]: 'Agent',
+    'The old name of this was MultiEdit.': 'Edit?',
+    'Grant `Bash(git diff:*)` in your settings.': '',
+    'Write clearly. Read widely.': '',
+  },
+  'actions in prose': {
+    'Launch three parallel agents to check the PR.': 'Agent',
+    'Create a branch, then push it.': 'Bash(git switch:*) Bash(git push:*)',
+    'Write docs/new.md': 'Write',
+    'Rank the findings and save them to `reports/<date>.md`.': 'Write',
+    'If it does not exist, create the file.': 'Write',
+    'Update the `package.json` version.': 'Edit',
+    'Search the web for advisories.': 'WebSearch',
+    'Then run the unit tests.': 'Bash',
+    'Fix any errors.': 'Edit?',
+    'Write a summary of the file.': '',
+    'The build step will create a file.': '',
+    'List the agents in the folder.': '',
+  },
+  commands: {
+    [fence('bash', '# the changes', 'gh pr diff <number> | wc -l')]: 'Bash(gh pr diff:*) Bash(wc:*)',
+    [fence('console', '$ npm run lint', 'warning in a.js')]: 'Bash(npm run lint:*)',
+    [fence('', 'python3 ${CLAUDE_SKILL_DIR}/scan.py [--deep] $ARGUMENTS')]:
+      'Bash(python3 ${CLAUDE_SKILL_DIR}/scan.py:*)',
+    [fence('sh', 'cat > notes.txt <<END', 'make tea', 'END')]: 'Bash(cat:*)',
+    [fence('bash', '"$RUNNER" all')]: 'Bash',
+    [fence('bash', '/deploy staging')]: '',
+    [fence('js', 'git.status()')]: '',
+    [`1. Build:\n\n   ${fence('bash', 'make all').replaceAll('\n', '\n   ')}`]: 'Bash(make all:*)',
+    'Build it like this:\n\n    cargo build --release': 'Bash(cargo build:*)',
+    'Run `widget sync --all`.': 'Bash(widget:*)',
+    'Get the history with `git log --oneline`.': 'Bash(git log:*)',
+    '`git pull` fails on a dirty tree.': 'Bash(git pull:*)?',
+    'Status: !`git status`': '',
+    'The flag `--force` and the type `Map`.': '',
+  },
+  'bundled files': {
+    'Read [the template](references/style.md) first.': 'Read',
+    'More is in `references/api.md`.': 'Read?',
+    'Run {baseDir}/scan.sh': 'Bash(${CLAUDE_SKILL_DIR}/scan.sh:*)',
+    'See [the spec](https://example.com/spec.md).': '',
+  },
+  'other skills': {
+    'Invoke the `deep` skill with these arguments.': 'Skill(deep)',
+    'Call Skill("kit") with: ship $ARGUMENTS': 'Skill Skill(kit)',
+    'Invoke the matching skill from the table.': 'Skill',
+    'Then run /kit:ship.': 'Skill(kit:ship)?',
+    'Use this skill for reviews. Run /s again later.': '',
+    'Suggest that they run /ship next.': '',
+  },
+  'the session': {
+    'Draft the notes. Ask the user which version to tag.': 'user',
+    'Enter plan mode and draft a design.': 'user',
+    'Show the changes and wait for approval.': 'user',
+    'Confirm the target branch with the user.': 'user',
+    'Do not proceed without explicit approval.': 'user',
+    'If it is ready, say: "May I write the file?"': 'user',
+    'If no path is given:\n\n- Ask the user for one.': 'user?',
+    'Ask for clarification when the goal is unclear.': 'user?',
+    'Take the bug from conversation context.': 'conversation',
+    'Turn what we discussed into a ticket.': 'conversation',
+    'Start the dev server and leave it running.': 'process? process',
+    'Never ask the user; pick the safest default.': '',
+    'Carry on without confirmation.': '',
+    '**Questions to ask:**\n\n- Is the input checked?': '',
+    'Count the words in each conversation log under logs/.': '',
+  },
+  'what is no instruction': {
+    'Never run `git push --force`.': '',
+    'Do not use the Write tool or edit any file.': '',
+    'Do NOT:\n\n- Run `npm publish`\n- Edit the files': '',
+    [`## Anti-patterns\n\n### Cleaning\n\n${fence('bash', 'rm -rf build')}`]: '',
+    [`## Example output\n\n${fence('', 'npm test failed')}`]: '',
+    [`Tell the user to run:\n\n${fence('bash', 'gh auth login')}`]: '',
+    '> Launch three agents, the ticket said.': '',
+    [`> ${fence('bash', 'npm publish').replaceAll('\n', '\n> ')}`]: '',
+    'Flag comments such as "ask the user first".': '',
+    '## Use the Edit tool': '',
+    '<!-- Run `npm test` -->': '',
+    [fence('', '┌────────┐', 'Task(plan) ─► Write(out)', '└────────┘')]: '',
+    [`\`\`\`\`markdown\n${fence('bash', 'npm test')}\nAsk the user.\n\`\`\`\``]: '',
+    [`## Examples\n\n${fence('bash', 'npm test')}`]: 'Bash(npm test:*)?',
+  },
+};
+
+for (const [group, cases] of Object.entries(CASES)) {
+  for (const [body, expected] of Object.entries(cases)) {
+    test(`${group}: ${JSON.stringify(body)}`, () => {
+      assert.is(summaryOf(body), expected);
+      assert.is(summaryOf(body.replaceAll('\n', '\r\n')), expected, 'with CRLF');
+    });
+  }
+}
+
+test('a command keeps its text and its line, and gets a sample that a shell can read', () => {
+  const body = `Post it:\n\n${fence('bash', 'git status', '', 'gh pr comment <pr> \\', '  --body "{text}"')}`;
+  const { line, command, sample } = needsOf(skillWith(body))[1];
+  assert.is(line, 9);
+  assert.is(command, 'gh pr comment <pr> \\\n  --body "{text}"');
+  assert.is(sample, 'gh pr comment placeholder \\\n  --body "placeholder"');
+});
+
+test('a fence that is never closed ends with its list item', () => {
+  assert.is(summaryOf('- First:\n  ```bash\n  make all\n\nThen ask the user.'), 'Bash(make all:*) user');
+});
+
+test('a quotation keeps the deciding words of a long line in sight', () => {
+  const [{ quote }] = needsOf(skillWith(`${'Think it over. '.repeat(40)}Then wait for approval.`));
+  assert.match(quote, /^….*wait for approval\.$/);
+});
+
+test('a description can show that the conversation is needed', () => {
+  const [{ kind, line }] = needsOf(skillWith('Be brief.', 'Summarise the conversation'));
+  assert.equal([kind, line], ['conversation', 2]);
+});
+
+test.run();
