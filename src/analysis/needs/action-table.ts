@@ -21,6 +21,8 @@ const DEFECTS =
   /(?:issues?|errors?|bugs?|problems?|failures?|tests?|typos?|violations?|warnings?|conflicts?|them|it)\b/;
 const CODE = /(?:code|functions?|tests?|imports?|features?|fix(?:es)?|changes?|solution|components?|docstrings?)\b/;
 const PULL_REQUEST = /(?:PR|pull request)\b(?! (?:description|title|body|summary|review|comment|template))/;
+const HISTORY =
+  /(?:(?:un)?staged|uncommitted) (?:changes|files)|(?:recent|last|latest) commits?|git (?:diff|history|log|status)/;
 const CHECKS = /(?:tests?|test suite|linters?|lint|build|type ?check(?:er|s)?|formatter|benchmarks?|migrations?)\b/;
 
 const bash = (verbs: string, object: RegExp, ...commands: string[]): Action => ({
@@ -38,6 +40,8 @@ export const ACTIONS: Action[] = [
     tool: 'Agent',
   },
   { verbs: 'search research look', object: /(?:\w+ ){0,3}(?:the web|the internet|online)\b/, tool: 'WebSearch' },
+  { verbs: 'use call query', object: phrase`${FEW_WORDS}MCP\b`, tool: 'mcp__*', isAmbiguous: true },
+  { verbs: 'read check consult open', object: /[^.\n]{0,40}https?:/, tool: 'WebFetch', isAmbiguous: true },
   { verbs: 'use do run perform', object: /(?:an? )?web ?search/, tool: 'WebSearch' },
   {
     verbs: 'fetch visit download scrape',
@@ -53,6 +57,14 @@ export const ACTIONS: Action[] = [
     'git checkout --branch name',
     'git branch name',
   ),
+  {
+    ...bash(
+      'review analyze analyse check examine inspect look get summarize summarise',
+      phrase`(?:at )?${FEW_WORDS}${HISTORY}`,
+      'git diff',
+    ),
+    isAmbiguous: true,
+  },
   bash('commit', /(?:the|all|your|these|it|them|each|with|and|changes|everything)\b/, 'git commit -m message'),
   bash('create make', phrase`${FEW_WORDS}commits?\b(?! (?:message|summary|list))`, 'git commit -m message'),
   bash('stage', /(?:the|all|your|these|it|them|only|and|changes|files)\b/, 'git add file', 'git add .', 'git add -A'),

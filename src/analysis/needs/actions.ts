@@ -1,8 +1,9 @@
+import { fieldOf, type MarkdownFile } from '../../claude/frontmatter.ts';
 import { ACTIONS, type Action, PATH } from './action-table.ts';
-import { type Body, searchProse, splitLineAt } from './body.ts';
+import { type Body, evidenceAt, searchProse, splitProseAt } from './body.ts';
 import { commandRules } from './command-rules.ts';
 import { isOrder } from './orders.ts';
-import { evidenceFor, type Stance, stanceAt, weakest } from './stance.ts';
+import { evidenceFor, inPlace, type Stance, stanceAt } from './stance.ts';
 import type { CommandNeed, Evidence, ToolNeed } from './types.ts';
 
 const ROWS = ACTIONS.map((action) => ({
@@ -10,20 +11,39 @@ const ROWS = ACTIONS.map((action) => ({
   verbs: action.verbs.split(' '),
   object: new RegExp(`^(?:${action.object.source})`, 'i'),
 }));
-const VERB = new RegExp(`\\b(${[...new Set(ROWS.flatMap(({ verbs }) => verbs))].join('|')})\\*{0,2}:? `, 'gi');
+const VERBS = [...new Set(ROWS.flatMap(({ verbs }) => verbs))].join('|');
+const VERB = new RegExp(`\\b(${VERBS})\\*{0,2}:? `, 'gi');
+const DESCRIBED_VERB = new RegExp(`\\b(${VERBS})(?:e?s)? `, 'gi');
 
 /** What the prose asks for without naming a tool or a command. */
 export function actionsAskedFor(body: Body): (ToolNeed | CommandNeed)[] {
   return searchProse(body, VERB).flatMap(({ index, 0: match, 1: verb = '' }) => {
-    const { before, after } = splitLineAt(body.text, index);
-    if (!isOrder(before)) return [];
-    const rest = after.slice(match.length);
-    const row = ROWS.find(({ verbs, object }) => verbs.includes(verb.toLowerCase()) && object.test(rest));
-    if (!row) return [];
-    const wording: Stance = row.action.isAmbiguous ? 'possible' : 'instruction';
-    const evidence = evidenceFor(body, index, weakest(wording, stanceAt(body, index)));
-    return evidence.map((found) => needFor(row.action, row.object.exec(rest)?.[0] ?? '', found));
+    const { before, after } = splitProseAt(body.text, index);
+    const found = isOrder(before) && actionOf(verb, after.slice(match.length));
+    if (!found) return [];
+    const wording: Stance = found.action.isAmbiguous ? 'possible' : 'instruction';
+    const evidence = evidenceFor(body, index, inPlace(wording, stanceAt(body, index)));
+    return evidence.map((place) => needFor(found.action, found.object, place));
   });
+}
+
+/** A description often says what the body only implies: "Writes its findings to docs/review.md". */
+export function actionsDescribed(file: MarkdownFile): (ToolNeed | CommandNeed)[] {
+  const { start = 0, end = 0 } = fieldOf(file, 'description') ?? {};
+  // What follows "Use when" is about the user's request.
+  const [description = ''] = file.text
+    .slice(start, end)
+    .split(/\b(?:use|invoke|trigger)\w* (?:\w+ ){0,2}(?:when|for|on)\b/i);
+  return [...description.matchAll(DESCRIBED_VERB)].flatMap(({ index, 0: match, 1: verb = '' }) => {
+    const found = isOrder(description.slice(0, index)) && actionOf(verb, description.slice(index + match.length));
+    const changes = found && ['Write', 'Edit', 'Agent'].includes(found.action.tool);
+    return changes ? needFor(found.action, found.object, evidenceAt(file.text, start + index, false)) : [];
+  });
+}
+
+function actionOf(verb: string, rest: string): { action: Action; object: string } | undefined {
+  const row = ROWS.find(({ verbs, object }) => verbs.includes(verb.toLowerCase()) && object.test(rest));
+  return row && { action: row.action, object: row.object.exec(rest)?.[0] ?? '' };
 }
 
 function needFor({ tool, commands = [] }: Action, object: string, evidence: Evidence): ToolNeed | CommandNeed {

@@ -22,6 +22,8 @@ export interface Heading {
 
 const COMMENT = /<!--[\s\S]{0,2000}?-->/g;
 const HEADING = /^(#{1,6})[ \t]+(.*)/gm;
+const OPENS_A_BLOCK = /^\s*(?:[-*+] |\d+[.)] |[#>|<]|\*\*)/;
+const RUNS_ON = /^\s*[^#|<\s].{30,}[\w,`*]\r?$/;
 const LONGEST_QUOTE = 80;
 /** How much of a very long line is looked at, on each side of a match. */
 const REACH = 300;
@@ -69,11 +71,24 @@ export function splitLineAt(text: string, offset: number): { before: string; aft
   return { before: near.slice(startOfLine(near, at), at), after: near.slice(at, startOfNextLine(near, at)).trimEnd() };
 }
 
+/** As `splitLineAt`, but `before` goes back to the start of a sentence that was wrapped over several lines. */
+export function splitProseAt(text: string, offset: number): { before: string; after: string } {
+  let { before, after } = splitLineAt(text, offset);
+  let start = offset - before.length;
+  while (before.length < REACH && start > 0 && !OPENS_A_BLOCK.test(before + after)) {
+    const above = splitLineAt(text, start - 1).before;
+    if (!RUNS_ON.test(above)) break;
+    before = `${above.trimEnd()} ${before.trimStart()}`;
+    start -= above.length + 1;
+  }
+  return { before, after };
+}
+
 /** Quotes the line at `offset`, or as much of it as keeps that place in sight. */
 export function evidenceAt(text: string, offset: number, certain: boolean): Evidence {
   const { before, after } = splitLineAt(text, offset);
   const opening =
-    before.length > LONGEST_QUOTE / 2 ? `…${before.slice(-LONGEST_QUOTE / 4).replace(/^\S*/, '')}` : before;
+    before.length > LONGEST_QUOTE / 2 ? `…${before.slice(-LONGEST_QUOTE / 4).replace(/^\S* /, ' ')}` : before;
   const quote = `${opening}${after}`.replace(/^\s*(?:(?:[-*+>]|#+|\d+[.)])\s+)*/, '').replace(/\s+/g, ' ');
   return { line: lineAt(text, offset), quote: clipped(quote, LONGEST_QUOTE), certain };
 }

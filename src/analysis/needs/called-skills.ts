@@ -1,8 +1,8 @@
-import { type Body, search, splitLineAt } from './body.ts';
+import { type Body, search, splitProseAt } from './body.ts';
 import { rangeAt } from './code-blocks.ts';
 import { isOrder } from './orders.ts';
 import { anyPhrase, phrase } from './patterns.ts';
-import { evidenceFor, type Stance, stanceAt, stanceOfBlock, weakest } from './stance.ts';
+import { evidenceFor, inPlace, type Stance, stanceAt, stanceOfBlock } from './stance.ts';
 import type { SkillNeed } from './types.ts';
 
 const NAME = /[a-z][\w-]*(?::[\w-]+)*/;
@@ -35,8 +35,9 @@ function stanceOfCall(body: Body, { index, 0: call }: RegExpExecArray): Stance {
   const block = rangeAt(body.blocks, index);
   if (rangeAt(body.notProse, index)) return block && isWrittenOut ? stanceOfBlock(body, block) : 'mention';
   if (isWrittenOut) return stanceAt(body, index);
-  if (!isOrder(splitLineAt(body.text, index).before)) return 'mention';
-  // "Run /deploy" and "use the deploy skill" are as often advice for the user.
-  const isPlain = /^(?:invoke|call|load|execute|delegate|route|dispatch)/i.test(call) || /^run\b.*skill/i.test(call);
-  return weakest(stanceAt(body, index), isPlain ? 'instruction' : 'possible');
+  if (!isOrder(splitProseAt(body.text, index).before)) return 'mention';
+  // "Use /deploy" is nearly always advice for the user, and "run /deploy" often is.
+  if (/^use\b(?!.*skill)/i.test(call)) return 'mention';
+  const isPlain = /^(?:invoke|call|load|execute|delegate|dispatch)/i.test(call) || /^run\b.*skill/i.test(call);
+  return inPlace(isPlain ? 'instruction' : 'possible', stanceAt(body, index));
 }

@@ -27,7 +27,8 @@ export function programsIn(node: SyntaxNode): string[][] {
   return found;
 }
 
-function ruleFor([name = '', ...args]: string[]): string {
+/** The rule for one simple command. */
+export function ruleFor([name = '', ...args]: string[]): string {
   if (!isFixed(name)) return 'Bash';
   const prefix = [name, ...(INTERPRETERS.has(name) ? scriptOf(args) : subcommandsOf(name, args))];
   return `Bash(${prefix.join(' ').replace('{baseDir}', '${CLAUDE_SKILL_DIR}')}:*)`;

@@ -1,12 +1,12 @@
 import { parse } from 'unbash';
 import { lineAt } from '../../text/lines.ts';
-import { type Body, searchProse, splitLineAt } from './body.ts';
+import { type Body, searchProse, splitProseAt } from './body.ts';
 import type { CodeBlock } from './code-blocks.ts';
 import { commandRules } from './command-rules.ts';
 import { isOrder, opensWithOrder } from './orders.ts';
 import { fillPlaceholders } from './placeholders.ts';
 import { isWellKnownProgram } from './programs.ts';
-import { evidenceFor, type Stance, sentenceOf, stanceAt, stanceOfBlock, weakest } from './stance.ts';
+import { evidenceFor, inPlace, type Stance, sentenceOf, stanceAt, stanceOfBlock } from './stance.ts';
 import type { CommandNeed } from './types.ts';
 
 const SHELL_LANGUAGE = /^(?:bash|sh|shell|zsh|console|shell-session|terminal|powershell|pwsh|ps1)$/;
@@ -18,7 +18,7 @@ const SCRIPT = /^["']?(?:\.{1,2}\/|~\/|\$\{?CLAUDE_\w+\}?["']?\/|\{baseDir\}\/|s
 const NO_COMMAND = /^(?:\/[\w:-]+(?:\s|$)|[A-Z][a-z]+[\s:(]|\w+\((?!\))|mcp__|[^\w\s.~/$"'({[!]|\d)/;
 const RUN = /\b(?:run|re-?run|execute|call|invoke)\b(?:\W+\w+){0,3}\W*$/i;
 const USE = /\b(?:use|try|check)\W*$/i;
-const BY_MEANS_OF = /(?:\b(?:using|via|with|running)\W*|\()$/i;
+const BY_MEANS_OF = /\b(?:using|via|with|running)\W*$/i;
 const STANDS_ALONE = /(?:^[\W\d]*|:\W*)$/;
 /** "`git pull` fails when…" speaks of the command. */
 const IS_SUBJECT = /^\** (?!to |and |then |for |or |if )[a-z]/;
@@ -51,10 +51,10 @@ function fencedCommands(body: Body, block: CodeBlock): CommandNeed[] {
 function inlineCommands(body: Body): CommandNeed[] {
   return searchProse(body, INLINE_CODE).flatMap(({ index, 0: span, 1: bang, 3: code = '' }) => {
     if (bang || NO_COMMAND.test(code)) return [];
-    const { before, after } = splitLineAt(body.text, index);
+    const { before, after } = splitProseAt(body.text, index);
     const wording = stanceOfInline(before, code.trim(), after.slice(span.length));
     if (wording === 'mention') return [];
-    return needsFor(body, index, weakest(wording, stanceAt(body, index)), 'inline', code.trim());
+    return needsFor(body, index, inPlace(wording, stanceAt(body, index)), 'inline', code.trim());
   });
 }
 
@@ -68,7 +68,8 @@ function stanceOfInline(before: string, code: string, after: string): Stance {
   if (!isKnown || !code.includes(' ')) return 'mention';
   const use = USE.exec(before);
   if (use && isOrder(before.slice(0, use.index))) return 'instruction';
-  if (BY_MEANS_OF.test(before) && opensWithOrder(sentenceOf(before))) return 'instruction';
+  const isAside = before.endsWith('(') && after.startsWith(')');
+  if ((isAside || BY_MEANS_OF.test(before)) && opensWithOrder(sentenceOf(before))) return 'instruction';
   return STANDS_ALONE.test(before) && !IS_SUBJECT.test(after) ? 'instruction' : 'possible';
 }
 

@@ -1,4 +1,4 @@
-import { type Body, searchProse, splitLineAt } from './body.ts';
+import { type Body, searchProse, splitProseAt } from './body.ts';
 import { evidenceFor, stanceAt, weakest } from './stance.ts';
 import type { FileNeed } from './types.ts';
 
@@ -16,7 +16,7 @@ const READ = /\b(?:read|load|open|follow|consult|use|apply)\b[^.]{0,80}$/i;
 export function bundledFiles(body: Body): FileNeed[] {
   return searchProse(body, BUNDLED_FILE).flatMap(({ index, 0: match, 1: path = '', 2: scriptType }) => {
     const offset = index + match.length - path.length;
-    const { before } = splitLineAt(body.text, offset);
+    const { before } = splitProseAt(body.text, offset);
     const lead = before.replace(/[^\s`]*$/, '');
     const isInCode = lead.split('`').length % 2 === 0;
     const isRun = scriptType !== undefined && RUN.test(lead);

@@ -1,6 +1,6 @@
 import { cached } from '../../base/cached.ts';
 import type { Skill } from '../../claude/types.ts';
-import { actionsAskedFor } from './actions.ts';
+import { actionsAskedFor, actionsDescribed } from './actions.ts';
 import { bodyOf } from './body.ts';
 import { calledSkills } from './called-skills.ts';
 import { commandsIn } from './commands.ts';
@@ -20,6 +20,7 @@ export const needsOf = cached((skill: Skill): Need[] => {
     ...namedTools(body),
     ...commandsIn(body),
     ...actionsAskedFor(body),
+    ...actionsDescribed(skill),
     ...bundledFiles(body),
     ...calledSkills(body, [skill.name, skill.id]),
     ...sessionNeeds(skill),

@@ -1,6 +1,6 @@
 import { sentenceOf } from './stance.ts';
 
-const VERBS = `add analy[sz]e answer apply assess audit build bump calculate call capture check clean collect commit compare
+const VERBS = `add analy[sz]e answer apply assess audit build bump calculate call capture check clean clear collect commit compare
   compile compute confirm convert count create debug delete deploy describe detect determine diagnose discover display do
   draft edit evaluate examine execute explain explore export extract fetch find fix format gather generate get give grep
   identify inspect install investigate invoke launch lint list load locate look make map measure merge migrate open parse

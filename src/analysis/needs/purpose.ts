@@ -2,7 +2,8 @@ import { declaredFlag, declaredString, fieldOf } from '../../claude/frontmatter.
 import type { Skill } from '../../claude/types.ts';
 import { lineAt } from '../../text/lines.ts';
 import { clipped } from '../../text/words.ts';
-import { bodyOf, proseOf } from './body.ts';
+import { type Body, bodyOf, proseOf, search } from './body.ts';
+import { rangeAt } from './code-blocks.ts';
 import { describesWork, opensWithOrder } from './orders.ts';
 import type { Evidence } from './types.ts';
 
@@ -21,9 +22,10 @@ const REFERENCE_HEADING =
 const TYPICAL_USE = /\b(?:typical|common|basic) (?:workflows?|usage|use cases)\b/i;
 const FIRST_STEP = /^1\. .*/m;
 const GUIDE_WORD =
-  /\b(?:reference|guide|guidelines|guidance|conventions|best practices|patterns|cheat ?sheet|knowledge|standards|principles|how to|CLI for)\b|\buse (?:this(?: skill)? )?when(?:ever)? (?:you are )?(?:writing|working|adding|modifying|editing|building|designing)\b/i;
+  /\b(?:reference|guide|guidelines|guidance|conventions|best practices|patterns|cheat ?sheet|knowledge|standards|principles|how to|CLI for|(?<=\. )covers)\b|\buse (?:this(?: skill)? )?when(?:ever)? (?:you are )?(?:writing|working|adding|modifying|editing|building|designing|implementing|developing|configuring)\b/i;
 const MAXIM = /^[\W\d]*(?:always|never|prefer|avoid|use|keep|do not|don't)\b/i;
 const CODE_BLOCKS_OF_A_REFERENCE = 2;
+const CODE_BLOCKS_OF_A_MANUAL = 8;
 
 export function purposeOf(skill: Skill): Purpose {
   const description = declaredString(skill, 'description') ?? '';
@@ -33,8 +35,7 @@ export function purposeOf(skill: Skill): Purpose {
 
 function kindOf(skill: Skill, description: string): Purpose['kind'] {
   const body = bodyOf(skill);
-  if (fieldOf(skill, 'argument-hint') || fieldOf(skill, 'arguments') || skill.text.includes('$ARGUMENTS'))
-    return 'task';
+  if (fieldOf(skill, 'argument-hint') || fieldOf(skill, 'arguments') || takesArguments(body)) return 'task';
   if (skill.kind === 'command' || declaredFlag(skill, 'disable-model-invocation')) return 'task';
   const prose = proseOf(body);
   if (TAKES_ARGUMENTS.test(prose)) return 'task';
@@ -48,11 +49,19 @@ function kindOf(skill: Skill, description: string): Purpose['kind'] {
   const callsItselfGuide = GUIDE_WORD.test(`${description}\n${title}`) && !describesWork(description);
   const givesOrder = opensWithOrder(opening) || ASSIGNMENT.test(prose);
   const isExamples = body.blocks.length >= CODE_BLOCKS_OF_A_REFERENCE;
+  const isManual = body.blocks.length >= CODE_BLOCKS_OF_A_MANUAL && !describesWork(description) && !givesOrder;
 
-  if (hasProcedure) return callsItselfGuide ? 'unclear' : 'task';
+  if (hasProcedure) return callsItselfGuide || isManual ? 'unclear' : 'task';
   if (callsItselfGuide || isMaxims(prose)) return givesOrder && !isExamples ? 'unclear' : 'guide';
-  if (isExamples) return givesOrder && !isReference ? 'unclear' : 'guide';
+  if (isExamples) return (givesOrder || describesWork(description)) && !isReference ? 'unclear' : 'guide';
   return givesOrder && !isReference ? 'task' : 'unclear';
+}
+
+/** A guide to writing skills has `$ARGUMENTS` in its samples. */
+function takesArguments(body: Body): boolean {
+  const isSample = (offset: number): boolean =>
+    /^(?:markdown|md|ya?ml)$/.test(rangeAt(body.blocks, offset)?.language ?? '');
+  return search(body, /\$ARGUMENTS\b/g).some(({ index }) => !isSample(index));
 }
 
 function isMaxims(prose: string): boolean {

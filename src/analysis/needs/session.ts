@@ -1,5 +1,5 @@
 import { fieldOf, type MarkdownFile } from '../../claude/frontmatter.ts';
-import { type Body, bodyOf, evidenceAt, search, splitLineAt } from './body.ts';
+import { type Body, bodyOf, evidenceAt, search, splitProseAt } from './body.ts';
 import { rangeAt } from './code-blocks.ts';
 import { anyPhrase } from './patterns.ts';
 import { evidenceFor, isNegated, leadOf, type Stance, sentenceOf, stanceAt } from './stance.ts';
@@ -10,7 +10,7 @@ const ASKS = [
   /(?:ask|prompt|interview)\*{0,2} (?:the )?(?:user|human|developer|operator|me|them)\b/,
   /(?<!\bto )ask\*{0,2}(?::| ["“]| (?:first|before|which|what|whether|if|how|for|about)\b| (?:\w+ ){0,2}questions?\b)/,
   /May I (?:write|create|update|proceed|apply|edit|add|save)\b/,
-  /(?:would you like|do you want|want) me to\b|(?:shall|should) I (?:proceed|continue|apply)\b|y(?:es)?\/no?[)\]]/,
+  /(?:would you like|do you want|want) me to\b|(?:shall|should) I (?:proceed|continue|apply)\b|(?<=\? [([])y(?:es)?\/no?[)\]]/,
   /(?:wait|pause)\*{0,2} for (?:the |their |my |an? |explicit )*(?:user|human|confirmation|approval|reply|answer|response|feedback|input|go-ahead)/,
   /(?:confirm|check|clarify|agree|discuss|iterate)\b[^.\n]{0,60} with (?:the user|me)\b/,
   /(?:get|obtain|request|await|require|only after|after|upon|without) (?:the )?(?:user(?:'s)? |explicit |their )*(?:approval|confirmation|sign-off|consent)\b/,
@@ -29,6 +29,13 @@ const RECALLS = [
   /your (?:last|previous) (?:message|response|answer|reply)\b|(?:context|session) hand-?off\b/,
 ];
 
+/** A skill that fills the conversation's context, or sets its rules, achieves nothing in a fork. */
+const PREPARES = [
+  /(?:save|restore|resume|load|capture|start|end|close)s? (?:the |a |this )?(?:current |previous |work(?:ing)? )?session\b(?![-_/.]\w)/,
+  /prime (?:\w+ ){0,2}(?:context|session)\b|(?:load|read|pull)s? [^.\n]{0,40}into (?:the |your )?context\b|session (?:orientation|start-?up)\b|familiari[sz]e yourself\b/,
+  /from now on\b|for the (?:rest|remainder) of (?:the|this) (?:session|conversation|chat)\b|you are now in\b/,
+];
+
 const OUTLIVES = [
   /(?:leave|keep) (?:\w+ ){1,3}running\b|run_in_background\b|nohup /,
   /(?:start|run|launch)\b[^.\n]{0,50} in the background\b/,
@@ -37,7 +44,7 @@ const OUTLIVES = [
 
 const PATTERNS = {
   user: anyPhrase(ASKS),
-  conversation: anyPhrase(RECALLS),
+  conversation: anyPhrase([...RECALLS, ...PREPARES]),
   process: anyPhrase(OUTLIVES),
 } satisfies Record<SessionNeed['kind'], RegExp>;
 
@@ -68,7 +75,7 @@ function inDescription(file: MarkdownFile): SessionNeed[] {
 }
 
 function stanceOfWords(body: Body, { index, 0: words }: RegExpExecArray): Stance {
-  const { before, after } = splitLineAt(body.text, index);
+  const { before, after } = splitProseAt(body.text, index);
   // "Never push without approval" asks for it, and "push without approval" does not.
   if (/^without/i.test(words)) return isNegated(before) ? 'instruction' : 'mention';
   if (isNegated(before)) return 'mention';

@@ -1,6 +1,6 @@
 import { cached } from '../../base/cached.ts';
 import { startOfLine } from '../../text/lines.ts';
-import { type Body, evidenceAt, headingsOf, splitLineAt } from './body.ts';
+import { type Body, evidenceAt, headingsOf, splitProseAt } from './body.ts';
 import type { CodeBlock } from './code-blocks.ts';
 import type { Evidence } from './types.ts';
 
@@ -21,7 +21,7 @@ const CLOSED_CONDITION = /\b(?:if|when|unless|where)\b[^,]*(?:,|\bthen\b|→)|.*
 const LEFT_TO_THE_USER =
   /\b(?:suggest|recommend|propos|advis)\w*\b|\b(?:tell|ask|remind|instruct|direct|point|inform)\w* (?:the user|them)\b|\b(?:users?|they|developers?) (?:can|may|should|must|needs? to|will|runs?|types?|invokes?)\b/i;
 const OPTIONAL =
-  /\b(?:optional(?:ly)?|e\.g\b|for example|such as|you (?:can|may|could)|consider|alternatively|if available)/i;
+  /\b(?:optional(?:ly)?|e\.g\b|for example|such as|you (?:can|may|could)|consider|alternatively|if available|this skill\b|or (?:use|run)\W*$)|\bor\W*$/i;
 const SAMPLE_LEAD =
   /\b(?:output|prints?|returns?|looks? like|template|format|display|show|message|respond|reply|report)\b[^.]{0,30}:\W*$/i;
 const LIST_ITEM = /^\s*(?:[-*+]|\d+[.)])\s/;
@@ -33,6 +33,11 @@ export function weakest(...stances: Stance[]): Stance {
   return stances.includes('mention') ? 'mention' : stances.includes('possible') ? 'possible' : 'instruction';
 }
 
+/** Loose wording in a place that is itself in doubt, such as a table, asks for nothing. */
+export function inPlace(wording: Stance, place: Stance): Stance {
+  return wording === 'possible' && place === 'possible' ? 'mention' : weakest(wording, place);
+}
+
 /** Nothing for a mention, so that a caller can `flatMap`. */
 export function evidenceFor({ text }: Body, offset: number, stance: Stance): Evidence[] {
   return stance === 'mention' ? [] : [evidenceAt(text, offset, stance === 'instruction')];
@@ -40,14 +45,14 @@ export function evidenceFor({ text }: Body, offset: number, stance: Stance): Evi
 
 /** The stance of the prose at `offset`, from its sentence, its line, the lead-in of its list and its section. */
 export function stanceAt(body: Body, offset: number): Stance {
-  const { before, after } = splitLineAt(body.text, offset);
+  const { before, after } = splitProseAt(body.text, offset);
   const line = body.text.slice(startOfLine(body.text, offset), offset + after.length).slice(0, 200);
   if (QUOTATION.test(line) || isInQuotes(before, after)) return 'mention';
   if (/^#+ /.test(line)) return STEP_TITLE.test(line) && !isNegated(before) ? 'possible' : 'mention';
   return weakest(
     stanceOfSentence(before),
     /^\s*(?:\||[-*] \[[ x]\])/.test(line) ? 'possible' : 'instruction',
-    LIST_ITEM.test(line) ? stanceOfLead(leadOf(body, offset)) : 'instruction',
+    LIST_ITEM.test(before) ? stanceOfLead(leadOf(body, offset)) : 'instruction',
     stanceOfSection(body, offset),
   );
 }
@@ -65,7 +70,7 @@ export function isNegated(before: string): boolean {
 /** The line that introduces the list at `offset`. */
 export function leadOf(body: Body, offset: number): string {
   const indentOf = (line: string): number => line.length - line.trimStart().length;
-  const indent = indentOf(splitLineAt(body.text, offset).before);
+  const indent = indentOf(splitProseAt(body.text, offset).before);
   const isLead = (line: string): boolean => indentOf(line) < indent || !(LIST_ITEM.test(line) || indentOf(line) > 0);
   return linesAbove(body, offset).find(isLead) ?? '';
 }
@@ -111,7 +116,7 @@ function stanceOfSection(body: Body, offset: number): Stance {
 
 function isInQuotes(before: string, after: string): boolean {
   const marks = before.replace(/`[^`]*`/g, '').match(/["“”]/g) ?? [];
-  return marks.length % 2 === 1 && /["”]/.test(after);
+  return marks.length % 2 === 1 && (/["”]/.test(after) || /(?:^|\s)["“]\w/.test(before));
 }
 
 /** The lines above that of `offset` that are not blank, the nearest first. */
