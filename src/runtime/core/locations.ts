@@ -11,6 +11,10 @@ export interface Locations {
   /** The folder that holds `agents` and `hooks`: a project's `.claude`, the Claude home or a plugin's root. */
   base: string;
   project: string;
+  /** Where the call is made. It leaves the project's own folder when the session enters a worktree. */
+  cwd: string;
+  /** The session's id, which names the folders where Claude Code saves output. */
+  session?: string;
   home: string;
   claudeHome: string;
   /** What the hook inherits from Claude Code, as the shell of the Bash tool does. */
@@ -25,6 +29,8 @@ export function findLocations(guard: string, agentName: string, cwd: string, env
     agent: path.join(base, 'agents', `${agentName}.md`),
     base,
     project: path.resolve(environment.CLAUDE_PROJECT_DIR || cwd),
+    cwd,
+    session: environment.CLAUDE_CODE_SESSION_ID,
     home,
     claudeHome: path.resolve(environment.CLAUDE_CONFIG_DIR || path.join(home, '.claude')),
     environment,

@@ -7,6 +7,12 @@ export interface Restriction {
   rules: Rule[];
   locations: Locations;
   skillDir: string | undefined;
+  /** Git needs a rule, and only what the list grants may be read. */
+  isConfined: boolean;
+  /** Reading and searching are free, unless the list scopes them. */
+  readsFreely: boolean;
+  /** The files and folders that the restriction rests on: the guard, its policy and state, and the skill's own file. */
+  protectedPaths: string[];
 }
 
 interface Rule {
@@ -18,7 +24,9 @@ export const FOLDER_VARIABLE = /\$\{(CLAUDE_(?:SKILL_DIR|PROJECT_DIR|PLUGIN_ROOT
 
 export function createRestriction(policy: Policy, locations: Locations): Restriction {
   const skillDir = policy.skillDir === undefined ? undefined : path.resolve(locations.base, policy.skillDir);
-  return { rules: policy.allow.map(parseRule), locations, skillDir };
+  const protectedPaths = [locations.guard, locations.agent, ...(skillDir ? [path.join(skillDir, 'SKILL.md')] : [])];
+  const rules = policy.allow.map(parseRule);
+  return { rules, locations, skillDir, isConfined: true, readsFreely: false, protectedPaths };
 }
 
 /** Whether one of the tools is granted by its bare name. */

@@ -1,8 +1,9 @@
 import path from 'node:path';
-import { quote, refuse } from '../core/refusal.ts';
+import { quote, Refusal, refuse } from '../core/refusal.ts';
 import { grantsWhole, type Restriction, scopesOf } from '../core/restriction.ts';
+import { isOwnFile } from './own-files.ts';
 import { pathMatches } from './path-rule.ts';
-import { includesProtected } from './protected.ts';
+import { includesProtected, steersGit } from './protected.ts';
 import { destinations } from './resolve.ts';
 
 export interface Access {
@@ -11,26 +12,44 @@ export interface Access {
   tools: string[];
 }
 
-export function mayAccessAll({ tools }: Access, restriction: Restriction): boolean {
-  return grantsWhole(restriction, ...tools);
+/** The call would change the sandbox itself, so no wider list would let it pass. */
+export class ProtectedRefusal extends Refusal {
+  constructor(name: string) {
+    super(`${quote(name)} is part of the sandbox itself, which no rule lets a skill change`);
+  }
+}
+
+export function mayAccessAll(access: Access, restriction: Restriction): boolean {
+  const isFree = access.verb !== 'write' && restriction.readsFreely && scopesFor(access, restriction).length === 0;
+  return isFree || grantsWhole(restriction, ...access.tools);
+}
+
+/** A path given to Read also governs Grep and Glob, and one given to Edit every tool that writes. */
+export function scopesFor({ verb, tools }: Access, restriction: Restriction): string[] {
+  return scopesOf(restriction, ...tools, verb === 'write' ? 'Edit' : 'Read');
 }
 
 export function checkAccess(access: Access, name: string, folder: string, restriction: Restriction): void {
-  if (access.verb === 'write') checkUnprotected(name, folder, restriction);
+  const isWrite = access.verb === 'write';
+  if (isWrite) checkUnprotected(name, folder, restriction);
+  if (isWrite && runsGitWithoutRule(restriction) && destinations(name, folder).some(steersGit)) {
+    refuse(`${quote(name)} tells git which programs to run`);
+  }
   if (mayAccessAll(access, restriction)) return;
 
-  // A path given to Read also governs Grep and Glob, and one given to Edit every tool that writes.
-  const scopes = scopesOf(restriction, ...access.tools, access.verb === 'write' ? 'Edit' : 'Read');
+  const scopes = scopesFor(access, restriction);
   for (const real of destinations(name, folder)) {
-    if (!scopes.some((scope) => pathMatches(scope, real, restriction))) {
-      refuse(`no rule lets this skill ${access.verb} ${quote(real)}`);
-    }
+    if (scopes.some((scope) => pathMatches(scope, real, restriction))) continue;
+    if (isWrite || !isOwnFile(real, restriction)) refuse(`no rule lets this skill ${access.verb} ${quote(real)}`);
   }
 }
 
 export function checkUnprotected(name: string, folder: string, restriction: Restriction): void {
   const files = [path.resolve(folder, name), ...destinations(name, folder)];
-  if (includesProtected(files, restriction)) {
-    refuse(`${quote(name)} is part of the sandbox itself, which no rule lets a skill change`);
-  }
+  if (includesProtected(files, restriction)) throw new ProtectedRefusal(name);
+}
+
+/** Read-only git needs no rule under a scoped Bash, and stays read-only only while its settings cannot be written. */
+function runsGitWithoutRule(restriction: Restriction): boolean {
+  return !restriction.isConfined && !grantsWhole(restriction, 'Bash') && scopesOf(restriction, 'Bash').length > 0;
 }

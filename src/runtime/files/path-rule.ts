@@ -2,6 +2,7 @@ import path from 'node:path';
 import ignore from 'ignore';
 import { folderOf, type Restriction } from '../core/restriction.ts';
 import { isFolder, pathWithin, realPath } from './resolve.ts';
+import { projectFolders } from './worktree.ts';
 
 /** A gitignore pattern and the real folder that it applies in. */
 interface Anchored {
@@ -36,11 +37,13 @@ function anchor(scope: string, restriction: Restriction): Anchored[] {
   }
   if (/^~(\/|$)/.test(scope)) return [absolute(home, scope.slice(2))];
   if (scope.startsWith('//')) return [fromRoot(scope.slice(2), project)];
-  // One slash means the project, but whoever writes `/tmp/…` means the system's folder.
-  if (/^(\/private)?\/tmp\//.test(scope)) return [below(project, scope), fromRoot(scope.slice(1), project)];
 
   const matchesAtAnyDepth = !/\/./.test(scope) && !/^\.\.?\/?$/.test(scope);
-  return [matchesAtAnyDepth ? { root: realPath(project), pattern: scope } : below(project, scope)];
+  const inProject = projectFolders(restriction.locations).map((root) =>
+    matchesAtAnyDepth ? { root, pattern: scope } : below(root, scope),
+  );
+  // One slash means the project, but whoever writes `/tmp/…` means the system's folder.
+  return /^(\/private)?\/tmp\//.test(scope) ? [...inProject, fromRoot(scope.slice(1), project)] : inProject;
 }
 
 /** Links inside the folder are not followed, or one made at `docs` would carry `docs/**` anywhere. */

@@ -6,17 +6,18 @@ const CONTROL_FILES = String.raw`(agents|hooks|settings[^/]*\.json|skill-migrate
 const IN_ANY_CLAUDE_FOLDER = new RegExp(String.raw`(^|/)\.claude/${CONTROL_FILES}`);
 const IN_THIS_FOLDER = new RegExp(`^${CONTROL_FILES}`);
 
+/** A file named `HEAD` can make any folder a repository, with settings of its own. */
+const GIT_SETTINGS = /\/(\.git(\/(.+\/)?(config[^/]*|commondir|hooks\/.+))?|\.gitconfig|\.config\/git\/config|head)$/;
+
 /** Any of these may be a link, as in a home that is kept in a dotfiles repository. */
 const LINKABLE = ['agents', 'hooks', 'hooks/hooks.json', 'settings.json', 'settings.local.json', 'skill-migrate.yaml'];
 
 /** Whether a change to one of the files could loosen the sandbox. Letter case is ignored, as on Windows and macOS. */
-export function includesProtected(files: string[], { locations, skillDir }: Restriction): boolean {
+export function includesProtected(files: string[], { locations, protectedPaths }: Restriction): boolean {
   const configFolders = new Set([locations.base, locations.claudeHome, path.join(locations.project, '.claude')]);
   const folders = [...configFolders].map((folder) => realPath(folder));
   const entries = [
-    realPath(locations.guard),
-    realPath(locations.agent),
-    ...(skillDir ? [realPath(path.join(skillDir, 'SKILL.md'))] : []),
+    ...protectedPaths.map((entry) => realPath(entry)),
     ...folders.flatMap((folder) => LINKABLE.map((name) => realPath(name, folder))),
   ];
 
@@ -28,6 +29,10 @@ export function includesProtected(files: string[], { locations, skillDir }: Rest
       entries.some((entry) => within(entry) !== undefined)
     );
   });
+}
+
+export function steersGit(file: string): boolean {
+  return GIT_SETTINGS.test(fold(file).replaceAll(path.sep, '/'));
 }
 
 function fold(file: string): string {

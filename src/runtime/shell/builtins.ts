@@ -3,10 +3,13 @@ import { type Argument, mayBeFlag, maySplit } from './argument.ts';
 import type { Shell } from './shell.ts';
 import { checkVariable } from './variables.ts';
 
-const ANY = /^/;
+/** Programs, each with the form that its arguments must have. A space inside an argument is matched as `_`. */
+export type Forms = Map<string, RegExp>;
 
-/** Commands that touch no file's content, each with the form that its arguments must have. */
-const HARMLESS = new Map<string, RegExp>([
+export const ANY = /^/;
+
+/** Commands that touch no file's content, and pass in any script. */
+export const HARMLESS: Forms = new Map([
   [':', ANY],
   ['[', ANY],
   ['basename', ANY],
@@ -30,8 +33,8 @@ const HARMLESS = new Map<string, RegExp>([
   ['which', ANY],
 ]);
 
-export function isHarmless(name: string, args: Argument[]): boolean {
-  const form = HARMLESS.get(name);
+export function hasForm(forms: Forms, name: string, args: Argument[]): boolean {
+  const form = forms.get(name);
   const line = args.map(({ text, kind }) => (kind === 'many' ? '? ?' : text.replaceAll(' ', '_'))).join(' ');
   return form?.test(line) ?? false;
 }

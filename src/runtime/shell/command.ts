@@ -1,15 +1,31 @@
 import type { Assignment, Command, CommandArgument } from 'unbash';
-import { quote, refuse } from '../core/refusal.ts';
+import { quote, Refusal, refuse } from '../core/refusal.ts';
 import { type Argument, literal, toArgument, UNKNOWN } from './argument.ts';
-import { checkVariableNames, isHarmless } from './builtins.ts';
+import { checkVariableNames, HARMLESS, hasForm } from './builtins.ts';
 import { checkFind, namesFindActions } from './find.ts';
-import { namesGitOutput } from './git.ts';
-import { READERS } from './readers.ts';
+import { isReadOnlyGit, namesGitOutput } from './git.ts';
+import { checkProtectedOperands } from './protected-operands.ts';
+import { PLAIN_READERS, READERS } from './readers.ts';
 import { checkReader } from './reading.ts';
+import { CONTAINER_REPORTS, REPORTS } from './reports.ts';
 import { covers } from './scopes.ts';
 import { eitherOf, foldersAfterCd, type Shell } from './shell.ts';
 import { checkVariable, isHarmlessSetting } from './variables.ts';
 import { unwrap } from './wrappers.ts';
+
+/** The programs that Claude Code lets `xargs` start without a rule. */
+const XARGS_READERS = /^([ef]?grep|head|tail|wc)$/;
+
+/** A program that only a rule of its own can let pass. */
+export class UncoveredCommand extends Refusal {
+  readonly words: string[];
+
+  constructor(words: Argument[]) {
+    const sources = words.map(({ source }) => source);
+    super(`no rule covers ${quote(sources.join(' '))}`);
+    this.words = sources;
+  }
+}
 
 /** Checks what a simple command runs. Its substitutions and redirects are checked on their own. */
 export function checkCommand(command: Command, shell: Shell): void {
@@ -46,14 +62,26 @@ function checkProgram(words: Argument[], shell: Shell): void {
   const [first, ...args] = words;
   const name = first?.kind === 'literal' ? first.text : UNKNOWN;
   checkVariableNames(name, args, shell);
-  if (isCovered(words, shell) || isHarmless(name, args)) return;
+  checkProtectedOperands(words, shell);
+  if (isCovered(words, shell) || hasForm(HARMLESS, name, args) || isReadOnly(name, args, shell)) return;
 
   const inner = unwrap(words);
-  const reader = READERS.get(name);
-  if (inner) checkProgram(inner, shell);
-  else if (reader) checkReader(name, reader, args, shell);
+  const reader = READERS.get(name) ?? (shell.isPlain ? PLAIN_READERS.get(name) : undefined);
+  if (inner) {
+    const staysPlain = name !== 'xargs' || XARGS_READERS.test(inner[0]?.text ?? '');
+    checkProgram(inner, { ...shell, isPlain: shell.isPlain && staysPlain });
+  } else if (reader) checkReader(name, reader, args, shell);
   else if (name === 'find') checkFind(args, shell);
-  else refuse(`no rule covers ${quote(words.map(({ source }) => source).join(' '))}`);
+  else throw new UncoveredCommand(words);
+}
+
+/** These do more than read the files that they are given, so a list without any Bash rule does not bring them. */
+function isReadOnly(name: string, args: Argument[], shell: Shell): boolean {
+  if (!shell.isPlain || shell.scopes.length === 0) return false;
+  if (args.some(({ kind }) => kind !== 'literal')) return false;
+  if (hasForm(REPORTS, name, args)) return true;
+  if (shell.restriction.isConfined) return false;
+  return name === 'git' ? isReadOnlyGit(args, shell) : hasForm(CONTAINER_REPORTS, name, args);
 }
 
 /** The rule must spell out each variable and then the program, or `pod*` would cover `pod=1 rm`. */

@@ -4,8 +4,10 @@ import type { CommandScope } from './scopes.ts';
 import { checkFile, LIST, type Shell } from './shell.ts';
 
 const ACTION = /^-(exec|execdir|ok|okdir|delete|fls|fprint[0f]?)$/;
-const TEST_WITH_VALUE = /^-(i?name|i?path|i?regex|type|m(ax|in)depth|size|[acm](time|min)|newermt|perm|user|printf)$/;
-const PLAIN_TERM = /^([()!]|-(a|and|o|or|not|empty|executable|depth|prune|print0?|ls|quit))$/;
+const TEST_WITH_VALUE =
+  /^-(i?(l?name|path|regex|wholename)|regextype|type|m(ax|in)depth|size|[acm](time|min)|[ac]?newer|newer[acm]t|samefile|links|inum|perm|user|group|printf)$/;
+const PLAIN_TERM =
+  /^([()!]|-(a|and|o|or|not|true|false|empty|(execut|read|writ)able|nouser|daystart|depth|xdev|mount|prune|print0?|ls|quit))$/;
 
 /** As in Claude Code, `find:*` does not cover what runs, deletes or writes. A rule must name that action. */
 export function namesFindActions({ written }: CommandScope, args: Argument[]): boolean {

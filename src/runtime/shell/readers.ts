@@ -1,14 +1,10 @@
 import type { Access } from '../files/access.ts';
+import type { Options } from './options.ts';
 import { LIST, READ, SEARCH, WRITE } from './shell.ts';
 
 /** A program that needs no rule of its own, because all it does is to access the files that it is given. */
-export interface Reader {
+export interface Reader extends Options {
   access: Access;
-  /**
-   * The flags that neither write, run, follow links nor name a file.
-   * A final `=` marks one that takes a value, and `-#` stands for a number, as in `head -5`.
-   */
-  flags: string;
   /** No flag at all writes or runs anything, so where every file may be read there is nothing to check. */
   inert?: true;
   /** The first operand is no file, but a search pattern, or a program that must have this form. */
@@ -18,45 +14,107 @@ export interface Reader {
   maxFiles?: number;
 }
 
-const SEARCH_FLAGS = `-c -e= -F -H -i -l -m= -n -o -P -q -v -w -x -A= -B= -C= --count --files-with-matches
-  --fixed-strings --ignore-case --invert-match --line-buffered --line-number --only-matching --quiet`;
-const ENDS: Reader = { access: READ, inert: true, flags: '-# -c= -n= -q -v --bytes= --lines=' };
+const inert = (flags: string): Reader => ({ access: READ, inert: true, flags });
 
+const SEARCH_FLAGS = `-a -c -e= -F -H -i -l -m= -n -o -P -q -v -w -x -A= -B= -C= --after-context= --before-context=
+  --count --files-with-matches --files-without-match --fixed-strings --ignore-case --invert-match --line-buffered
+  --line-number --max-count= --only-matching --quiet --regexp= --text --word-regexp`;
+const GREP: Reader = {
+  access: SEARCH,
+  inert: true,
+  flags: `${SEARCH_FLAGS} -# -b -E -h -I -L -r -s -z -Z --color[=] --context[=] --exclude= --exclude-dir=
+    --extended-regexp --include= --no-filename --recursive`,
+  script: 'pattern',
+  walks: ['-r', '--recursive'],
+};
+const ENDS = '-# -c= -n= -q -v --bytes= --lines=';
+
+/** The common readers and filters, which pass in any script. */
 export const READERS = new Map<string, Reader>(
   Object.entries({
-    base64: { access: READ, flags: '-d -D --decode', maxFiles: 1 },
-    cat: { access: READ, inert: true, flags: '-A -b -e -n -s -t -v' },
-    cut: { access: READ, inert: true, flags: '-b= -c= -d= -f= -s' },
-    diff: { access: READ, flags: '-b -B -i -N -q -r -u -U= -w -y --brief --color' },
-    du: { access: LIST, inert: true, flags: '-a -c -d= -h -k -m -s --max-depth=', walks: true },
-    grep: {
-      access: SEARCH,
-      inert: true,
-      flags: `${SEARCH_FLAGS} -# -a -E -h -I -L -r -s --color --exclude= --exclude-dir= --include=`,
-      script: 'pattern',
-      walks: ['-r'],
+    base64: { access: READ, flags: '-d -D -w= --decode --wrap=', maxFiles: 1 },
+    cat: inert('-A -b -e -E -n -s -t -T -v'),
+    cut: inert('-b= -c= -d= -f= -s --complement --delimiter= --fields='),
+    diff: {
+      access: READ,
+      flags:
+        '-b -B -c -i -N -q -r -s -u -U= -w -y --brief --color[=] --side-by-side --suppress-common-lines --unified[=]',
     },
-    head: ENDS,
+    du: { access: LIST, inert: true, flags: '-a -b -c -d= -h -k -m -s --exclude= --max-depth=', walks: true },
+    grep: GREP,
+    head: inert(ENDS),
     jq: {
       access: READ,
-      flags: '-c -e -j -M -n -r -R -s -S --compact-output --raw-output --slurp',
-      script: /^(?!.*\b(import|include|modulemeta)\b)/s,
+      flags: `-a -c -C -e -j -M -n -r -R -s -S --compact-output --exit-status --indent= --null-input --raw-input
+        --raw-output --slurp --sort-keys --tab`,
+      script: /^(?!.*(\b(import|include|modulemeta)\b|(?<![\w."-])(env|ENV)\b))/s,
     },
-    ls: { access: LIST, inert: true, flags: '-# -a -A -d -F -h -l -p -r -R -S -t --color', walks: true },
+    ls: { access: LIST, inert: true, flags: '-# -a -A -d -F -G -h -i -l -p -r -R -s -S -t --color[=]', walks: true },
     rg: {
       access: SEARCH,
-      flags: `${SEARCH_FLAGS} -g= -I -N -s -S -t= -T= -u -U --color= --files --glob= --heading --hidden --json
-        --max-count= --max-depth= --multiline --no-heading --no-ignore --smart-case --type=`,
+      flags: `${SEARCH_FLAGS} -d= -g= -I -N -s -S -t= -T= -u -U --color= --column --context= --files --glob= --heading
+        --hidden --json --max-depth= --multiline --no-heading --no-ignore --smart-case --stats --type= --type-not=`,
       script: 'pattern',
       walks: true,
     },
-    sed: { access: READ, flags: '-n', script: /^((\d+|\$)(,(\d+|\$))?[pdq];?)+$/ },
-    sort: { access: READ, flags: '-b -d -f -g -h -k= -n -r -s -t= -u -V --numeric-sort --reverse --unique' },
-    stat: { access: LIST, inert: true, flags: '-c= --format=' },
-    tail: { ...ENDS, flags: `${ENDS.flags} -f -F` },
+    sed: { access: READ, flags: '-n --quiet', script: /^((\d+|\$)(,(\d+|\$))?[pdq];?)+$/ },
+    sort: {
+      access: READ,
+      flags: `-b -c -d -f -g -h -i -k= -M -n -r -R -s -t= -u -V -z --field-separator= --human-numeric-sort
+        --ignore-case --key= --numeric-sort --reverse --stable --unique --version-sort`,
+    },
+    stat: { access: LIST, inert: true, flags: '-c= -f --format= --printf=' },
+    tail: inert(`${ENDS} -f -F`),
     tee: { access: WRITE, flags: '-a --append' },
     // A second file would be its output.
-    uniq: { access: READ, flags: '-c -d -i -u', maxFiles: 1 },
-    wc: { access: READ, inert: true, flags: '-c -l -L -m -w --bytes --lines --words' },
+    uniq: { access: READ, flags: '-c -d -D -f= -i -s= -u -w= --count --repeated --unique', maxFiles: 1 },
+    wc: inert('-c -l -L -m -w --bytes --chars --lines --words'),
+  } satisfies Record<string, Reader>),
+);
+
+const CHECKSUM = inert('-b --tag');
+const FD: Reader = {
+  access: LIST,
+  strict: true,
+  flags: `-0 -a -d= -E= -F -g -H -i -I -p -s -t= -e= --changed-within= --exclude= --extension= --glob --hidden
+    --max-depth= --no-ignore --type=`,
+  script: 'pattern',
+  walks: true,
+};
+
+/** The other readers that Claude Code runs without a rule. As there, they pass only in a plain script. */
+export const PLAIN_READERS = new Map<string, Reader>(
+  Object.entries({
+    cmp: inert('-b -l -s'),
+    column: inert('-c= -s= -t -x'),
+    comm: inert('-#'),
+    egrep: GREP,
+    expand: inert('-t='),
+    fd: FD,
+    fdfind: FD,
+    fgrep: GREP,
+    file: { access: READ, strict: true, flags: '-b -h -i -k -L --brief --mime --mime-encoding --mime-type' },
+    fmt: inert('-s -u -w='),
+    fold: inert('-s -w='),
+    hexdump: inert('-c -C -n= -s= -v'),
+    md5sum: CHECKSUM,
+    nl: inert('-b= -n= -s= -v= -w='),
+    od: inert('-A= -b -c -N= -t= -v -x'),
+    paste: inert('-d= -s'),
+    pr: inert('-# -m -t -w='),
+    rev: inert(''),
+    sha1sum: CHECKSUM,
+    sha256sum: CHECKSUM,
+    strings: inert('-a -n='),
+    tac: inert('-s='),
+    tree: {
+      access: LIST,
+      strict: true,
+      flags: `-a -C -d -D -f -F -h -i -I= -J -L= -n -p -P= -r -s -t --charset= --dirsfirst --du --filelimit=
+        --gitignore --noreport --prune`,
+      walks: true,
+    },
+    tsort: inert(''),
+    unexpand: inert('-a -t='),
   } satisfies Record<string, Reader>),
 );

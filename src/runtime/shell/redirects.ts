@@ -5,7 +5,7 @@ import { checkFile, READ, type Shell, WRITE } from './shell.ts';
 
 export function checkRedirect({ operator, descriptor, target }: Redirect, shell: Shell): void {
   const file = toArgument(target ?? refuse(`${quote(operator)} leads nowhere`), shell.restriction.locations.home);
-  if (operator === '>&' && /^[12-]$/.test(file.source)) return;
+  if (operator === '>&' && /^([12-]|\/dev\/null)$/.test(file.source)) return;
   // `< <(…)` and `> >(…)` open no file, and the commands in them are checked like any other.
   if (target?.parts?.length === 1 && target.parts[0]?.type === 'ProcessSubstitution' && !descriptor) return;
 

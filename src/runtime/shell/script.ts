@@ -1,10 +1,11 @@
 import { type AndOr, forEachChild, parse, type SyntaxNode } from 'unbash';
 import { quote, refuse } from '../core/refusal.ts';
 import { checkCommand, wordsOf } from './command.ts';
+import { isPlain } from './plain.ts';
 import { checkRedirect } from './redirects.ts';
 import { eitherOf, foldersAfterCd, type Shell } from './shell.ts';
 import { checkSyntax } from './syntax.ts';
-import { checkVariable } from './variables.ts';
+import { checkVariable, checkVariableUse } from './variables.ts';
 
 /** Checks every command that a script could run, whichever way its conditions fall. */
 export function checkScript(source: string, shell: Shell): void {
@@ -12,7 +13,8 @@ export function checkScript(source: string, shell: Shell): void {
   // Bash joins such lines before it reads them, so the halves could form `$(` unseen.
   const splitWord = /\S\\\n\S/.exec(source)?.[0];
   if (splitWord) refuse(`put a space before the backslash in ${quote(splitWord)}`);
-  visit(parse(source), shell);
+  const script = parse(source);
+  visit(script, { ...shell, isPlain: isPlain(script) });
 }
 
 function visit(node: SyntaxNode, shell: Shell): void {
@@ -41,6 +43,10 @@ function visit(node: SyntaxNode, shell: Shell): void {
       visitChildren(node, shell);
       checkCommand(node, shell);
       return;
+    case 'SimpleExpansion':
+    case 'ParameterExpansion':
+      checkVariableUse(node.text, shell);
+      break;
     case 'Redirect':
       checkRedirect(node, shell);
       break;

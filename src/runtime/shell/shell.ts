@@ -1,9 +1,10 @@
 import path from 'node:path';
 import { quote, refuse } from '../core/refusal.ts';
 import type { Restriction } from '../core/restriction.ts';
-import { type Access, checkAccess, mayAccessAll } from '../files/access.ts';
+import { type Access, checkAccess, mayAccessAll, scopesFor } from '../files/access.ts';
 import { destinations, isFolder } from '../files/resolve.ts';
-import type { Argument } from './argument.ts';
+import { isInProject } from '../files/worktree.ts';
+import { type Argument, UNKNOWN } from './argument.ts';
 import type { CommandScope } from './scopes.ts';
 
 /** What is known about the shell at one point of a script. */
@@ -11,6 +12,8 @@ export interface Shell {
   restriction: Restriction;
   scopes: CommandScope[];
   folders: Folders;
+  /** The script is in a form in which Claude Code runs its read-only programs without a rule. */
+  isPlain: boolean;
 }
 
 /** Every folder that the shell may be in, since a `cd` can fail or be skipped; nothing if it could be anywhere. */
@@ -23,9 +26,17 @@ export const WRITE: Access = { verb: 'write', tools: ['Write', 'Edit'] };
 
 const MAX_FOLDERS = 16;
 
-export function checkFile(access: Access, file: Argument, { restriction, folders }: Shell): void {
+/** Under a scoped Bash, Claude Code lets its read-only programs read the project. So do we, unless told otherwise. */
+export function mayReadProject(access: Access, { restriction, scopes, isPlain }: Shell): boolean {
+  const isLimited = restriction.isConfined || scopesFor(access, restriction).length > 0;
+  return access !== WRITE && isPlain && scopes.length > 0 && !isLimited;
+}
+
+export function checkFile(access: Access, file: Argument, shell: Shell): void {
+  const { restriction, folders } = shell;
   if (file.kind === 'literal' && /^\/dev\/(null|stdout|stderr)$/.test(file.text)) return;
   if (access !== WRITE && mayAccessAll(access, restriction)) return;
+  if (mayReadProject(access, shell) && staysInProject(file, shell)) return;
   if (file.kind !== 'literal') refuse(`cannot tell which file ${quote(file.source)} is; write out its path`);
 
   const starts = path.isAbsolute(file.text) ? [restriction.locations.project] : folders;
@@ -35,6 +46,12 @@ export function checkFile(access: Access, file: Argument, { restriction, folders
     // `diff` follows the links in a folder, wherever they lead.
     if (access === READ && destinations(file.text, folder).some(isFolder)) refuse(`${quote(file.source)} is a folder`);
   }
+}
+
+function staysInProject({ text, kind }: Argument, { restriction, folders }: Shell): boolean {
+  if (text.includes(UNKNOWN) || kind === 'many' || (kind === 'glob' && /(^|\/)\.[.*?[]/.test(text))) return false;
+  const reached = folders?.flatMap((folder) => destinations(text, folder));
+  return reached?.every((real) => isInProject(real, restriction.locations)) ?? false;
 }
 
 /** Where a `cd` with these arguments leads if it succeeds. */

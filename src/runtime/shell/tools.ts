@@ -4,7 +4,8 @@ import { quote, refuse } from '../core/refusal.ts';
 import { grantsWhole, type Restriction, scopesOf } from '../core/restriction.ts';
 import { checkUnprotected } from '../files/access.ts';
 import { literal, toArgument } from './argument.ts';
-import { isCovered } from './command.ts';
+import { isCovered, wordsOf } from './command.ts';
+import { checkProtectedOperands } from './protected-operands.ts';
 import { prepareScopes } from './scopes.ts';
 import { checkScript } from './script.ts';
 import type { Shell } from './shell.ts';
@@ -14,16 +15,18 @@ const PLAIN_WORD = /[\w./:=+-]+|'[\w ./:=+,-]+'|"[\w ./:=+,-]+"/g;
 
 /** Checks Bash, and Monitor, which runs its command in the same shell. */
 export function checkBash(call: Call, restriction: Restriction): void {
+  const shell = openShell(call, restriction);
   if (isUnrestricted(call.tool, restriction)) {
     const { command } = call.input;
-    if (typeof command === 'string') checkPlainRedirects(parse(command), call.cwd, restriction);
+    if (typeof command === 'string') checkPlainChanges(parse(command), shell);
     return;
   }
+  // Claude Code has no Grep and Glob where it has Bash, so a list without Bash still searches and reads through it.
+  if (shell.scopes.length === 0 && call.tool !== 'Bash') refuse(`no rule grants ${call.tool}`);
   const command = requiredText(call.input, 'command');
-  const shell = openShell(call, restriction);
   // A rule may spell out a whole line, pipes and all.
   const isSpelledOut = shell.scopes.some(({ written }) => written === command.trim() && !/[*$]/.test(written));
-  if (isSpelledOut) checkPlainRedirects(parse(command), call.cwd, restriction);
+  if (isSpelledOut) checkPlainChanges(parse(command), shell);
   else checkScript(command, shell);
 }
 
@@ -45,17 +48,18 @@ function isUnrestricted(tool: string, restriction: Restriction): boolean {
 }
 
 function openShell({ tool, cwd }: Call, restriction: Restriction): Shell {
-  const scopes = scopesOf(restriction, 'Bash', tool);
-  if (scopes.length === 0) refuse(`no rule grants ${tool}`);
-  return { restriction, scopes: prepareScopes(scopes, restriction), folders: [cwd] };
+  const scopes = prepareScopes(scopesOf(restriction, 'Bash', tool), restriction);
+  return { restriction, scopes, folders: [cwd], isPlain: false };
 }
 
 /** All of Bash can change any file, so this stops only the plain attempt to overwrite the sandbox. */
-function checkPlainRedirects(node: SyntaxNode, cwd: string, restriction: Restriction): void {
+function checkPlainChanges(node: SyntaxNode, shell: Shell): void {
+  const { restriction } = shell;
+  if (node.type === 'Command') checkProtectedOperands(wordsOf(node, shell), shell);
   if (node.type === 'Redirect' && node.operator.includes('>') && node.target) {
     const { text, kind } = toArgument(node.target, restriction.locations.home);
     const isOrdinary = process.platform === 'win32' ? !/^\/[^/]{2}/.test(text) : !/^\/(dev|proc)\//.test(text);
-    if (kind === 'literal' && isOrdinary) checkUnprotected(text, cwd, restriction);
+    if (kind === 'literal' && isOrdinary) checkUnprotected(text, restriction.locations.cwd, restriction);
   }
-  forEachChild(node, (child) => checkPlainRedirects(child, cwd, restriction));
+  forEachChild(node, (child) => checkPlainChanges(child, shell));
 }

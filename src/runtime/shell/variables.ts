@@ -1,9 +1,14 @@
 import { quote, refuse } from '../core/refusal.ts';
 import type { Shell } from './shell.ts';
 
-/** Settings that change how a program reports, never what it runs. */
-const HARMLESS =
-  /^(CI|COLUMNS|DEBUG|FORCE_COLOR|LANG|LC_[A-Z]+|NODE_ENV|NO_COLOR|PYTHONUNBUFFERED|RUST_BACKTRACE|RUST_LOG|TERM|TZ)$/;
+/** Settings that change how a program reports or what it builds for, and name nothing for it to run. */
+const HARMLESS = [
+  /^(CI|DEBUG|DEBIAN_FRONTEND|GIT_TERMINAL_PROMPT|NODE_ENV|RUST_BACKTRACE|RUST_LOG)$/,
+  /^(BLOCK_?SIZE|CHARSET|COLUMNS|LANG|LANGUAGE|LC_[A-Z]+|LINES|TERM|TIME_STYLE|TZ)$/,
+  /^((FORCE|NO|GREP)_COLOR|CLICOLOR(_FORCE)?|COLORTERM|(GCC_|GREP_|LS_?)COLORS)$/,
+  /^(PYTHON(DONTWRITEBYTECODE|UNBUFFERED)|PYTEST_(DEBUG|DISABLE_PLUGIN_AUTOLOAD))$/,
+  /^(CGO_ENABLED|GO(111MODULE|ARCH|EXPERIMENT|OS))$/,
+];
 
 const STEERING = [
   // Read by bash itself. The numeric ones evaluate what they are given, substitutions included.
@@ -17,7 +22,7 @@ const STEERING = [
 ];
 
 export function isHarmlessSetting(name: string): boolean {
-  return HARMLESS.test(name);
+  return HARMLESS.some((pattern) => pattern.test(name));
 }
 
 /** A script may keep values in variables of its own, but not set one that the shell, a program or a rule reads. */
@@ -28,4 +33,11 @@ export function checkVariable(name: string, { restriction, scopes }: Shell): voi
     !STEERING.some((pattern) => pattern.test(name)) &&
     !scopes.some(({ written }) => new RegExp(`\\$\\{?${name}\\b`).test(written));
   if (!isOwn) refuse(`setting ${quote(name)} could change what a command runs; choose another name`);
+}
+
+/** Without a Bash rule the shell serves only to read files, and the environment may hold secrets. */
+export function checkVariableUse(expansion: string, { restriction, scopes }: Shell): void {
+  const name = /\w+/.exec(expansion)?.[0] ?? '';
+  const isInherited = restriction.locations.environment[name] !== undefined && !/^(HOME|PWD)$/.test(name);
+  if (isInherited && scopes.length === 0) refuse(`no rule lets this skill read ${quote(expansion)}`);
 }

@@ -3,17 +3,17 @@ import { type Argument, UNKNOWN } from './argument.ts';
 /** Programs that only run another, each with the arguments that it may take first. */
 const WRAPPERS = new Map<string, RegExp>([
   ['builtin', /^/],
-  ['command', /^/],
-  ['nice', /^(-n -?\d+ )?/],
+  ['command', /^(-- )?/],
+  ['nice', /^(-n -?\d+ |-\d+ )?/],
   ['noglob', /^/],
   ['nohup', /^/],
   ['stdbuf', /^(-[ioe]\w+ )+/],
   ['time', /^(-p )?/],
-  ['timeout', /^((-k|-s) \w+ |--(foreground|preserve-status) )*[\d.]+[smhd]? /],
+  ['timeout', /^((-[ks] ?|--(kill-after|signal)=)\w+ |(-v|--foreground|--preserve-status) )*[\d.]+[smhd]? /],
   ['xargs', /^(-[0r] |-n ?\d+ )*/],
 ]);
 
-const WORDS_FROM_INPUT: Argument = { source: '…', text: UNKNOWN, kind: 'many' };
+export const WORDS_FROM_INPUT: Argument = { source: '…', text: UNKNOWN, kind: 'many' };
 
 /** The command that a wrapper runs, or nothing if this is no wrapper or it has a flag not known here. */
 export function unwrap([name, ...args]: Argument[]): Argument[] | undefined {
