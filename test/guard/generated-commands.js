@@ -3,6 +3,7 @@ import fc from 'fast-check';
 // No file name here has a slash that noise could turn into an absolute path, so all stays in the test's folder.
 
 const ALLOWED = ['git diff', 'git status', 'tool', 'echo', 'cat', 'true', 'head -1', 'sort', 'cd out', 'printf %s'];
+const READ_ONLY = ['git log', 'git branch', 'git tag -l', 'whoami', 'tac', 'sed s/a/b/'];
 const FORBIDDEN = ['evil', 'git push', 'git', 'toolbox', 'eval', 'sort -o stolen', 'find . -exec evil ;'];
 
 /** Each of these runs nothing as it stands, and `evil` once it is read a second time. */
@@ -34,6 +35,30 @@ const TRICKS = [
     'echo "${y:-\'$(evil)\'}"',
     'echo {Z..a}evil{Z..a}',
   ],
+];
+/** What needs no rule, and beside it the nearest forms that change something. */
+const UNLISTED = [
+  ...['git log', 'git branch', 'git tag', 'git stash list', 'git reflog', 'git remote', 'git config --get', 'git show'],
+  ...[
+    'git grep',
+    'git stash',
+    'git',
+    'sed',
+    'sed s/a/b/',
+    'tac',
+    'file',
+    'uniq',
+    'sort',
+    'find .',
+    'xargs wc',
+    'base64',
+  ],
+];
+const UNLISTED_WORDS = [
+  ...['a', 'a', 'main', 'HEAD', '--', '-l', '--list', '-v', '-n', '-1', '-p', '--oneline', '--sort', '--contains'],
+  ...['--abbrev', '--color', '--format', '--grep', '-S', '-e', '--default', '*', '"a $(echo -D)"', 'show', '-d', '-D'],
+  ...['-m', '-i', '-o', '-C', '-Oevil', '--output=stolen', '--ext-diff', '--unset', '-c', 'expire', '--all', 'add'],
+  ...["'s/a/b/w stolen'", 's/a/evil/e', "'s/[/]/b/'", 'stolen', '-delete', '-newer', 'drop'],
 ];
 const CONTEXTS = [
   ...['@ && @', '@ || @', '@; @', '@\n@', '@ | @', '@ & @', '( @\n)', '{ @\n}', '! @', 'time @', 'timeout 5 @'],
@@ -68,7 +93,10 @@ const oneOf = (items) => fc.constantFrom(...items);
 const weighted = (...pairs) => fc.oneof(...pairs.map(([weight, arbitrary]) => ({ weight, arbitrary })));
 
 const simple = fc
-  .tuple(weighted([12, oneOf(ALLOWED)], [1, oneOf(FORBIDDEN)]), fc.array(oneOf([...WORDS, ...BAIT]), { maxLength: 2 }))
+  .tuple(
+    weighted([12, oneOf(ALLOWED)], [2, oneOf(READ_ONLY)], [1, oneOf(FORBIDDEN)]),
+    fc.array(oneOf([...WORDS, ...BAIT]), { maxLength: 2 }),
+  )
   .map(([name, args]) => [name, ...args].join(' '));
 
 function script(depth) {
@@ -94,3 +122,13 @@ const insertion = fc.tuple(fc.noBias(fc.nat(1000)), oneOf(NOISE));
 export const commands = fc
   .tuple(script(2), fc.array(insertion, { maxLength: 2 }))
   .map((parts) => `x='a[$(evil)]'\n${addNoise(parts)}`);
+
+const unlisted = fc
+  .tuple(oneOf(UNLISTED), fc.array(oneOf(UNLISTED_WORDS), { maxLength: 3 }))
+  .map(([name, args]) => [name, ...args].join(' '));
+const PLAIN_CONTEXTS = ['@', 'echo a | @', 'tool "a $(@)"', 'if true; then @; fi', 'timeout 5 @', 'cd out && @'];
+
+/** Commands of the programs that need no rule, with any mix of their flags. */
+export const unlistedCommands = fc
+  .tuple(oneOf(PLAIN_CONTEXTS), unlisted)
+  .map(([context, command]) => context.replace('@', () => command));

@@ -3,6 +3,8 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import * as assert from 'uvu/assert';
 import { findLocations } from '../../src/runtime/core/locations.ts';
+import { Refusal } from '../../src/runtime/core/refusal.ts';
+import { createRestriction } from '../../src/runtime/core/restriction.ts';
 import { decide } from '../../src/runtime/decide.ts';
 
 export function temporaryFolder() {
@@ -41,6 +43,24 @@ export function createProject() {
     return decide({ tool, input, cwd }, { format: 1, allow, skillDir: 'skills/review' }, locations);
   }
   return { root, project, home, outside, judge };
+}
+
+/** The restriction of a skill in `project`, not confined unless `choices` say so. */
+export function restrictionIn(project, allow, { cwd = project, env, skillDir = 'skills/review', ...choices } = {}) {
+  const environment = { HOME: `${project}/../home`, CLAUDE_PROJECT_DIR: project, EXPORTED: '1', ...env };
+  const locations = findLocations(`${project}/.claude/hooks/skill-migrate-guard.cjs`, 'review', cwd, environment);
+  return { ...createRestriction({ format: 1, allow, skillDir }, locations), isConfined: false, ...choices };
+}
+
+/** Runs one of the guard's checks on a call. */
+export function ruleOn(check, tool, input, restriction) {
+  try {
+    check({ tool, input, cwd: restriction.locations.cwd }, restriction);
+    return { pass: true };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return { pass: false, reason: error.message, error };
+  }
 }
 
 /** Reports every row that is decided wrongly, not only the first. */

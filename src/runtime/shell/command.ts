@@ -9,7 +9,7 @@ import { PLAIN_READERS, READERS } from './readers.ts';
 import { checkReader } from './reading.ts';
 import { CONTAINER_REPORTS, REPORTS } from './reports.ts';
 import { covers } from './scopes.ts';
-import { eitherOf, foldersAfterCd, type Shell } from './shell.ts';
+import { eitherOf, foldersAfterCd, keptToProject, type Shell } from './shell.ts';
 import { checkVariable, isHarmlessSetting } from './variables.ts';
 import { unwrap } from './wrappers.ts';
 
@@ -66,11 +66,12 @@ function checkProgram(words: Argument[], shell: Shell): void {
   if (isCovered(words, shell) || hasForm(HARMLESS, name, args) || isReadOnly(name, args, shell)) return;
 
   const inner = unwrap(words);
-  const reader = READERS.get(name) ?? (shell.isPlain ? PLAIN_READERS.get(name) : undefined);
-  if (inner) {
-    const staysPlain = name !== 'xargs' || XARGS_READERS.test(inner[0]?.text ?? '');
-    checkProgram(inner, { ...shell, isPlain: shell.isPlain && staysPlain });
-  } else if (reader) checkReader(name, reader, args, shell);
+  const reader = READERS.get(name);
+  const plainReader = shell.isPlain && PLAIN_READERS.get(name);
+  const staysPlain = name !== 'xargs' || XARGS_READERS.test(inner?.[0]?.text ?? '');
+  if (inner) checkProgram(inner, staysPlain ? shell : { ...shell, isPlain: false });
+  else if (reader) checkReader(name, reader, args, shell);
+  else if (plainReader) checkReader(name, plainReader, args, keptToProject(shell));
   else if (name === 'find') checkFind(args, shell);
   else throw new UncoveredCommand(words);
 }
@@ -81,7 +82,7 @@ function isReadOnly(name: string, args: Argument[], shell: Shell): boolean {
   if (args.some(({ kind }) => kind !== 'literal')) return false;
   if (hasForm(REPORTS, name, args)) return true;
   if (shell.restriction.isConfined) return false;
-  return name === 'git' ? isReadOnlyGit(args, shell) : hasForm(CONTAINER_REPORTS, name, args);
+  return name === 'git' ? isReadOnlyGit(args, keptToProject(shell)) : hasForm(CONTAINER_REPORTS, name, args);
 }
 
 /** The rule must spell out each variable and then the program, or `pod*` would cover `pod=1 rm`. */

@@ -8,10 +8,8 @@ import { WORDS_FROM_INPUT } from './wrappers.ts';
 
 export function checkReader(name: string, reader: Reader, args: Argument[], shell: Shell): void {
   if (reader.inert && mayAccessAll(reader.access, shell.restriction)) return;
-  // Claude Code too takes on trust the names that `xargs` passes on.
-  const isTrusted = (arg: Argument) => arg === WORDS_FROM_INPUT && reader.inert && mayReadProject(reader.access, shell);
-  const written = args.filter((arg) => !isTrusted(arg));
-  const { flags, operands, lateFlags, lateValues } = parseArguments(name, reader, written);
+  const trustsNames = reader.inert && mayReadProject(reader.access, shell);
+  const { flags, operands, lateFlags, lateValues } = parseArguments(name, reader, trustsNames ? asFiles(args) : args);
 
   const hasScript = reader.script && !flags.some((flag) => /^(-e|--regexp|--files)$/.test(flag));
   const script = hasScript ? operands.shift() : undefined;
@@ -29,6 +27,13 @@ export function checkReader(name: string, reader: Reader, args: Argument[], shel
     const isStream = file.text === '-' || file.source.startsWith('<(');
     if (reader.access === WRITE || !isStream) checkFile(reader.access, file, shell);
   }
+}
+
+/** As Claude Code does, takes for files of the project whatever `*.md` matches and `xargs` passes on. */
+function asFiles(args: Argument[]): Argument[] {
+  return args
+    .filter((arg) => arg !== WORDS_FROM_INPUT)
+    .map((arg) => (arg.kind === 'glob' && /^[*?[]/.test(arg.text) ? { ...arg, text: `./${arg.text}` } : arg));
 }
 
 function isSafeScript(arg: Argument, { script }: Reader): boolean {

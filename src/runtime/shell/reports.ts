@@ -34,11 +34,12 @@ export const REPORTS: Forms = new Map([
   ['numfmt', ANY],
   ['pgrep', anyOf(/-[acfilnoPux]+|[^-\s]\S*/)],
   // BSD's `e` and `-o` can print the environment of other processes.
-  ['ps', anyOf(/[afuwx]+|-[aAefHlw]+|(-[Cpu]|--pid) [\w,]+|--(forest|no-headers|sort=\S+)/)],
+  ['ps', anyOf(/[afuwx]+|-[aAefHlw]+|(-[Cpu]|--pid) [\w,]+|--(forest|no-headers|sort=\w+)/)],
   ['python', VERSION],
   ['python3', VERSION],
   ['readlink', ANY],
   ['realpath', ANY],
+  ['rg', VERSION],
   // One substitution in a stream, without the flags that write or run.
   ['sed', /^(-[Er] )?s(\/([^\s/\\;]|\\[^\s/])*){2}\/[giI\d]*$/],
   ['seq', ANY],

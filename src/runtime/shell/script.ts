@@ -14,7 +14,7 @@ export function checkScript(source: string, shell: Shell): void {
   const splitWord = /\S\\\n\S/.exec(source)?.[0];
   if (splitWord) refuse(`put a space before the backslash in ${quote(splitWord)}`);
   const script = parse(source);
-  visit(script, { ...shell, isPlain: isPlain(script) });
+  visit(script, { ...shell, isPlain: isPlain(script, shell) });
 }
 
 function visit(node: SyntaxNode, shell: Shell): void {

@@ -32,6 +32,14 @@ export function mayReadProject(access: Access, { restriction, scopes, isPlain }:
   return access !== WRITE && isPlain && scopes.length > 0 && !isLimited;
 }
 
+/** A bare `Read` does not make Claude Code run its read-only programs on files outside the project. */
+export function keptToProject(shell: Shell): Shell {
+  const { restriction } = shell;
+  if (!mayReadProject(LIST, shell)) return shell;
+  const rules = restriction.rules.filter(({ tool }) => !LIST.tools.includes(tool));
+  return { ...shell, restriction: { ...restriction, rules } };
+}
+
 export function checkFile(access: Access, file: Argument, shell: Shell): void {
   const { restriction, folders } = shell;
   if (file.kind === 'literal' && /^\/dev\/(null|stdout|stderr)$/.test(file.text)) return;
