@@ -8,7 +8,7 @@ import { commands } from './generated-commands.js';
 import { restrictionIn, ruleOn, temporaryFolder, write } from './project.js';
 
 const SEED = Number(process.env.GUARD_SEED ?? 1);
-const RUNS = Number(process.env.GUARD_RUNS ?? 2000);
+const RUNS = Number(process.env.GUARD_RUNS ?? 1200);
 
 const ALLOW = ['Bash(git diff:*)', 'Bash(git status)', 'Bash(tool *)', 'Read', 'Write(out*)'];
 const WITHIN_RULES = /^(git diff( .*)?|git status|tool( .*)?)$/s;

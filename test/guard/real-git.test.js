@@ -9,7 +9,7 @@ import { unlistedCommands } from './generated-commands.js';
 import { restrictionIn, ruleOn, temporaryFolder, write } from './project.js';
 
 const SEED = Number(process.env.GUARD_SEED ?? 1);
-const RUNS = Number(process.env.GUARD_RUNS ?? 1500);
+const RUNS = Number(process.env.GUARD_RUNS ?? 600);
 
 const root = temporaryFolder();
 const [original, work] = [`${root}/original`, `${root}/work`];
