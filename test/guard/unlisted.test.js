@@ -35,7 +35,17 @@ table('git does not run outside the project', [TOOL], { refuses: ['git status'] 
 table('reports on the machine need no rule', [TOOL], {
   passes: ['whoami', 'ps aux | grep x', 'date -d "2 days ago" +%F', 'node -v', 'docker ps -a', "tool | sed 's/a /b/g'"],
   refuses: [
-    ...['ps axe', 'hostname x', 'date 0101', 'date --set=1', 'node -v -e 1', 'ss -K', 'docker ps -H x', 'docker rm x'],
+    ...[
+      'ps axe',
+      'hostname x',
+      'hostname ""',
+      'date 0101',
+      'date --set=1',
+      'node -v -e 1',
+      'ss -K',
+      'docker ps -H x',
+      'docker rm x',
+    ],
     ...["sed 's/a/b/w x'", 'sed s/a/b/e', "sed 's/a/b/;e'", 'sed -i s/a/b/ a', 'man -P x ls', 'printenv'],
   ],
 });
@@ -78,8 +88,24 @@ table(
   'a confined skill needs a rule for git, and reads only what it lists',
   [TOOL, 'Read(docs/**)'],
   {
-    passes: ['tool | tac', 'whoami', 'tree docs', 'cat .claude/skills/review/SKILL.md'],
-    refuses: ['git status', 'docker logs x', 'cat src/a.ts', 'sha256sum -c docs/a.md', 'tool | xargs wc'],
+    passes: [
+      'tool | jq -e .a',
+      'fd -e md . docs',
+      'tool | tac',
+      'whoami',
+      'tree docs',
+      'cat .claude/skills/review/SKILL.md',
+    ],
+    refuses: [
+      'fd -e md docs',
+      'cd docs && strings @/a',
+      'jq -e env',
+      'git status',
+      'docker logs x',
+      'cat src/a.ts',
+      'sha256sum -c docs/a.md',
+      'tool | xargs wc',
+    ],
   },
   { isConfined: true },
 );
@@ -119,8 +145,22 @@ for (const allow of [['Bash'], ['Bash(rm:*)', 'Bash(mv:*)', 'Bash(cp:*)', 'Bash(
   const ruleOnCommand = (command) => ruleOn(checkBash, 'Bash', { command }, restriction);
 
   test(`the guard's state cannot plainly be changed under ${allow.join(', ')}`, () => {
-    assertTable(ruleOnCommand, { passes: [`cp ${state}/a b`, `mv a ${outside}`, `sed 1d ${state}/a`, `rm ${state}2`] });
-    const changes = [`rm ${state}/a`, `rm -rf ${outside}`, `mv ${state} b`, `cp a ${state}/a`, `sed -i 1d ${state}/a`];
+    assertTable(ruleOnCommand, {
+      passes: [
+        `cp ${state}/a b`,
+        `mv a ${outside}`,
+        `sed 1d ${state}/a`,
+        `rm ${state}2`,
+        'cd docs && rm -r ../outside',
+      ],
+    });
+    const changes = [
+      `rm ${state}/a`,
+      `cd "$x" && rm -rf ${outside}`,
+      `mv ${state} b`,
+      `cp a ${state}/a`,
+      `sed -i 1d ${state}/a`,
+    ];
     for (const command of [...changes, `echo > ${state}/a`]) {
       assert.instance(ruleOnCommand(command).error, ProtectedRefusal, command);
     }

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { Locations } from '../core/locations.ts';
 import type { Restriction } from '../core/restriction.ts';
-import { pathWithin, realPath } from './resolve.ts';
+import { contains, pathWithin, realPath } from './resolve.ts';
 
 /** Long output, and the transcript that a background agent's output file links to. */
 const SAVED_IN_HOME = /^[^/]+\/([^/]+)\/(tool-results\/.+|subagents\/agent-\w+\.jsonl)$/;
@@ -10,8 +10,7 @@ const SAVED_IN_TEMPORARY = /\/claude(?:-\d+)?\/[^/]+\/([^/]+)\/tasks\/[\w-]+\.ou
 
 /** Whether a real path came with the skill, or holds output that Claude Code saved in this session. */
 export function isOwnFile(real: string, restriction: Restriction): boolean {
-  const isInside = (folder: string) => pathWithin(folder, real) !== undefined;
-  return ownFolders(restriction).some(isInside) || isSavedOutput(real, restriction.locations);
+  return ownFolders(restriction).some((folder) => contains(folder, real)) || isSavedOutput(real, restriction.locations);
 }
 
 function ownFolders({ skillDir, isConfined, locations }: Restriction): string[] {
@@ -19,7 +18,7 @@ function ownFolders({ skillDir, isConfined, locations }: Restriction): string[] 
   const folders = [skillDir, plugin].flatMap((folder) => (folder ? [realPath(folder)] : []));
   // A repository can be a skill or a plugin as a whole. For work inside it, that would undo every scope on Read.
   const project = realPath(locations.project);
-  return folders.filter((folder) => pathWithin(folder, project) === undefined);
+  return folders.filter((folder) => !contains(folder, project));
 }
 
 function isSavedOutput(real: string, { claudeHome, session }: Locations): boolean {

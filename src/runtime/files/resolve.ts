@@ -57,6 +57,10 @@ export function pathWithin(folder: string, file: string): string | undefined {
   return file.startsWith(prefix) ? file.slice(prefix.length).replaceAll(path.sep, '/') : undefined;
 }
 
+export function contains(folder: string, file: string): boolean {
+  return pathWithin(folder, file) !== undefined;
+}
+
 /** Reads Git Bash's `/c/…`, and refuses the spellings under which Windows opens some other file. */
 export function fromWindowsName(name: string): string {
   const native = name.replace(/^\/([a-z])(\/|$)/i, '$1:/');

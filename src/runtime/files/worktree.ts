@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Locations } from '../core/locations.ts';
-import { pathWithin, realPath } from './resolve.ts';
+import { contains, realPath } from './resolve.ts';
 
 interface Checkout {
   root: string;
@@ -20,7 +20,7 @@ export function projectFolders({ project, cwd }: Locations): string[] {
 }
 
 export function isInProject(real: string, locations: Locations): boolean {
-  return projectFolders(locations).some((folder) => pathWithin(folder, real) !== undefined);
+  return projectFolders(locations).some((folder) => contains(folder, real));
 }
 
 function checkoutOf(folder: string): Checkout | undefined {

@@ -3,7 +3,7 @@ import { type Argument, mayBeFlag, maySplit } from './argument.ts';
 import type { Shell } from './shell.ts';
 import { checkVariable } from './variables.ts';
 
-/** Programs, each with the form that its arguments must have. A space inside an argument is matched as `_`. */
+/** Programs, each with the form that its arguments must have. A space in an argument, or an empty one, reads as `_`. */
 export type Forms = Map<string, RegExp>;
 
 export const ANY = /^/;
@@ -35,7 +35,7 @@ export const HARMLESS: Forms = new Map([
 
 export function hasForm(forms: Forms, name: string, args: Argument[]): boolean {
   const form = forms.get(name);
-  const line = args.map(({ text, kind }) => (kind === 'many' ? '? ?' : text.replaceAll(' ', '_'))).join(' ');
+  const line = args.map(({ text, kind }) => (kind === 'many' ? '? ?' : text.replaceAll(' ', '_') || '_')).join(' ');
   return form?.test(line) ?? false;
 }
 

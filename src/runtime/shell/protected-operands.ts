@@ -1,20 +1,23 @@
 import path from 'node:path';
 import { ProtectedRefusal } from '../files/access.ts';
-import { pathWithin } from '../files/resolve.ts';
+import { contains } from '../files/resolve.ts';
 import type { Argument } from './argument.ts';
 import type { Shell } from './shell.ts';
 
 /** A rule for `rm` or `cp` covers any operand, so this stops the plain attempt to end the restriction with one. */
 export function checkProtectedOperands([first, ...args]: Argument[], { restriction, folders = [] }: Shell): void {
   const { removed = [], written = [] } = changesOf(path.posix.basename(first?.text ?? ''), args);
-  for (const operand of [...removed, ...written]) {
-    const changes = (file: string, guarded: string) =>
-      pathWithin(guarded, file) !== undefined || (removed.includes(operand) && pathWithin(file, guarded) !== undefined);
+  const filesOf = ({ text, kind }: Argument) => {
+    if (kind !== 'literal') return [];
+    return path.isAbsolute(text) ? [path.resolve(text)] : folders.map((folder) => path.resolve(folder, text));
+  };
 
-    for (const file of folders.map((folder) => path.resolve(folder, operand.text))) {
-      if (restriction.protectedPaths.some((guarded) => changes(file, guarded)))
-        throw new ProtectedRefusal(operand.text);
-    }
+  for (const operand of [...removed, ...written]) {
+    const isChanged = (guarded: string) =>
+      filesOf(operand).some(
+        (file) => contains(guarded, file) || (removed.includes(operand) && contains(file, guarded)),
+      );
+    if (restriction.protectedPaths.some(isChanged)) throw new ProtectedRefusal(operand.text);
   }
 }
 

@@ -9,9 +9,13 @@ export interface Reader extends Options {
   inert?: true;
   /** The first operand is no file, but a search pattern, or a program that must have this form. */
   script?: 'pattern' | RegExp;
+  /** With one of these flags, the first operand is a file after all. */
+  scriptFlags?: string[];
   /** Without an operand it reads the current folder: always, or when it has one of these flags. */
   walks?: true | string[];
   maxFiles?: number;
+  /** It takes `@name` for a file of further arguments. */
+  hasOptionFiles?: true;
 }
 
 const inert = (flags: string): Reader => ({ access: READ, inert: true, flags });
@@ -25,6 +29,7 @@ const GREP: Reader = {
   flags: `${SEARCH_FLAGS} -# -b -E -h -I -L -r -s -z -Z --color[=] --context[=] --exclude= --exclude-dir=
     --extended-regexp --include= --no-filename --recursive`,
   script: 'pattern',
+  scriptFlags: ['-e', '--regexp'],
   walks: ['-r', '--recursive'],
 };
 const ENDS = '-# -c= -n= -q -v --bytes= --lines=';
@@ -55,6 +60,7 @@ export const READERS = new Map<string, Reader>(
       flags: `${SEARCH_FLAGS} -d= -g= -I -N -s -S -t= -T= -u -U --color= --column --context= --files --glob= --heading
         --hidden --json --max-depth= --multiline --no-heading --no-ignore --smart-case --stats --type= --type-not=`,
       script: 'pattern',
+      scriptFlags: ['-e', '--regexp', '--files'],
       walks: true,
     },
     sed: { access: READ, flags: '-n --quiet', script: /^((\d+|\$)(,(\d+|\$))?[pdq];?)+$/ },
@@ -105,7 +111,7 @@ export const PLAIN_READERS = new Map<string, Reader>(
     rev: inert(''),
     sha1sum: CHECKSUM,
     sha256sum: CHECKSUM,
-    strings: inert('-a -n='),
+    strings: { ...inert('-a -n='), hasOptionFiles: true },
     tac: inert('-s='),
     tree: {
       access: LIST,

@@ -11,7 +11,7 @@ export function checkReader(name: string, reader: Reader, args: Argument[], shel
   const trustsNames = reader.inert && mayReadProject(reader.access, shell);
   const { flags, operands, lateFlags, lateValues } = parseArguments(name, reader, trustsNames ? asFiles(args) : args);
 
-  const hasScript = reader.script && !flags.some((flag) => /^(-e|--regexp|--files)$/.test(flag));
+  const hasScript = reader.script && !reader.scriptFlags?.some((flag) => flags.includes(flag));
   const script = hasScript ? operands.shift() : undefined;
   if (script && !isSafeScript(script, reader)) refuse(`no rule covers \`${name}\` with ${quote(script.source)}`);
 
@@ -24,6 +24,7 @@ export function checkReader(name: string, reader: Reader, args: Argument[], shel
   if (operands.length === 0 && walks) operands.push(literal('.'));
 
   for (const file of [...operands, ...(reader.strict ? [] : lateValues)]) {
+    if (reader.hasOptionFiles && file.text.startsWith('@')) refuse(`no rule covers \`${name}\` with a file of options`);
     const isStream = file.text === '-' || file.source.startsWith('<(');
     if (reader.access === WRITE || !isStream) checkFile(reader.access, file, shell);
   }

@@ -55,7 +55,11 @@ function openShell({ tool, cwd }: Call, restriction: Restriction): Shell {
 /** All of Bash can change any file, so this stops only the plain attempt to overwrite the sandbox. */
 function checkPlainChanges(node: SyntaxNode, shell: Shell): void {
   const { restriction } = shell;
-  if (node.type === 'Command') checkProtectedOperands(wordsOf(node, shell), shell);
+  if (node.type === 'Command') {
+    checkProtectedOperands(wordsOf(node, shell), shell);
+    // Folders are not followed here, and `cd copy && rm -r .claude` must not be taken for the project's.
+    if (node.name?.text === 'cd') shell.folders = undefined;
+  }
   if (node.type === 'Redirect' && node.operator.includes('>') && node.target) {
     const { text, kind } = toArgument(node.target, restriction.locations.home);
     const isOrdinary = process.platform === 'win32' ? !/^\/[^/]{2}/.test(text) : !/^\/(dev|proc)\//.test(text);
