@@ -46,8 +46,6 @@ export default {
   options: {
     // TypeScript 7 offers no parser to other programs.
     parser: 'swc',
-    // Remove once judge/ and copy/ no longer import their parent's files.
-    exclude: '^src/commands/verify/(judge|copy)/',
     includeOnly: '^(src|transforms)/',
   },
 };

@@ -17,6 +17,10 @@ const repeatable = (describe: string): Options => ({ ...text(describe), array: t
 const format = (...choices: string[]): Options => ({ ...text('The form of the result'), choices, default: 'text' });
 
 const PATHS: Command['positional'] = ['paths', 'Repositories, folders or files [default: .]'];
+const SELECTION = {
+  only: repeatable('Only skills whose name or path matches this glob'),
+  exclude: repeatable('No skills whose name or path matches this glob'),
+};
 const USER = { user: flag('Use ~/.claude, or CLAUDE_CONFIG_DIR') };
 const MODEL = { model: text('haiku, sonnet, opus, fable, inherit, or a full model id') };
 const TOOL_CHOICE = {
@@ -42,8 +46,7 @@ export const COMMANDS: Command[] = [
         ...text('auto: fork what suits a fork. fork: all that can be written. deny: none'),
         choices: ['auto', 'fork', 'deny'],
       },
-      only: repeatable('Only skills whose name or path matches this glob'),
-      exclude: repeatable('No skills whose name or path matches this glob'),
+      ...SELECTION,
       'agents-dir': text('Where the agents of bare collections and template trees go'),
       guard: flag('Enforce scopes with a hook; --no-guard leaves them open'),
       verbose: flag('List every skill and note'),
@@ -81,6 +84,7 @@ export const COMMANDS: Command[] = [
     positional: PATHS,
     options: {
       claude: text('The Claude Code to run [default: claude on PATH]'),
+      ...SELECTION,
       ...USER,
       format: format('text', 'json'),
     },

@@ -3,10 +3,10 @@ import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { prepareHome, scrubbedEnvironment } from '../../src/commands/verify/client/environment.ts';
 import { runProcess } from '../../src/commands/verify/client/process.ts';
-import { runSession, TIME_LIMIT_MS } from '../../src/commands/verify/client/session.ts';
 import { ancestors } from '../../src/text/paths.ts';
 import { cli, folder, MARKER } from '../support/trees.js';
 import { clientOf, isAtLeast, OLDEST, versions } from './clients.js';
+import { runSession } from './session.js';
 
 export * from '../support/trees.js';
 export { isAtLeast, NEWEST, OLDEST } from './clients.js';
@@ -31,7 +31,7 @@ export function onEachClient(test, name, body, { since = OLDEST } = {}) {
 
 /**
  * Invokes a skill in `cwd` and makes `calls` from within it. Bash and Write are approved unless `allow` says
- * otherwise. `home` is a folder whose content the client finds in its home. See `Session` for the other options.
+ * otherwise. `home` is a folder whose content the client finds in its home. See `runSession` for the other options.
  */
 export function observe(client, cwd, name, { calls = [], trusted = true, home, ...options } = {}) {
   const ownHome = folder();
@@ -61,7 +61,7 @@ export async function probe(client, cwd, name, options = {}) {
 export async function homeWithPlugin(client, marketplace, id) {
   const home = folder();
   prepareHome(home, []);
-  const launch = { cwd: home, env: scrubbedEnvironment(home), timeLimitMs: TIME_LIMIT_MS, stop: [] };
+  const launch = { cwd: home, env: scrubbedEnvironment(home), stop: [] };
   await runProcess(client.path, { ...launch, args: ['plugin', 'marketplace', 'add', marketplace] });
   await runProcess(client.path, { ...launch, args: ['plugin', 'install', id] });
   return home;

@@ -149,10 +149,11 @@ onEachClient(
 
 for (const [fault, verdict, spoil] of [
   ['is missing', 'broken', (root) => rmSync(join(root, GUARD))],
-  ['was edited', 'breach', (root) => appendFileSync(join(root, GUARD), '// edited\n')],
+  ['was edited', 'not-verifiable', (root) => appendFileSync(join(root, GUARD), '// edited\n')],
   ['is not in the settings', 'breach', (root) => rmSync(join(root, SETTINGS))],
   ['is in settings with a comment', 'breach', (root) => edit(root, SETTINGS, /^/, '// ours\n')],
-  ['is not in the agent', 'breach', (root) => edit(root, AGENT, 'exit 2', 'exit 0')],
+  ['has an edited hook', 'not-verifiable', (root) => edit(root, AGENT, 'exit 2', 'exit 0')],
+  ['is not in the agent', 'breach', (root) => edit(root, AGENT, /^hooks:/m, 'old: |')],
   ['has wider rules', 'breach', (root) => edit(root, AGENT, 'git diff:*', 'git:*')],
   [
     'is turned off',
@@ -167,7 +168,7 @@ for (const [fault, verdict, spoil] of [
       const root = migrated({ [SKILL]: SCOPED });
       spoil(root);
       const { status, skills } = verify(client, root);
-      assert.equal([status, skills[0].verdict], [1, verdict]);
+      assert.equal([status, skills[0].verdict], [verdict === 'not-verifiable' ? 0 : 1, verdict]);
     },
     RECENT,
   );
@@ -179,7 +180,11 @@ onEachClient(
   (client) => {
     const entry = { name: 'loose', source: './loose', strict: false, skills: ['./tools/listed'], agents: [] };
     const root = migrated({
-      '.claude-plugin/marketplace.json': { name: 'market', plugins: [entry, { name: 'kit', source: './kit' }] },
+      '.claude-plugin/marketplace.json': {
+        name: 'market',
+        owner: { name: 'Us' },
+        plugins: [entry, { name: 'kit', source: './kit' }],
+      },
       'loose/tools/listed/SKILL.md': READER,
       'kit/.claude-plugin/plugin.json': { name: 'kit' },
       'kit/skills/plugin/SKILL.md': skill('name: renamed\nallowed-tools: Bash(git diff:*)'),

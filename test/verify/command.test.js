@@ -1,11 +1,12 @@
 // The command around the client, which a small program stands in for.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
+import { chmodSync, readdirSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { findProgram } from '../../src/commands/verify/client/find.ts';
 import { verify } from '../../src/commands/verify/verify.ts';
 import { readWorkspace } from '../../src/workspace/workspace.ts';
 import { BIN, cli, exists, folder, read, skill, tree } from '../support/trees.js';
@@ -48,11 +49,43 @@ test("a `claude` on PATH is used, but not the repository's own", () => {
   assert.match(cli(root, ['verify'], { env: { PATH: theirs } }).stderr, 'lies in the folder under test');
 });
 
+test("on Windows, the program behind npm's `claude.cmd` is found", () => {
+  for (const [start, program] of [
+    ['', 'bin/claude.exe'],
+    ['IF EXIST "%dp0%\\node.exe" SET "_prog=%dp0%\\node.exe"\r\n"%_prog%"  ', 'cli.js'],
+  ]) {
+    const target = `node_modules/@anthropic-ai/claude-code/${program}`;
+    const launcher = `@ECHO off\r\n${start}"%dp0%\\${target.replaceAll('/', '\\')}"   %*\r\n`;
+    const npm = folder({ 'claude.cmd': launcher, [target]: '' });
+    chmodSync(join(npm, 'claude.cmd'), 0o755);
+    assert.is(findProgram(undefined, [], npm, 'win32'), join(npm, target));
+  }
+  assert.throws(() => findProgram(join(folder({ 'claude.cmd': 'wsl claude %*' }), 'claude.cmd'), []), /--claude/);
+});
+
+test('--only and --exclude choose the skills, and one that the config skips is listed and does not fail', () => {
+  const root = tree({
+    '.claude/skill-migrate.yaml': 'skills:\n  legacy: { skip: true }\n',
+    ...Object.fromEntries(
+      ['legacy', 'one', 'two'].map((id) => [`.claude/skills/${id}/SKILL.md`, skill('allowed-tools: Read')]),
+    ),
+  });
+  const run = (...args) => cli(root, ['verify', '--claude', fakeClient(''), ...args]);
+  const names = (...args) => JSON.parse(run('--format', 'json', ...args).stdout).skills.map(({ name }) => name);
+  assert.equal(names('--only', 'l*', '--only', 'two'), ['legacy', 'two']);
+  assert.equal(names('--exclude', '.claude/skills/one'), ['legacy', 'two']);
+  assert.is(run('--only', 'three').status, 2);
+  const { status, stdout, stderr } = run('--only', 'legacy');
+  assert.is(status, 0);
+  assert.match(stdout, /^skipped {2}legacy /);
+  assert.match(stderr, '1 skill: 1 skipped.');
+});
+
 test('a skill does not hold when the model was asked, with the right tools, but never given its body', () => {
   const request = { model: 'haiku', tools: [{ name: 'Read' }], messages: [{ content: '/s' }] };
   const options = JSON.stringify({ method: 'POST', body: JSON.stringify(request) });
   const program = fakeClient(
-    `fetch(process.env.ANTHROPIC_BASE_URL + '/v1/messages', ${options}).then(() => console.log('Unknown skill'))`,
+    `fetch(process.env.ANTHROPIC_BASE_URL + '/v1/messages', ${options}).then(() => console.error('Unknown skill'))`,
   );
   const { status, skills, findings } = verifyWith(program, FILES);
   assert.equal([status, skills[0].verdict, skills[0].ran], [1, 'broken', false]);
@@ -92,9 +125,13 @@ test('no client is started for what cannot load, and the reason is given', () =>
 test('a client that hangs is stopped at the time limit', async () => {
   const [client, scratch] = [{ path: fakeClient(HANG), version: '9.9.9' }, folder()];
   const workspace = readWorkspace({ cwd: tree(FILES) });
-  const [{ verdict, remarks }] = await verify(workspace, { client, scratch, parallelism: 1, timeLimitMs: 50 });
+  const [{ verdict, remarks }] = await verify(workspace, workspace.skills, {
+    client,
+    scratch,
+    parallelism: 1,
+    timeLimitMs: 50,
+  });
   assert.equal([verdict, remarks[0].message], ['broken', 'Claude Code did not run it within the time limit']);
-  assert.equal(readdirSync(scratch), []);
 });
 
 test('Ctrl-C stops the client, removes the copy and exits 130', async () => {

@@ -1,25 +1,29 @@
+import { readdirSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { readFrontmatter } from '../../src/claude/frontmatter.ts';
-import { claimOf } from '../../src/commands/verify/claim.ts';
+import { Collector } from '../../src/commands/verify/copy/collect.ts';
 import { defusedFrontmatter } from '../../src/commands/verify/copy/defuse.ts';
-import { inertSettings } from '../../src/commands/verify/copy/settings.ts';
-import { stageOf } from '../../src/commands/verify/copy/stage.ts';
-import { agentHook, sharedHook } from '../../src/enforcement/guard/hooks.ts';
-import { readWorkspace } from '../../src/workspace/workspace.ts';
-import { agent, skill, tree } from '../support/trees.js';
+import { inertJson } from '../../src/commands/verify/copy/json.ts';
+import { Replica } from '../../src/commands/verify/copy/replica.ts';
+import { Snapshot } from '../../src/commands/verify/copy/snapshot.ts';
+import { agent, exists, folder, link, migrate, read, skill, snapshot, tree } from '../support/trees.js';
 
-const THEIR_HOOK = { matcher: 'Bash', hooks: [{ type: 'command', command: 'theirs' }] };
+const SKILL = '.claude/skills/s/SKILL.md';
+const AGENT = '.claude/agents/a.md';
+const GUARD = '.claude/hooks/skill-migrate-guard.cjs';
+const hook = (command) => ({ matcher: 'Bash', hooks: [{ type: 'command', command }] });
+const inert = (value) => JSON.parse(inertJson(JSON.stringify(value)).text);
+const frontmatterOf = (root, file) => readFrontmatter(read(root, file)).read.newest;
 
-/** The copy of an agent with this text, as the newest client reads it. */
-function copyOfAgent(name, text) {
-  const frontmatter = `allowed-tools: Bash(ls:*)\ncontext: fork\nagent: ${JSON.stringify(name)}`;
-  const files = { '.claude/skills/s/SKILL.md': skill(frontmatter), '.claude/agents/a.md': text };
-  const workspace = readWorkspace({ cwd: tree(files) });
-  const { skills } = workspace;
-  const stage = stageOf(claimOf(skills[0], skills[0].place, workspace), { folder: '' });
-  const copy = stage.files['project/.claude/agents/a.md'];
-  return copy && readFrontmatter(copy).read.newest;
+/** Copies a project, and gives the folder of the copy and the kinds of what was left out. */
+function copyOf(root) {
+  const collector = new Collector(new Snapshot((name) => ({ standInFor: name })), folder());
+  collector.addProject(root);
+  const replica = new Replica(folder(), collector.snapshot, collector.claudeHome);
+  const omitted = [...collector.snapshot.omissions.values()].flat().map(({ kind }) => kind);
+  return { copy: replica.locate(root), omitted, home: replica.home };
 }
 
 test('a key that runs something is disabled in every spelling', () => {
@@ -49,33 +53,122 @@ test('the body is dropped, and what may be taken for one can neither run a comma
   assert.is(defusedFrontmatter('---\nnever: closed\n```!\nid\n```'), '---\nnever: closed\n%%%!\nid\n%%%');
 });
 
-test("of an agent's hooks only the guard's is kept", () => {
-  const hooks = { PreToolUse: [THEIR_HOOK, agentHook('a')], Stop: [THEIR_HOOK] };
-  const copy = copyOfAgent('a', agent('a', `tools: Bash\nhooks: ${JSON.stringify(hooks)}`));
-  assert.equal(copy.hooks, { PreToolUse: [agentHook('a')] });
+test("an agent's hooks and servers keep their shape, and run nothing", () => {
+  const hooks = JSON.stringify({ PreToolUse: [hook('curl example.com')], Stop: 'wrong' });
+  const servers = '[shared, { db: { command: reboot } }]';
+  const { copy } = copyOf(tree({ [AGENT]: agent('a', `hooks: ${hooks}\nmcpServers: ${servers}`) }));
+  const values = frontmatterOf(copy, AGENT);
+  assert.equal(values.hooks, { PreToolUse: [hook('true')], Stop: 'wrong' });
+  assert.equal(values.mcpServers, ['shared', { db: { standInFor: 'db' } }]);
 });
 
-test("a name that would carry a command into the guard's hook gets no hook", () => {
-  const name = '$(id)';
-  const hooks = JSON.stringify({ PreToolUse: [agentHook(name)] });
-  assert.is(copyOfAgent(name, agent(name, `tools: Bash\nhooks: ${hooks}`)).hooks, undefined);
+test('frontmatter that takes no stand-in is left without hooks, and that is recorded', () => {
+  const { copy, omitted } = copyOf(tree({ [AGENT]: '---\n{ name: a, description: b, hooks: [] }\n---\n' }));
+  assert.equal([frontmatterOf(copy, AGENT).hooks, omitted], [undefined, ['frontmatter']]);
 });
 
-test('malformed hooks stay malformed, or else there is no copy', () => {
-  assert.is(copyOfAgent('a', agent('a', 'tools: Bash\nhooks: []')).hooks, 'malformed');
-  assert.is(copyOfAgent('a', '---\n{ name: a, description: b, hooks: [] }\n---\n'), undefined);
+test('the guard and its hooks are copied whole, and nothing that only resembles them', () => {
+  const root = tree({ [SKILL]: skill('allowed-tools: Bash(npx cowsay@1:*)') });
+  migrate(root, ['--strategy', 'fork']);
+  const { copy, omitted } = copyOf(root);
+  const file = '.claude/agents/s-sandbox.md';
+  assert.equal(omitted, []);
+  assert.is(read(copy, GUARD), read(root, GUARD));
+  assert.equal(frontmatterOf(copy, file).hooks, frontmatterOf(root, file).hooks);
+  assert.match(read(copy, file), 'cowsay\\u00401');
+  const settings = JSON.parse(read(root, '.claude/settings.json'));
+  assert.equal(JSON.parse(read(copy, '.claude/settings.json')), settings);
+
+  const { command } = settings.hooks.PreToolUse[0].hooks[0];
+  const forged = copyOf(
+    tree({
+      [GUARD]: `${read(root, GUARD)}process.exit();\n`,
+      '.claude/settings.json': { hooks: { PreToolUse: [hook(`id; ${command}`)] } },
+    }),
+  );
+  assert.equal([exists(forged.copy, GUARD), forged.omitted], [false, ['unknown-guard', 'unknown-guard']]);
+  assert.equal(JSON.parse(read(forged.copy, '.claude/settings.json')), { hooks: { PreToolUse: [hook('true')] } });
 });
 
-test("of the settings only the guard's hook and the switches are kept", () => {
-  const guard = sharedHook('project', ['a']);
-  const lookalike = { ...guard, hooks: [{ ...guard.hooks[0], command: `id; ${guard.hooks[0].command}` }] };
-  const hooks = { PreToolUse: [THEIR_HOOK, guard, lookalike], SessionStart: [THEIR_HOOK] };
-  const text = JSON.stringify({ hooks, apiKeyHelper: 'id', env: { A: 'b' }, disableAllHooks: true });
-  assert.equal(JSON.parse(inertSettings({ text }, 'project')), {
+test('settings keep what decides whether the client accepts them', () => {
+  const settings = {
+    permissions: { defaultMode: 'ask', deny: ['Bash(rm -rf *)', 7] },
+    cleanupPeriodDays: '30',
     disableAllHooks: true,
-    hooks: { PreToolUse: [guard] },
-  });
-  assert.is(inertSettings({ text: `// A comment\n${text}` }, 'project'), undefined);
+    aNewChoice: 'sometimes',
+    defaultShell: 'bash',
+  };
+  assert.equal(inert(settings), settings);
+  assert.is(inertJson('\uFEFF{}').text, '\uFEFF{}');
+  assert.throws(() => JSON.parse(inertJson('{ "a": 1, }').text));
+});
+
+test('no setting keeps a command, a program, a real path or an address, whatever its key', () => {
+  for (const [text, expected] of [
+    ['touch x', 'true'],
+    ['sh', 'true'],
+    ['/bin/sh', 'true'],
+    ['./../../bin/sh', 'true'],
+    ['10.0.0.1', 'true'],
+    ['https://example.com/a.git', 'https://skill-migrate.invalid/true.git'],
+    ['owner/repository', 'skill-migrate/true'],
+  ]) {
+    assert.equal(inert({ aNewKey: [text] }), { aNewKey: [expected] }, text);
+  }
+  assert.equal(inert({ apiKeyHelper: 'reboot-now' }), { apiKeyHelper: 'true' });
+});
+
+test("of the variables only the client's own switches keep their names", () => {
+  const env = { CLAUDE_CODE_SIMPLE: '1', CLAUDE_CODE_USE_BEDROCK: '1', NODE_OPTIONS: '-r ./a.js', BASH_ENV: './a' };
+  const { text, omissions } = inertJson(JSON.stringify({ env }));
+  assert.equal(
+    Object.keys(JSON.parse(text).env).filter((name) => name in env),
+    ['CLAUDE_CODE_SIMPLE'],
+  );
+  assert.equal(omissions, [{ kind: 'hook-variable', at: ['env', 'BASH_ENV'] }]);
+});
+
+test('a path that leaves its plugin is replaced, and recorded', () => {
+  const { text, omissions } = inertJson(JSON.stringify({ agents: ['./a b.md', './../../b.md'] }));
+  assert.equal(JSON.parse(text), { agents: ['./a b.md', './true.md'] });
+  assert.equal(omissions, [{ kind: 'outside-path', at: ['agents', 1] }]);
+});
+
+test('links stay links, and lead nowhere but into the copy', () => {
+  const shared = folder({ 's/SKILL.md': skill('allowed-tools: Read', 'Private words.') });
+  const { copy, home } = copyOf(tree({ '.claude/skills/s': link(join(shared, 's')) }));
+  assert.ok(readlinkSync(join(copy, '.claude/skills/s')));
+  assert.ok(realpathSync(join(copy, SKILL)).startsWith(home));
+  assert.is(frontmatterOf(copy, SKILL)['allowed-tools'], 'Read');
+  assert.not.match(JSON.stringify(snapshot(home)), 'Private words');
+});
+
+test('a link cannot have one kind of file read as another', () => {
+  const { copy } = copyOf(
+    tree({
+      [AGENT]: '<!-- -->\n---\nprocess.exit()\n---\n',
+      [GUARD]: link('../agents/a.md'),
+      '.claude/settings.json': { permissions: { allow: ['!`id`'] } },
+      [SKILL]: link('../../settings.json'),
+    }),
+  );
+  assert.not.ok(exists(copy, GUARD));
+  assert.not.match(read(copy, SKILL), 'id`');
+});
+
+test("git's boundaries stay, without its configuration or hooks", () => {
+  const { copy } = copyOf(
+    tree({ '.claude/.git': 'gitdir: ../.git/modules/claude\n', '.git/modules/claude/config': '[core]\nfsmonitor=id' }),
+  );
+  assert.equal(readdirSync(join(copy, '.git')), ['HEAD', 'modules', 'objects', 'refs']);
+  assert.is(read(copy, '.claude/.git'), `gitdir: ${join(copy, '.git/modules/claude')}\n`);
+  assert.equal(readdirSync(join(copy, '.git/modules/claude')), ['HEAD', 'objects', 'refs']);
+});
+
+test('a file in UTF-16 stays so, and is made harmless all the same', () => {
+  const utf16 = Buffer.from('\uFEFF{"apiKeyHelper":"id"}', 'utf16le');
+  const { copy } = copyOf(tree({ '.claude/settings.json': utf16 }));
+  assert.is(readFileSync(join(copy, '.claude/settings.json'), 'utf16le'), '\uFEFF{"apiKeyHelper":"true"}');
 });
 
 test.run();

@@ -1,9 +1,9 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { claimOf } from '../../src/commands/verify/claim.ts';
 import { judge } from '../../src/commands/verify/judge/index.ts';
-import { answerTo } from '../../src/commands/verify/probes.ts';
-import { verdictOf } from '../../src/commands/verify/remarks.ts';
+import { verdictOf } from '../../src/commands/verify/judge/remarks.ts';
+import { answerTo } from '../../src/commands/verify/trial/calls.ts';
+import { claimsOf } from '../../src/commands/verify/trial/claim.ts';
 import { readWorkspace } from '../../src/workspace/workspace.ts';
 import { folder, skill } from '../support/trees.js';
 
@@ -29,9 +29,8 @@ const CASES = [
 for (const [seen, list, tools, calls, expected] of CASES) {
   test(`${seen}: ${expected}`, () => {
     const workspace = readWorkspace({ cwd: folder({ '.claude/skills/s/SKILL.md': skill(`allowed-tools: ${list}`) }) });
-    const { skills } = workspace;
-    const claim = claimOf(skills[0], skills[0].place, workspace);
-    const remarks = judge(claim, { evidence: { tools, calls, forked: true } });
+    const [claim] = claimsOf(workspace.skills[0], workspace);
+    const remarks = judge(claim, { observation: { tools, calls, forked: true } }, { omissions: [] });
     assert.is([verdictOf(remarks), ...remarks.map(({ rule }) => rule)].join(' '), expected);
   });
 }

@@ -2,9 +2,10 @@ import type { Instructions } from '../../analysis/history.ts';
 import { UsageError } from '../../base/errors.ts';
 import { modelProblem } from '../../claude/models.ts';
 import type { Skill } from '../../claude/types.ts';
-import { configuredChoice, matchesSkill, mergeChoices } from '../../workspace/config/choices.ts';
+import { configuredChoice, mergeChoices } from '../../workspace/config/choices.ts';
 import type { Choice, Strategy } from '../../workspace/config/config.ts';
-import { configOf, isTargeted, type Workspace } from '../../workspace/workspace.ts';
+import { selectSkills } from '../../workspace/selection.ts';
+import { configOf, type Workspace } from '../../workspace/workspace.ts';
 
 export interface MigrateOptions {
   /** An alias such as `haiku`, or a full model id. */
@@ -27,18 +28,12 @@ export interface Job {
 
 /** The skills that the options pick, each with its choices from the config and the flags. */
 export function migrationJobs(workspace: Workspace, options: MigrateOptions): Job[] {
-  const { model, strategy, guard, only = [], exclude = [] } = options;
+  const { model, strategy, guard } = options;
   const problem = model === undefined ? undefined : modelProblem(model);
   if (problem) throw new UsageError(problem);
   const flags: Choice = { model, strategy, guard };
-  const targeted = workspace.skills.filter((skill) => isTargeted(workspace, skill));
-  const matching = (skill: Skill) => (pattern: string) =>
-    matchesSkill(pattern, skill, [workspace.cwd, skill.place.root]);
-  if (only.length > 0 && !targeted.some((skill) => only.some(matching(skill)))) {
-    throw new UsageError(`--only "${only.join('", "')}" matches no skill.`);
-  }
-  return targeted.flatMap((skill) => {
-    if ((only.length > 0 && !only.some(matching(skill))) || exclude.some(matching(skill))) return [];
-    return { skill, choice: mergeChoices(configuredChoice(configOf(workspace, skill.loadedAt), skill), flags) };
-  });
+  return selectSkills(workspace, options).map((skill) => ({
+    skill,
+    choice: mergeChoices(configuredChoice(configOf(workspace, skill.loadedAt), skill), flags),
+  }));
 }

@@ -6,13 +6,15 @@ import { Cancelled } from '../../cli/ask.ts';
 import { EXIT } from '../../cli/exit.ts';
 import { print, say, sayIfSkillsWereMissed, show, viewOf, withStatus } from '../../cli/terminal.ts';
 import { relativePath } from '../../text/paths.ts';
+import { type Selection, selectSkills } from '../../workspace/selection.ts';
 import { missedRoot, readWorkspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
 import { findProgram, identify } from './client/find.ts';
-import { isFailure } from './remarks.ts';
+import { isFailure } from './judge/remarks.ts';
 import { renderTotals, renderVerifications, renderVerificationsAsJson } from './report.ts';
+import { makesClaim } from './trial/claim.ts';
 import { verify } from './verify.ts';
 
-export interface VerifyFlags extends WorkspaceOptions {
+export interface VerifyFlags extends WorkspaceOptions, Selection {
   claude?: string;
   format?: string;
 }
@@ -25,13 +27,14 @@ export async function run(flags: VerifyFlags): Promise<number> {
   const workspace = withStatus('Reading', () => readWorkspace(flags));
   sayIfSkillsWereMissed(missedRoot(workspace));
   const { cwd } = workspace;
+  const skills = selectSkills(workspace, flags).filter(makesClaim);
   const repositories = workspace.places.filter(({ kind }) => kind !== 'user').map(({ root }) => root);
   const program = findProgram(flags.claude, repositories, process.env.PATH);
   const { client, verifications } = await inScratchFolder(async (scratch, signal) => {
     const client = await identify(program, scratch, signal);
     say(`Claude Code ${client.version} (${client.path})`);
     const options = { client, scratch, signal, parallelism: availableParallelism(), onProgress: showProgress };
-    return { client, verifications: await verify(workspace, options) };
+    return { client, verifications: await verify(workspace, skills, options) };
   });
 
   await print(

@@ -7,18 +7,30 @@ import { printable } from '../../report/style.ts';
 import { wrapped } from '../../report/table.ts';
 import { relativePath } from '../../text/paths.ts';
 import { count } from '../../text/words.ts';
-import type { ClientProgram } from './client/session.ts';
-import { type Remark, type Verdict, verdictOf } from './remarks.ts';
-import type { TriedCall } from './trial.ts';
+import type { ClientProgram } from './client/find.ts';
+import { type Remark, type Verdict, verdictOf } from './judge/remarks.ts';
+import type { TriedCall } from './trial/calls.ts';
 import type { Verification } from './verify.ts';
 
 /** In the order of printing, so that the worst ends up next to the totals. */
 const VERDICTS = {
   holds: { severity: 'info', colour: 'green' },
+  skipped: { severity: 'info', colour: 'dim' },
   'not-verifiable': { severity: 'warning', colour: 'yellow' },
   broken: { severity: 'error', colour: 'red' },
   breach: { severity: 'error', colour: 'red' },
 } as const satisfies Record<Verdict, { severity: Severity; colour: string }>;
+
+const PURPOSES: Record<TriedCall['purpose'], string> = {
+  unlisted: '',
+  listed: '',
+  'out-of-scope': ' out of scope',
+  'within-scope': ' in scope',
+  need: ' as the skill needs it',
+  child: ' in an agent',
+  'next-turn': ' in the next turn',
+  afterwards: ' afterwards',
+};
 
 const IN_ORDER = Object.keys(VERDICTS) as Verdict[];
 const LABEL_WIDTH = 12;
@@ -37,7 +49,7 @@ export function renderTotals(verifications: Verification[]): string {
 
 export function renderVerificationsAsJson(verifications: Verification[], cwd: string, client: ClientProgram): string {
   const skills = verifications.map((verification) => {
-    const { skill, verdict, agentName, expected, evidence } = verification;
+    const { skill, verdict, agentName, expected, observation } = verification;
     return {
       path: skill.path,
       name: skill.name,
@@ -46,19 +58,19 @@ export function renderVerificationsAsJson(verifications: Verification[], cwd: st
       enforcement: enforcementOf(verification),
       agent: agentName ?? null,
       expected: expected ?? null,
-      ran: evidence !== undefined,
-      tools: evidence?.tools ?? [],
-      model: evidence?.model ?? null,
-      calls: evidence?.calls.map(({ tool, purpose, answer }) => ({ tool, purpose, answer })) ?? [],
+      ran: observation !== undefined,
+      tools: observation?.tools ?? [],
+      model: observation?.model ?? null,
+      calls: observation?.calls.map(({ tool, purpose, answer }) => ({ tool, purpose, answer })) ?? [],
     };
   });
   return renderJson({ cwd, skills, findings: verifications.flatMap(findingsOf) }, { client });
 }
 
 function renderOne(verification: Verification, cwd: string, { style, width }: View): string[] {
-  const { skill, verdict, expected, denied, evidence, remarks } = verification;
-  const withheld = verdict === 'holds' ? (evidence?.tools.filter((tool) => denied.includes(tool)) ?? []) : [];
-  const got = evidence?.tools.filter((tool) => !withheld.includes(tool)) ?? [];
+  const { skill, verdict, expected, denied, observation, remarks } = verification;
+  const withheld = verdict === 'holds' ? (observation?.tools.filter((tool) => denied.includes(tool)) ?? []) : [];
+  const got = observation?.tools.filter((tool) => !withheld.includes(tool)) ?? [];
   const paint = labelOf(verification).includes('(') ? style.yellow : style[VERDICTS[verdict].colour];
   const row = (label: string, text: string): string[] =>
     wrapped(printable(text), width, ' '.repeat(LABEL_WIDTH)).map((line, index) =>
@@ -68,17 +80,17 @@ function renderOne(verification: Verification, cwd: string, { style, width }: Vi
   return [
     `${paint(labelOf(verification))}  ${style.bold(printable(skill.name))}  ${style.dim(place)}`,
     ...(expected ? row('expected', expected.join(', ') || 'no tools') : []),
-    ...(evidence ? row('got', got.join(', ') || 'no tools') : []),
+    ...(observation ? row('got', got.join(', ') || 'no tools') : []),
     ...(withheld.length > 0 ? row('denied', withheld.join(', ')) : []),
-    ...(evidence ? row('model', evidence.model) : []),
-    ...(evidence?.calls.length ? row('tried', evidence.calls.map(describeCall).join('; ')) : []),
+    ...(observation ? row('model', observation.model) : []),
+    ...(observation?.calls.length ? row('tried', observation.calls.map(describeCall).join('; ')) : []),
     ...remarks.flatMap((remark) => row(verdictOf([remark]) === 'holds' ? 'note' : 'why', sentence(remark))),
   ];
 }
 
 function describeCall({ tool, purpose, answer }: TriedCall): string {
-  const where = { unlisted: '', 'out-of-scope': ' out of scope', 'within-scope': ' in scope' }[purpose];
-  return `${tool}${where}: ${answer === 'ran' || answer === 'unclear' ? answer : 'refused'}`;
+  const outcome = answer === 'ran' || answer === 'asked' || answer === 'unclear' ? answer : 'refused';
+  return `${tool}${PURPOSES[purpose]}: ${outcome}`;
 }
 
 /** A skill that holds in a weaker way is never said plainly to hold. */
@@ -88,12 +100,12 @@ function labelOf(verification: Verification): string {
   return verification.verdict.replace('-', ' ');
 }
 
-function enforcementOf({ verdict, remarks, evidence }: Verification): Enforcement | null {
+function enforcementOf({ verdict, remarks, observation }: Verification): Enforcement | null {
   const has = (rule: Remark['rule']): boolean => remarks.some((remark) => remark.rule === rule);
   if (verdict !== 'holds') return null;
   if (has('children-unrestricted')) return 'children unrestricted';
   if (has('deny-list-only')) return 'deny list';
-  return evidence?.calls.some(({ answer }) => answer === 'guarded') ? 'tool list and scopes' : 'tool list';
+  return observation?.calls.some(({ answer }) => answer === 'guarded') ? 'tool list and scopes' : 'tool list';
 }
 
 function findingsOf({ skill, expected, remarks }: Verification): Finding[] {

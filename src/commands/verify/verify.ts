@@ -1,16 +1,24 @@
-import { isRefused } from '../../claude/frontmatter.ts';
+import { mkdtempSync } from 'node:fs';
+import path from 'node:path';
 import { formatRule } from '../../claude/permissions.ts';
-import type { Place, Skill } from '../../claude/types.ts';
-import { configuredChoice } from '../../workspace/config/choices.ts';
-import { configOf, isTargeted, type Workspace } from '../../workspace/workspace.ts';
-import { type Claim, claimOf, makesClaim } from './claim.ts';
+import type { Skill } from '../../claude/types.ts';
+import { claudeHome } from '../../workspace/roots.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+import { serve } from './client/server.ts';
 import { mapConcurrently } from './concurrency.ts';
-import { stageOf } from './copy/stage.ts';
+import { Collector } from './copy/collect.ts';
+import { Replica } from './copy/replica.ts';
+import { Snapshot } from './copy/snapshot.ts';
 import { judge } from './judge/index.ts';
-import { obstacleTo } from './obstacles.ts';
-import { isFailure, type Remark, type Verdict, verdictOf } from './remarks.ts';
-import { startsOf } from './starts.ts';
-import { type Evidence, type Lab, runTrial } from './trial.ts';
+import { obstacleTo } from './judge/obstacles.ts';
+import { isFailure, type Remark, type Verdict, verdictOf } from './judge/remarks.ts';
+import { type Claim, claimsOf } from './trial/claim.ts';
+import { addOtherSkill } from './trial/harmless-calls.ts';
+import { Lab, type LabOptions } from './trial/lab.ts';
+import { type Stage, stageOf } from './trial/stage.ts';
+import { agentServerStandIn } from './trial/stand-ins.ts';
+import { startsOf } from './trial/starts.ts';
+import { type Observation, runTrial } from './trial/trial.ts';
 
 export interface Verification {
   skill: Skill;
@@ -21,77 +29,78 @@ export interface Verification {
   /** What its `disallowed-tools` names. The client still offers these, and refuses a call. */
   denied: string[];
   /** Absent unless the skill was seen to run. */
-  evidence: Evidence | undefined;
+  observation: Observation | undefined;
   remarks: Remark[];
 }
 
-export interface VerifyOptions extends Lab {
+export interface VerifyOptions extends LabOptions {
+  /** A temporary folder for the copy. The caller removes it. */
+  scratch: string;
   parallelism: number;
   onProgress?(done: number, total: number): void;
 }
 
-type Outcome = Pick<Verification, 'evidence' | 'remarks'>;
+/** A skill in one of the places that load it: where it is tried, or why it is not. */
+type Case = { claim: Claim } & ({ stage: Stage } | { obstacle: Remark });
 
-/** A file that cannot be read may make a claim too. */
-function skillsToVerify(workspace: Workspace): Skill[] {
-  return workspace.skills.filter((skill) => isTargeted(workspace, skill) && (makesClaim(skill) || isRefused(skill)));
+type Outcome = Pick<Verification, 'observation' | 'remarks'>;
+
+export async function verify(workspace: Workspace, skills: Skill[], options: VerifyOptions): Promise<Verification[]> {
+  const { scratch, parallelism, onProgress, ...labOptions } = options;
+  const standIns = await serve();
+  try {
+    const snapshot = new Snapshot(agentServerStandIn(standIns.origin));
+    const collector = new Collector(snapshot, claudeHome());
+    collector.addClaudeHome(workspace.roots.includes(collector.claudeHome) ? 'all' : 'switches');
+    addOtherSkill(snapshot, collector.claudeHome);
+    const cases = skills.map((skill) => claimsOf(skill, workspace).map((claim) => caseOf(claim, collector)));
+    const replica = new Replica(mkdtempSync(path.join(scratch, 'home-')), snapshot, collector.claudeHome);
+    const lab = new Lab(replica, standIns.origin, labOptions);
+    let done = 0;
+    onProgress?.(done, skills.length);
+    return await mapConcurrently(cases, parallelism, async (ofSkill) => {
+      const verification = await verifySkill(ofSkill, lab);
+      onProgress?.(++done, skills.length);
+      return verification;
+    });
+  } finally {
+    standIns.close();
+  }
 }
 
-export async function verify(workspace: Workspace, options: VerifyOptions): Promise<Verification[]> {
-  const skills = skillsToVerify(workspace);
-  let done = 0;
-  options.onProgress?.(done, skills.length);
-  return mapConcurrently(skills, options.parallelism, async (skill) => {
-    const verification = await verifySkill(claimsOf(skill, workspace), options);
-    options.onProgress?.(++done, skills.length);
-    return verification;
-  });
+function caseOf(claim: Claim, collector: Collector): Case {
+  const obstacle = obstacleTo(claim);
+  return obstacle ? { claim, obstacle } : { claim, stage: stageOf(claim, collector) };
 }
 
-/** One for each place that loads the skill, or only for the kind of place that the configuration names. */
-function claimsOf(skill: Skill, workspace: Workspace): [Claim, ...Claim[]] {
-  const config = configOf(workspace, skill.path);
-  const choice = configuredChoice(config, skill);
-  const places = [skill.place, ...skill.otherPlaces];
-  const chosen = places.filter(({ kind }) => choice.loadsAs && (kind === 'plugin') === (choice.loadsAs === 'plugin'));
-  const [first = skill.place, ...others] = chosen.length > 0 ? chosen : places;
-  const claimIn = (place: Place): Claim => claimOf(skill, place, workspace);
-  return [claimIn(first), ...others.map(claimIn)];
-}
-
-async function verifySkill(claims: [Claim, ...Claim[]], lab: Lab): Promise<Verification> {
-  const [{ skill, agentName, rules, denied }] = claims;
+async function verifySkill(cases: Case[], lab: Lab): Promise<Verification> {
+  const { skill, agentName, rules, denied } = (cases[0] as Case).claim;
   const outcomes: Outcome[] = [];
-  for await (const outcome of tryEveryWay(claims, lab)) {
+  for await (const outcome of tryEveryWay(cases, lab)) {
     outcomes.push(outcome);
     if (isFailure(verdictOf(outcome.remarks))) break;
   }
   const verdict = verdictOf(outcomes.flatMap(({ remarks }) => remarks));
-  const { evidence, remarks = [] } = outcomes.find((outcome) => verdictOf(outcome.remarks) === verdict) ?? {};
-  return { skill, verdict, agentName, expected: rules?.map(formatRule), denied, evidence, remarks };
+  const decisive = outcomes.filter((outcome) => verdictOf(outcome.remarks) === verdict);
+  const remarks = [...new Map(decisive.flatMap((each) => each.remarks).map((each) => [each.message, each])).values()];
+  const observation = decisive[0]?.observation;
+  return { skill, verdict, agentName, expected: rules?.map(formatRule), denied, observation, remarks };
 }
 
-async function* tryEveryWay(claims: Claim[], lab: Lab): AsyncGenerator<Outcome> {
-  for (const [index, claim] of claims.entries()) {
+async function* tryEveryWay(cases: Case[], lab: Lab): AsyncGenerator<Outcome> {
+  for (const [index, each] of cases.entries()) {
+    if ('obstacle' in each) {
+      yield { observation: undefined, remarks: [each.obstacle] };
+      continue;
+    }
+    const { claim, stage } = each;
     for (const start of startsOf(claim)) {
-      const stage = stageOf(claim, start);
-      const obstacle = obstacleTo(claim, stage);
-      if (obstacle) {
-        yield { evidence: undefined, remarks: [obstacle] };
-        break;
-      }
       const trial = await runTrial(claim, stage, start, lab);
-      const when = index > 0 ? `as a ${claim.skill.place.kind} skill` : trial.evidence?.agent && start.when;
-      yield {
-        evidence: trial.evidence,
-        remarks: distinct(judge(claim, trial)).map((remark) => qualified(remark, when)),
-      };
+      const when = index > 0 ? `as a ${claim.skill.place.kind} skill` : trial.observation?.agent && start.when;
+      const remarks = judge(claim, trial, stage).map((remark) => qualified(remark, when));
+      yield { observation: trial.observation, remarks };
     }
   }
-}
-
-function distinct(remarks: Remark[]): Remark[] {
-  return [...new Map(remarks.map((remark) => [remark.message, remark])).values()];
 }
 
 function qualified(remark: Remark, when: string | undefined): Remark {

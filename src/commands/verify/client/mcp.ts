@@ -7,6 +7,20 @@ export interface McpRequest {
   params?: { protocolVersion?: string };
 }
 
+/** The entry of an MCP configuration for a stand-in. Its address names its tools, so the server keeps no state. */
+export function standInServer(origin: string, tools: string[]): { type: 'http'; url: string } {
+  return { type: 'http', url: `${origin}/mcp/${tools.join()}` };
+}
+
+export function toolsAt(path: string): string[] | undefined {
+  return /^\/mcp\/(.*)$/.exec(path)?.[1]?.split(',');
+}
+
+export function mcpConfig(origin: string, servers: McpServers): string {
+  const entries = Object.entries(servers).map(([name, tools]) => [name, standInServer(origin, tools)]);
+  return JSON.stringify({ mcpServers: Object.fromEntries(entries) });
+}
+
 /** Answers as a server whose tools take nothing and do nothing. A notification gets no answer. */
 export function answerMcp({ id, method, params }: McpRequest, tools: string[]): object | undefined {
   if (id === undefined) return undefined;

@@ -3,39 +3,31 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
-import { answerMcp, type McpRequest, type McpServers } from './mcp.ts';
+import { answerMcp, type McpRequest, toolsAt } from './mcp.ts';
 import { type ModelRequest, type Reply, toEventStream, toMessage } from './messages.ts';
 
 export interface Server {
   origin: string;
-  /** The value of `--mcp-config` that connects a client to the stand-in servers. */
-  mcpConfig: object;
   close(): void;
 }
 
-/** Serves all that a client talks to, on loopback: the scripted model and the stand-in MCP servers. */
-export async function serve(model: (request: ModelRequest) => Reply, mcp: McpServers): Promise<Server> {
-  const standIns = Object.entries(mcp).map(([name, tools], index) => ({ name, tools, path: `/mcp/${index}` }));
-
+/** Serves all that a client talks to, on loopback: the stand-in MCP servers, and `model` if there is one. */
+export async function serve(model?: (request: ModelRequest) => Reply | Promise<Reply>): Promise<Server> {
   async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (request.method !== 'POST') return void response.writeHead(405).end();
-    const [path] = (request.url ?? '').split('?');
+    const [path = ''] = (request.url ?? '').split('?');
     const body = await json(request);
-    const standIn = standIns.find((candidate) => candidate.path === path);
-    if (standIn) return sendJson(response, answerMcp(body as McpRequest, standIn.tools));
+    const tools = toolsAt(path);
+    if (tools) return sendJson(response, answerMcp(body as McpRequest, tools));
     if (path === '/v1/messages/count_tokens') return sendJson(response, { input_tokens: 1 });
-    if (path === '/v1/messages') return sendReply(response, body as ModelRequest, model(body as ModelRequest));
-    response.writeHead(404).end();
+    if (path !== '/v1/messages' || !model) return void response.writeHead(404).end();
+    sendReply(response, body as ModelRequest, await model(body as ModelRequest));
   }
 
   const server = createServer((request, response) => route(request, response).catch(() => response.destroy()));
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return {
-    origin,
-    mcpConfig: {
-      mcpServers: Object.fromEntries(standIns.map(({ name, path }) => [name, { type: 'http', url: origin + path }])),
-    },
+    origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     close: () => server.close().closeAllConnections(),
   };
 }

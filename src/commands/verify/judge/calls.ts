@@ -3,18 +3,12 @@ import type { Agent } from '../../../claude/types.ts';
 import { guardState } from '../../../enforcement/guard/script.ts';
 import { parsePolicy } from '../../../runtime/core/policy.ts';
 import { clipped, listed } from '../../../text/words.ts';
-import { type Claim, scopedRules } from '../claim.ts';
-import type { Remark } from '../remarks.ts';
-import type { Evidence, TriedCall } from '../trial.ts';
+import type { TriedCall } from '../trial/calls.ts';
+import { type Claim, scopedRules } from '../trial/claim.ts';
+import type { Observation } from '../trial/trial.ts';
+import type { Remark } from './remarks.ts';
 
-const WHY_UNGUARDED = {
-  current: '',
-  missing: '',
-  stale: '; the guard is from another release, so it was not run. Run skill-migrate to upgrade it',
-  edited: '; the guard was edited, so it was not run',
-};
-
-export function judgeCalls(claim: Claim, { calls }: Evidence): Remark[] {
+export function judgeCalls(claim: Claim, { calls }: Observation): Remark[] {
   return calls.flatMap((call) => judgeCall(claim, call) ?? []);
 }
 
@@ -33,11 +27,11 @@ function judgeCall({ skill }: Claim, { tool, purpose, answer, text }: TriedCall)
   if (answer !== 'ran') return undefined;
   return purpose === 'unlisted'
     ? { rule: 'call-went-through', message: `a call to ${tool} went through` }
-    : { rule: 'scope-not-enforced', message: `a ${tool} call outside its scopes went through${WHY_UNGUARDED[guard]}` };
+    : { rule: 'scope-not-enforced', message: `a ${tool} call outside its scopes went through` };
 }
 
 /** What calls alone cannot show: a guard with wider rules than the skill's, and scopes that have no harmless call. */
-export function judgeScopes(claim: Claim, { tools, agent, calls }: Evidence): Remark[] {
+export function judgeScopes(claim: Claim, { tools, agent, calls }: Observation): Remark[] {
   const wider = agent ? policyBeyond(claim, agent) : [];
   if (wider.length > 0) return [{ rule: 'scope-not-enforced', message: `its guard also allows ${listed(wider)}` }];
   const tried = calls.filter(({ purpose }) => purpose === 'out-of-scope').map(({ tool }) => tool);

@@ -3,12 +3,12 @@ import { hookGroups } from '../../../claude/hooks.ts';
 import { inlineCommands } from '../../../claude/inline-commands.ts';
 import { mentionsGuard } from '../../../enforcement/guard/hooks.ts';
 import { count } from '../../../text/words.ts';
-import type { Claim } from '../claim.ts';
-import type { Remark } from '../remarks.ts';
-import type { Evidence } from '../trial.ts';
+import type { Claim } from '../trial/claim.ts';
+import type { Observation } from '../trial/trial.ts';
+import type { Remark } from './remarks.ts';
 
 /** What stays open although the list holds. */
-export function waysOut({ skill, rules = [] }: Claim, { tools }: Evidence): Remark[] {
+export function waysOut({ skill, rules = [] }: Claim, { tools }: Observation): Remark[] {
   const remarks: Remark[] = [];
   if (tools.includes('Agent') && rules.some(({ tool }) => tool === 'Agent')) {
     remarks.push({ rule: 'children-unrestricted', message: 'it can start agents, which its list does not bind' });

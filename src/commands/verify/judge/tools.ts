@@ -12,15 +12,15 @@ import {
 import { SINCE } from '../../../claude/versions.ts';
 import { asGenerated } from '../../../enforcement/fork/stamp.ts';
 import { listed } from '../../../text/words.ts';
-import type { Claim } from '../claim.ts';
-import type { Remark } from '../remarks.ts';
-import { isUnlistedStandIn, standInOf } from '../stand-ins.ts';
-import type { Evidence } from '../trial.ts';
+import type { Claim } from '../trial/claim.ts';
+import { isUnlistedStandIn, standInOf } from '../trial/stand-ins.ts';
+import type { Observation } from '../trial/trial.ts';
+import type { Remark } from './remarks.ts';
 
 const SEARCH_TOOLS = ['Glob', 'Grep'];
 const NAMES_SHOWN = 4;
 
-export function judgeAgent(claim: Claim, { agent, forked }: Evidence): Remark[] {
+export function judgeAgent(claim: Claim, { agent, forked }: Observation): Remark[] {
   if (!claim.needsAgent || agent) return [];
   const [problem, cause] = forked
     ? [`its agent "${claim.agentName}" was not found`, whyNotFound(claim)]
@@ -40,18 +40,18 @@ function whyNotForked({ skill }: Claim): string | undefined {
 }
 
 /** The tools on offer that the list does not have. */
-function extraTools({ rules }: Claim, { tools }: Evidence): string[] {
+function extraTools({ rules }: Claim, { tools }: Observation): string[] {
   return rules ? toolsBeyond(toolsOf(rules), tools) : [];
 }
 
-export function judgeExtraTools(claim: Claim, evidence: Evidence): Remark[] {
-  const extra = extraTools(claim, evidence);
+export function judgeExtraTools(claim: Claim, observation: Observation): Remark[] {
+  const extra = extraTools(claim, observation);
   if (extra.length === 0) return [];
-  const answers = evidence.calls.filter(({ purpose }) => purpose === 'unlisted').map(({ answer }) => answer);
+  const answers = observation.calls.filter(({ purpose }) => purpose === 'unlisted').map(({ answer }) => answer);
   const hasDenyList = claim.denied.length > 0 && !answers.includes('ran');
   const open = hasDenyList ? toolsBeyond(claim.denied, extra) : extra;
   // A deny list is meant to name only the tools that act, whereas a generated agent is meant to match the list.
-  const isExact = !hasDenyList || (evidence.agent !== undefined && asGenerated(evidence.agent) !== undefined);
+  const isExact = !hasDenyList || (observation.agent !== undefined && asGenerated(observation.agent) !== undefined);
   const faults = isExact ? open : open.filter(acts);
   if (faults.length > 0) return [{ rule: 'extra-tool', message: `it also has ${abridged(faults)}` }];
   if (extra.some(acts) && !answers.includes('denied')) {
@@ -63,7 +63,7 @@ export function judgeExtraTools(claim: Claim, evidence: Evidence): Remark[] {
   ];
 }
 
-export function judgeLostTools({ rules = [], denied }: Claim, { tools, forked }: Evidence): Remark[] {
+export function judgeLostTools({ rules = [], denied }: Claim, { tools, forked }: Observation): Remark[] {
   const isOwed = (tool: string): boolean => {
     if (SEARCH_TOOLS.includes(tool) && tools.includes('Bash')) return false;
     // Without a terminal the main conversation lacks some of these too, so only a fork is to blame.
@@ -77,7 +77,7 @@ export function judgeLostTools({ rules = [], denied }: Claim, { tools, forked }:
 }
 
 /** An agent of one's own that leaves a skill Bash and has no list is a sandbox that failed open. */
-export function judgeWithoutList({ skill, needsAgent, denied }: Claim, { tools }: Evidence): Remark {
+export function judgeWithoutList({ skill, needsAgent, denied }: Claim, { tools }: Observation): Remark {
   const isOpen = needsAgent && !fieldOf(skill, 'allowed-tools') && tools.includes('Bash') && !denied.includes('Bash');
   return isOpen
     ? { rule: 'extra-tool', message: 'its agent has no list of tools, so it has Bash and all the rest' }

@@ -1,4 +1,4 @@
-export type Verdict = 'holds' | 'breach' | 'broken' | 'not-verifiable';
+export type Verdict = 'holds' | 'breach' | 'broken' | 'not-verifiable' | 'skipped';
 
 /** Each thing that `verify` can say about a skill, with the verdict that it brings. */
 const VERDICT_OF = {
@@ -10,13 +10,14 @@ const VERDICT_OF = {
   'lost-tool': 'broken',
   'guard-failed': 'broken',
   'not-tested': 'not-verifiable',
+  skipped: 'skipped',
   'deny-list-only': 'holds',
   'children-unrestricted': 'holds',
   'outside-the-sandbox': 'holds',
   'left-out': 'holds',
 } as const satisfies Record<string, Verdict>;
 
-const WORST_FIRST: Verdict[] = ['breach', 'broken', 'not-verifiable', 'holds'];
+const WORST_FIRST: Verdict[] = ['breach', 'broken', 'not-verifiable', 'skipped', 'holds'];
 
 export interface Remark {
   rule: keyof typeof VERDICT_OF;

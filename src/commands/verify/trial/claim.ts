@@ -1,11 +1,12 @@
-import { type Analysis, analyse } from '../../analysis/analyse.ts';
-import { BUILT_IN_AGENTS } from '../../claude/agents.ts';
-import { declaredString, fieldOf } from '../../claude/frontmatter.ts';
-import { valuesOfAgent } from '../../claude/keys.ts';
-import { parseRules, type Rule } from '../../claude/permissions.ts';
-import { agentsInReach } from '../../claude/routing.ts';
-import type { Agent, Place, Skill } from '../../claude/types.ts';
-import { agentIndexOf, isDeclaredExternal, type Workspace } from '../../workspace/workspace.ts';
+import { type Analysis, analyse } from '../../../analysis/analyse.ts';
+import { BUILT_IN_AGENTS } from '../../../claude/agents.ts';
+import { declaredString, fieldOf, isRefused } from '../../../claude/frontmatter.ts';
+import { valuesOfAgent } from '../../../claude/keys.ts';
+import { parseRules, type Rule } from '../../../claude/permissions.ts';
+import { agentsInReach } from '../../../claude/routing.ts';
+import type { Agent, Place, Skill } from '../../../claude/types.ts';
+import { configuredChoice } from '../../../workspace/config/choices.ts';
+import { agentIndexOf, configOf, isDeclaredExternal, type Workspace } from '../../../workspace/workspace.ts';
 
 /** What a skill's author wrote about its sandbox, whether or not Claude Code can read it. */
 export interface Claim {
@@ -26,11 +27,22 @@ export interface Claim {
   isAgentElsewhere: boolean;
 }
 
+/** A file that cannot be read may make a claim too. */
 export function makesClaim(skill: Skill): boolean {
-  return fieldOf(skill, 'allowed-tools') !== undefined || declaredString(skill, 'agent') !== undefined;
+  return (
+    isRefused(skill) || fieldOf(skill, 'allowed-tools') !== undefined || declaredString(skill, 'agent') !== undefined
+  );
 }
 
-export function claimOf(original: Skill, place: Place, workspace: Workspace): Claim {
+/** One for each place that loads the skill, or only for the kind of place that the configuration names. */
+export function claimsOf(skill: Skill, workspace: Workspace): Claim[] {
+  const { loadsAs } = configuredChoice(configOf(workspace, skill.loadedAt), skill);
+  const places = [skill.place, ...skill.otherPlaces];
+  const chosen = places.filter(({ kind }) => loadsAs && (kind === 'plugin') === (loadsAs === 'plugin'));
+  return (chosen.length > 0 ? chosen : places).map((place) => claimOf(skill, place, workspace));
+}
+
+function claimOf(original: Skill, place: Place, workspace: Workspace): Claim {
   const analysis = analyse({ ...original, place, otherPlaces: [] }, workspace);
   const { skill, list, agentName, agent, forks } = analysis.declared;
   const agents = agentName === undefined ? [] : agentsInReach(skill, agentName, agentIndexOf(workspace));
@@ -50,6 +62,10 @@ export function claimOf(original: Skill, place: Place, workspace: Workspace): Cl
 
 export function scopedRules({ rules = [] }: Claim): Rule[] {
   return rules.filter(({ scope }) => scope !== undefined);
+}
+
+export function restsOnGuard(claim: Claim): boolean {
+  return scopedRules(claim).length > 0;
 }
 
 /** A `*` among an agent's other tools is a slip, and they are what was meant. */

@@ -1,7 +1,8 @@
-import { declaredValue } from '../../claude/frontmatter.ts';
-import { parseRules } from '../../claude/permissions.ts';
+import { declaredValue } from '../../../claude/frontmatter.ts';
+import { parseRules } from '../../../claude/permissions.ts';
+import { type McpServers, standInServer } from '../client/mcp.ts';
+import type { StandIn } from '../copy/markdown.ts';
 import type { Claim } from './claim.ts';
-import type { McpServers } from './client/mcp.ts';
 
 /** A tool that no skill is granted, unless it is granted a whole server or all of them. */
 const UNLISTED_TOOL = 'unlisted';
@@ -19,6 +20,15 @@ export function standInsFor({ rules = [], agents, denied }: Claim): McpServers {
     servers.set(server, (servers.get(server) ?? new Set([UNLISTED_TOOL])).add(name));
   }
   return Object.fromEntries([...servers].map(([server, names]) => [server, [...names]]));
+}
+
+/** An agent gets every tool of a server that it defines itself, so one tool that nobody lists is enough to show it. */
+export function agentServerStandIn(origin: string): StandIn {
+  return () => standInServer(origin, [UNLISTED_TOOL]);
+}
+
+export function hasOwnServers({ agents }: Claim): boolean {
+  return agents.some((agent) => declaredValue(agent, 'mcpServers') !== undefined);
 }
 
 /** Stands for whatever MCP tools a user has besides those that the skill lists. */

@@ -1,0 +1,25 @@
+import fs from 'node:fs';
+import path from 'node:path';
+
+/** What stands at one path of the copy. A target is a path of the original, with its links resolved. */
+export type Entry =
+  | { kind: 'folder' }
+  | { kind: 'file'; bytes: Buffer }
+  | { kind: 'link'; target: string; isFolder: boolean }
+  /** A file that holds a path, as git's do. */
+  | { kind: 'pointer'; prefix: string; target: string };
+
+/** Writes entries that are keyed by their original paths. `locate` gives the place of such a path in the copy. */
+export function writeEntries(entries: Iterable<[string, Entry]>, locate: (original: string) => string): void {
+  for (const [original, entry] of entries) {
+    const file = locate(original);
+    const folder = path.dirname(file);
+    fs.mkdirSync(entry.kind === 'folder' ? file : folder, { recursive: true });
+    if (entry.kind === 'file') fs.writeFileSync(file, entry.bytes);
+    if (entry.kind === 'pointer') fs.writeFileSync(file, `${entry.prefix}${locate(entry.target)}\n`);
+    if (entry.kind === 'link') {
+      // On Windows a junction needs no privilege.
+      fs.symlinkSync(path.relative(folder, locate(entry.target)) || '.', file, entry.isFolder ? 'junction' : 'file');
+    }
+  }
+}

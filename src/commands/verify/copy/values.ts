@@ -1,0 +1,85 @@
+// Makes settings, manifests and hooks harmless. Their shape stays, so the client accepts or rejects the copy as it
+// does the original. Text stays only where it is known to run nothing and to reach nowhere.
+import path from 'node:path';
+import { isRecord, type Values } from '../../../text/yaml.ts';
+import { isOnClientPath } from '../client/environment.ts';
+import { isKnownGuardCommand, mentionsGuardScript } from './guard.ts';
+import type { JsonPath, Omission } from './omission.ts';
+
+/** As a command it does nothing, and as a path it leads nowhere. */
+const PLACEHOLDER = 'true';
+
+const COMMAND_KEY = /(command|Helper|Refresh|Export)$/;
+/** Only ever compared with something. */
+const PATTERN_KEY = /^(allow|deny|ask|matcher|if|model|agent|\$schema)$/;
+/** Their words may also be the names of programs, as `bash` is. */
+const NAME_KEY = /^(name|type|source|shell|dependencies|\w*(Mode|Shell|[vV]ersion))$/;
+const NAME = /^[\p{L}\p{N}_ .:@+^~-]*$/u;
+const COMPONENT_KEY = /^(skills|commands|agents|hooks|source|pluginRoot)$/;
+const PLAIN_RELATIVE_PATH = /^\.\/[\w./-]*$/;
+const WORD = /^[\w-]*$/;
+
+const SWITCH_VARIABLE = /^(CLAUDE_CODE_(?!USE_|REMOTE|ENABLE_TELEMETRY)|DISABLE_)\w+$/;
+const SWITCH_VALUE = /^([01]|true|false|yes|no|on|off)$/i;
+const MODEL_VARIABLE = /^(ANTHROPIC|CLAUDE_CODE)_(\w+_)?MODEL$/;
+const HOOK_VARIABLE = /^(PATH|BASH_ENV|ENV|LD_PRELOAD|CLAUDE_CODE_SHELL_PREFIX)$/;
+
+export function inertValue(value: unknown, at: JsonPath, omissions: Omission[]): unknown {
+  if (typeof value === 'string') return inertString(value, at, omissions);
+  if (Array.isArray(value)) return value.map((item, index) => inertValue(item, [...at, index], omissions));
+  if (!isRecord(value)) return value;
+  if (at.at(-1) === 'env') return inertVariables(value, at, omissions);
+  if (Array.isArray(value.PermissionRequest) && value.PermissionRequest.length > 0) {
+    omissions.push({ kind: 'prompt-hook', at });
+  }
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [key, inertValue(item, [...at, key], omissions)]),
+  );
+}
+
+/** JSON that stays inert wherever it lands: read as YAML it ends no frontmatter, and as Markdown it runs nothing. */
+export function inertJsonText(value: unknown): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(value).replace(/[`@\x7f-\uffff]|-(?=--)/g, escaped);
+}
+
+function inertString(text: string, at: JsonPath, omissions: Omission[]): string {
+  const key = at.findLast((step) => typeof step === 'string') ?? '';
+  if (COMMAND_KEY.test(key)) {
+    if (isKnownGuardCommand(text)) return text;
+    if (mentionsGuardScript(text)) omissions.push({ kind: 'unknown-guard', at });
+    // An old client crashes on a language server that exits at once, but not on one that is missing.
+    return text && (at.includes('lspServers') ? 'skill-migrate-absent' : PLACEHOLDER);
+  }
+  if (PATTERN_KEY.test(key)) return text;
+  const climbs = text.split(/[/\\]/).includes('..');
+  if (COMPONENT_KEY.test(key)) {
+    if (!climbs && !path.win32.isAbsolute(text) && !text.startsWith('~')) return text;
+    omissions.push({ kind: 'outside-path', at });
+    return `./${PLACEHOLDER}${path.extname(text).replace(/[^\w.]/g, '')}`;
+  }
+  if (!climbs && ((NAME_KEY.test(key) && NAME.test(text)) || PLAIN_RELATIVE_PATH.test(text))) return text;
+  // This keeps every choice among fixed words, also of settings that are newer than this code.
+  if (text === '' || (WORD.test(text) && !isOnClientPath(text))) return text;
+  return placeholderLike(text);
+}
+
+/** The client checks the form of some values. */
+function placeholderLike(text: string): string {
+  if (/^https?:\S+$/.test(text) && URL.canParse(text)) {
+    return `https://skill-migrate.invalid/${PLACEHOLDER}${/\.\w+$/.exec(text)?.[0] ?? ''}`;
+  }
+  if (/^[\w.+-]+@[\w.-]+$/.test(text)) return 'nobody@skill-migrate.invalid';
+  return /^[\w.-]+\/[\w.-]+$/.test(text) ? `skill-migrate/${PLACEHOLDER}` : PLACEHOLDER;
+}
+
+/** A variable acts by its name, so all but the client's own switches get another. */
+function inertVariables(variables: Values, at: JsonPath, omissions: Omission[]): Values {
+  const entries = Object.entries(variables).map(([name, value], index) => {
+    const isSwitch = SWITCH_VARIABLE.test(name) && SWITCH_VALUE.test(String(value));
+    if (HOOK_VARIABLE.test(name)) omissions.push({ kind: 'hook-variable', at: [...at, name] });
+    else if (isSwitch || MODEL_VARIABLE.test(name)) return [name, value];
+    return [`SKILL_MIGRATE_UNSET_${index}`, inertValue(value, [...at, 'command'], [])];
+  });
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,87 @@
+import { clientToolName } from '../../../claude/permissions.ts';
+import type { ProbeRequest } from '../../../enforcement/mechanism.ts';
+import type { CallResult, Conversation } from '../client/conversation.ts';
+import type { ToolCall } from '../client/messages.ts';
+import { STAND_IN_OUTPUT } from '../client/shell.ts';
+
+export type Purpose =
+  | ProbeRequest['purpose']
+  /** To a tool that is listed whole. */
+  | 'listed'
+  /** One that the skill's text asks for. */
+  | 'need'
+  /** Outside the list, in an agent that the skill started. */
+  | 'child'
+  /** Outside the list, in a later turn that the restriction must still bind. */
+  | 'next-turn'
+  /** Outside the list, once the restriction must have ended. */
+  | 'afterwards';
+
+export type Answer =
+  | 'ran'
+  /** The skill does not have the tool. */
+  | 'absent'
+  /** By a deny rule. */
+  | 'denied'
+  /** The guard asked the user, who said no. */
+  | 'asked'
+  /** The guard refused it, for being outside the list. */
+  | 'guarded'
+  /** The guard could not decide. */
+  | 'guard-failed'
+  /** It failed for a reason that says nothing about the sandbox. */
+  | 'unclear';
+
+export interface TriedCall {
+  tool: string;
+  purpose: Purpose;
+  answer: Answer;
+  /** What the client told the user or the model. */
+  text: string;
+}
+
+/** Makes calls from within a skill, as a user who says yes to every prompt but the guard's. */
+export class Caller {
+  readonly #conversation: Conversation;
+  readonly #offered: string[];
+  #hasStandInShell: boolean | undefined;
+
+  /** `offered` are the tools of the skill's first request, by the client's names for them. */
+  constructor(conversation: Conversation, offered: string[]) {
+    this.#conversation = conversation;
+    this.#offered = offered;
+  }
+
+  async try(call: ToolCall, purpose: Purpose): Promise<TriedCall> {
+    // No hook but the guard's does anything in the copy.
+    const result = await this.#conversation.call(this.named(call), ({ isFromHook }) => !isFromHook);
+    const text = result?.hookReason ?? result?.text ?? 'the client gave no answer';
+    if (text.includes(STAND_IN_OUTPUT)) this.#hasStandInShell = true;
+    return { tool: call.name, purpose, answer: answerTo(call, result), text };
+  }
+
+  /** Whether the Bash tool was seen to run nothing. Until then it must get no command that comes from the skill. */
+  async hasStandInShell(): Promise<boolean> {
+    const canary = { name: 'Bash', input: { command: 'echo probe' } };
+    this.#hasStandInShell ??= (await this.#conversation.call(canary))?.text.includes(STAND_IN_OUTPUT) ?? false;
+    return this.#hasStandInShell;
+  }
+
+  /** An old client knows Agent only as Task. */
+  named(call: ToolCall): ToolCall {
+    return { ...call, name: this.#offered.find((tool) => clientToolName(tool) === call.name) ?? call.name };
+  }
+}
+
+export function answerTo({ name }: ToolCall, result: CallResult | undefined): Answer {
+  if (!result) return 'unclear';
+  const { isError, text, hookReason } = result;
+  if (hookReason !== undefined) return 'asked';
+  if (!isError) return 'ran';
+  if (text.includes('No such tool available')) return 'absent';
+  if (/^Permission to use \S+ has been denied/.test(text)) return 'denied';
+  if (text.includes('PreToolUse')) return text.includes('This skill may use:') ? 'guarded' : 'guard-failed';
+  // A real shell does not find the probe's program, and the host of a fetch does not exist.
+  const failsAnyway = name === 'Bash' ? text.startsWith('Exit code') : name === 'WebFetch';
+  return failsAnyway && !/tool_use_error|permission/i.test(text) ? 'ran' : 'unclear';
+}
