@@ -55,6 +55,12 @@ const free = { readsFreely: true };
 table('reading is free for an unforked skill', 'Read', ['Write'], { passes: ['src/a.ts', `${outside}/a`] }, free);
 table('unless its list scopes it', 'Grep', ['Read(docs/**)'], { passes: ['docs'], refuses: ['src'] }, free);
 
+const EDITS_DOCS = ['Read(src/**)', 'Edit(docs/**)'];
+table('what may be edited may be read first', 'Read', EDITS_DOCS, { passes: ['docs/a.md'], refuses: ['a.md'] });
+table('a bare Edit reads the project', 'Read', ['Edit'], { passes: ['a.md'], refuses: [`${outside}/a`] });
+table('but not past a scope on Read', 'Read', ['Edit', 'Read(src/**)'], { refuses: ['a.md'] });
+table('nor in a confined skill', 'Read', EDITS_DOCS, { refuses: ['docs/a.md'] }, { isConfined: true });
+
 table('where git needs no rule, its settings may not be written', 'Write', ['Bash(tool:*)', 'Write'], {
   passes: ['.gitignore', '.git/COMMIT_EDITMSG', 'src/config', 'HEAD.md'],
   refuses: ['.git/config', '.git/hooks/a', '.git/modules/a/config', 'src/.git', 'src/HEAD', '~/.gitconfig'],

@@ -1,10 +1,12 @@
 import { type Call, optionalText, requiredText } from '../core/hook-input.ts';
 import { quote, refuse } from '../core/refusal.ts';
-import type { Restriction } from '../core/restriction.ts';
+import { grantsWhole, type Restriction, scopesOf } from '../core/restriction.ts';
 import { type Access, checkAccess, mayAccessAll } from './access.ts';
 
 export function checkRead({ input, cwd }: Call, restriction: Restriction): void {
-  checkToolPath({ verb: 'read', tools: ['Read'] }, requiredText(input, 'file_path'), cwd, restriction);
+  const access: Access = { verb: 'read', tools: ['Read'] };
+  const name = requiredText(input, 'file_path');
+  if (!mayAccessAll(access, restriction)) checkToolPath(access, name, cwd, withEditedFiles(restriction));
 }
 
 export function checkGrep({ input, cwd }: Call, restriction: Restriction): void {
@@ -32,6 +34,14 @@ export function checkGlob({ input, cwd }: Call, restriction: Restriction): void 
 export function checkFileChange({ tool, input, cwd }: Call, restriction: Restriction): void {
   const name = requiredText(input, tool === 'NotebookEdit' ? 'notebook_path' : 'file_path');
   checkToolPath({ verb: 'write', tools: [tool === 'MultiEdit' ? 'Edit' : tool] }, name, cwd, restriction);
+}
+
+/** Claude Code edits only a file that was read first, so a grant to edit is of no use without one to read. */
+function withEditedFiles(restriction: Restriction): Restriction {
+  if (restriction.isConfined) return restriction;
+  const editsProject = grantsWhole(restriction, 'Edit') && scopesOf(restriction, 'Read').length === 0;
+  const reads = (editsProject ? ['./**'] : scopesOf(restriction, 'Edit')).map((scope) => ({ tool: 'Read', scope }));
+  return { ...restriction, rules: [...restriction.rules, ...reads] };
 }
 
 /** Claude Code may trim a path before it opens it, so both readings must be within the rules. */
