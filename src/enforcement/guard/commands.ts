@@ -1,0 +1,39 @@
+// Every hook tells the guard's shell file which hook it is, and reads it in: a second shell would double the cost.
+// That file always exits, so what follows it in a command runs only if the file is missing or broken.
+import { climbTo, ownCommand } from '../../runtime/policy/own-hook.ts';
+import { SCRIPT_PATH, SHELL_PATH } from '../../runtime/policy/paths.ts';
+import { isReleasedCommand } from './format-1.ts';
+
+const BASES = {
+  project: '$CLAUDE_PROJECT_DIR/.claude',
+  home: '${CLAUDE_CONFIG_DIR:-$HOME/.claude}',
+  plugin: '${CLAUDE_PLUGIN_ROOT}',
+};
+
+/** Where shared hooks stand: a project's settings, those of the Claude home, or a plugin's `hooks.json`. */
+export type Wire = keyof typeof BASES;
+
+export function sharedCommand(wire: Wire): string {
+  return `set -- ${wire} "${BASES[wire]}"; command . "$2/${SHELL_PATH}"; node "$2/${SCRIPT_PATH}" --hook "$@"`;
+}
+
+/** It names the agent, since the oldest clients do not. */
+export function agentCommand(name: string): string {
+  const file = `agents/${name}.md`;
+  const find = `${climbTo(file)}; d=$d/.claude; [ -f "$d/${file}" ] || d=${BASES.home}`;
+  return `${find}; set -- agent "$d" ${name}; command . "$2/${SHELL_PATH}"; exit 2`;
+}
+
+/** Whether a command runs the guard or once did, as written or edited. */
+export function namesGuard(command: unknown): boolean {
+  return typeof command === 'string' && (command.includes(SCRIPT_PATH) || command.includes(SHELL_PATH));
+}
+
+/** Whether a command is exactly as this release or 0.1.0 writes it, so that it runs nothing but the guard. */
+export function isGuardCommand(command: string): boolean {
+  const agent = /\/agents\/([\w.:-]+)\.md"/.exec(command)?.[1];
+  const commandFile = /\/(commands\/[\w./-]+\.md)"/.exec(command)?.[1];
+  const wires = Object.keys(BASES) as Wire[];
+  const ours = [...wires.map(sharedCommand), ownCommand(commandFile), ...(agent ? [agentCommand(agent)] : [])];
+  return ours.includes(command) || isReleasedCommand(command);
+}
