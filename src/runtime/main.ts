@@ -1,9 +1,12 @@
 import { readFileSync, writeSync } from 'node:fs';
 import { agentOf, parseCall, parseHookInput } from './core/hook-input.ts';
 import { findLocations } from './core/locations.ts';
-import { parsePolicy } from './core/policy.ts';
 import { refuse } from './core/refusal.ts';
 import { decide, type Ruling } from './decide.ts';
+import { handleEvent } from './events.ts';
+import { createContext } from './hook/context.ts';
+import { parseAgentPolicy } from './policy/agent.ts';
+import { MARKERS } from './policy/markers.ts';
 
 // Plain descriptors: `process.stdout` would load Node's streams, which costs more than the whole decision.
 const STDIN = 0;
@@ -11,36 +14,45 @@ const STDOUT = 1;
 const STDERR = 2;
 const EXIT_BLOCK = 2;
 
-function judge(guard: string, agentArgument: string | undefined): Ruling {
+const causeOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** Prints JSON for Claude Code. On failure it prints `!` and the cause, which the shell puts into JSON of its own. */
+function answerHook(args: string[]): void {
+  try {
+    const input = parseHookInput(readFileSync(STDIN, 'utf8'));
+    writeSync(STDOUT, JSON.stringify(handleEvent(createContext(args, input, process.env))));
+  } catch (error) {
+    process.exitCode = 1;
+    writeSync(STDOUT, `!${causeOf(error).slice(0, 300).replace(/["\\\p{Cc}]/gu, ' ')}`);
+  }
+}
+
+/** The hooks of release 0.1.0 refuse unless the script prints `pass`. */
+function answerReleasedHook(guard: string, agent: string | undefined): void {
+  const refuseCall = (reason: string): void => {
+    process.exitCode = EXIT_BLOCK;
+    writeSync(STDERR, `${reason}\n`);
+  };
+  try {
+    const ruling = judgeAgent(guard, agent);
+    if (ruling.pass) writeSync(STDOUT, 'pass');
+    else refuseCall(`${ruling.reason} ${MARKERS.outside}`);
+  } catch (error) {
+    refuseCall(`The skill's guard cannot check this call: ${causeOf(error)}. Stop and tell the user. ${MARKERS.failed}`);
+  }
+}
+
+function judgeAgent(guard: string, agentArgument: string | undefined): Ruling {
   const input = parseHookInput(readFileSync(STDIN, 'utf8'));
   const agent = agentOf(input, agentArgument);
   if (agent === undefined) return { pass: true };
 
   const call = parseCall(input);
   const locations = findLocations(guard, agent, call.cwd, process.env);
-  const policy = parsePolicy(readFileSync(locations.agent, 'utf8'));
+  const policy = parseAgentPolicy(readFileSync(locations.agent, 'utf8'))?.value;
   return decide(call, policy ?? refuse(`${locations.agent} holds no policy that this guard can read`), locations);
 }
 
-function failClosed(error: unknown): Ruling {
-  const cause = error instanceof Error ? error.message : String(error);
-  return { pass: false, reason: `The skill's guard cannot check this call: ${cause}. Stop and tell the user.` };
-}
-
-function main([, guard = '', agentArgument]: string[]): void {
-  let ruling: Ruling;
-  try {
-    ruling = judge(guard, agentArgument);
-  } catch (error) {
-    ruling = failClosed(error);
-  }
-
-  if (ruling.pass) {
-    writeSync(STDOUT, 'pass');
-  } else {
-    process.exitCode = EXIT_BLOCK;
-    writeSync(STDERR, `${ruling.reason}\n`);
-  }
-}
-
-main(process.argv);
+const [, guard = '', first, ...rest] = process.argv;
+if (first === '--hook') answerHook(rest);
+else answerReleasedHook(guard, first);

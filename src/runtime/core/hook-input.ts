@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { quote, refuse } from './refusal.ts';
 
-type Fields = Record<string, unknown>;
+export type Fields = Record<string, unknown>;
 
 /** One use of a tool, as Claude Code describes it to a PreToolUse hook. */
 export interface Call {
@@ -40,6 +40,6 @@ export function optionalText(fields: Fields, key: string): string | undefined {
   return value === undefined || typeof value === 'string' ? value : refuse(`\`${key}\` is not text`);
 }
 
-function isObject(value: unknown): value is Fields {
+export function isObject(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -23,7 +23,6 @@ export interface Locations {
 
 export function findLocations(guard: string, agentName: string, cwd: string, environment: Environment): Locations {
   const base = path.resolve(guard, '..', '..');
-  const home = environment.HOME && process.platform !== 'win32' ? environment.HOME : homedir();
   return {
     guard: path.resolve(guard),
     agent: path.join(base, 'agents', `${agentName}.md`),
@@ -31,8 +30,16 @@ export function findLocations(guard: string, agentName: string, cwd: string, env
     project: path.resolve(environment.CLAUDE_PROJECT_DIR || cwd),
     cwd,
     session: environment.CLAUDE_CODE_SESSION_ID,
-    home,
-    claudeHome: path.resolve(environment.CLAUDE_CONFIG_DIR || path.join(home, '.claude')),
+    home: findHome(environment),
+    claudeHome: findClaudeHome(environment),
     environment,
   };
+}
+
+export function findClaudeHome(environment: Environment): string {
+  return path.resolve(environment.CLAUDE_CONFIG_DIR || path.join(findHome(environment), '.claude'));
+}
+
+function findHome({ HOME }: Environment): string {
+  return HOME && process.platform !== 'win32' ? HOME : homedir();
 }

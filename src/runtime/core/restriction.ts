@@ -1,6 +1,11 @@
 import path from 'node:path';
 import type { Locations } from './locations.ts';
-import type { Policy } from './policy.ts';
+
+/** The part of a policy that says what may be called. */
+export interface Rules {
+  allow: string[];
+  skillDir?: string;
+}
 
 /** A policy, read and put in its place. */
 export interface Restriction {
@@ -22,7 +27,7 @@ interface Rule {
 
 export const FOLDER_VARIABLE = /\$\{(CLAUDE_(?:SKILL_DIR|PROJECT_DIR|PLUGIN_ROOT|PLUGIN_DATA))\}/g;
 
-export function createRestriction(policy: Policy, locations: Locations): Restriction {
+export function createRestriction(policy: Rules, locations: Locations): Restriction {
   const skillDir = policy.skillDir === undefined ? undefined : path.resolve(locations.base, policy.skillDir);
   const protectedPaths = [locations.guard, locations.agent, ...(skillDir ? [path.join(skillDir, 'SKILL.md')] : [])];
   const rules = policy.allow.map(parseRule);
