@@ -15,6 +15,14 @@ const GUARD_LIBRARIES = {
   ignore: { contents: "module.exports = require('ignore')", use: '(options) => load_ignore()(options)' },
 };
 
+const GUARD_NOTICE = `// @generated: checks the tool calls of restricted skills. skill-migrate replaces this file unless it is edited.
+/* eslint-disable */
+// biome-ignore-all lint: generated
+// biome-ignore-all format: generated
+// biome-ignore-all assist: generated
+// prettier-ignore
+`;
+
 process.chdir(import.meta.dirname);
 prepareGlobalGitInstall();
 const { build } = await import('esbuild');
@@ -22,6 +30,7 @@ const { build } = await import('esbuild');
 fs.rmSync('dist', { recursive: true, force: true });
 const [guard, ...programs] = await Promise.all([buildGuard(), buildProgram(), buildMarkdown()]);
 fs.writeFileSync('dist/guard.cjs', guard);
+fs.writeFileSync('dist/guard.sh', buildGuardShell());
 fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(...programs));
 if (process.argv.includes('--package')) compile('--declaration --emitDeclarationOnly --outDir dist/types');
 // c8 takes every line of a bundle for covered.
@@ -61,14 +70,21 @@ async function buildGuard() {
     entryPoints: ['src/runtime/main.ts'],
     external: Object.keys(GUARD_LIBRARIES),
   });
-  let code = `// Holds the tool calls of sandboxed skills to their scopes. skill-migrate replaces this file unless it is edited.\n${own.outputFiles[0].text}`;
+  let code = own.outputFiles[0].text;
   for (const [name, { contents, use }] of Object.entries(GUARD_LIBRARIES)) {
     const library = await build({ ...options, stdin: { contents, resolveDir: '.' }, minify: true, lineLimit: 160 });
     const body = `if (load_${name}.exports) return load_${name}.exports;\nconst module = {};\n${library.outputFiles[0].text}`;
     code = code.replaceAll(`require("${name}")`, use);
     code += `\n/*\n${notices(library)}*/\nfunction load_${name}() {\n${body}return (load_${name}.exports = module.exports);\n}\n`;
   }
-  return code.replace(/\r|[ \t]+$/gm, '');
+  // Prettier leaves only one statement alone, so the whole script is one block.
+  return `${GUARD_NOTICE}{\n(() => {\n${code}})();\n}\n`.replace(/\r|[ \t]+$/gm, '');
+}
+
+/** A shell takes the carriage return that git may add for part of a command, unless the line ends in a comment. */
+function buildGuardShell() {
+  const lines = fs.readFileSync('src/runtime/guard.sh', 'utf8').trimEnd().split(/\r?\n/);
+  return lines.map((line) => (line.trimStart().startsWith('#') ? `${line}\n` : `${line && `${line} `}#\n`)).join('');
 }
 
 function notices(...builds) {

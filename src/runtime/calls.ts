@@ -58,7 +58,9 @@ function bindingsInForce(context: Context): Binding[] {
   const { input, thread, folder } = context;
   const stored = bindingsOf(readState(folder), thread);
   const startingCall =
-    thread !== MAIN && stored.length > 0 ? startingCallOf(optionalText(input, 'transcript_path') ?? '', thread) : undefined;
+    thread !== MAIN && stored.length > 0
+      ? startingCallOf(optionalText(input, 'transcript_path') ?? '', thread)
+      : undefined;
   const bindings = confirmed(stored, startingCall);
   // A fork is its caller's callee. An agent that was started by name adds nothing to the list that binds it.
   const own = agentBinding(context, startingCall ? thread : chainOf(context, bindings));
@@ -80,12 +82,18 @@ function record(context: Context, call: Call, callers: Binding[], called: Bindin
   const id = optionalText(input, 'tool_use_id') ?? '';
   const spawns = STARTS_AGENTS.includes(call.tool) && (callers.some(bindsChildren) || called.length > 0);
   const outlasts = thread === MAIN && callers.length > 0 && MAY_OUTLAST_TURN.includes(call.tool);
-  const scheduled = SCHEDULES.includes(call.tool) && callers.length > 0 ? optionalText(call.input, 'prompt') : undefined;
+  const scheduled =
+    SCHEDULES.includes(call.tool) && callers.length > 0 ? optionalText(call.input, 'prompt') : undefined;
   if (!spawns && !outlasts && !scheduled) return;
   updateState(context.folder, (state) => {
     if (spawns) noteSpawn(state, id, callers, called);
     if (outlasts) noteWork(state, id);
     if (scheduled) noteSchedule(state, scheduled);
-    if (startsNow) bind(state, thread, called.filter(({ forksTo }) => !forksTo));
+    if (startsNow)
+      bind(
+        state,
+        thread,
+        called.filter(({ forksTo }) => !forksTo),
+      );
   });
 }

@@ -44,7 +44,10 @@ export function takesScopes(tool: string): boolean {
 export function findRefusal(call: Call, restriction: Restriction): Refusal | undefined {
   if (FREE_TOOLS.includes(call.tool)) return undefined;
   try {
-    (CHECKS.get(call.tool) ?? checkListed)(call, isGranted(call, restriction) ? withTool(call.tool, restriction) : restriction);
+    (CHECKS.get(call.tool) ?? checkListed)(
+      call,
+      isGranted(call, restriction) ? withTool(call.tool, restriction) : restriction,
+    );
     return undefined;
   } catch (error) {
     if (error instanceof Refusal) return error;
@@ -57,7 +60,10 @@ export function decide(call: Call, policy: Rules, locations: Locations): Ruling 
   const restriction = createRestriction(policy, locations);
   const refusal = takesScopes(call.tool) ? findRefusal(call, restriction) : undefined;
   if (!refusal) return { pass: true };
-  return { pass: false, reason: `Refused: ${refusal.message}.\nThis skill may use: ${listRules(policy, restriction)}.` };
+  return {
+    pass: false,
+    reason: `Refused: ${refusal.message}.\nThis skill may use: ${listRules(policy, restriction)}.`,
+  };
 }
 
 export function listRules({ allow }: Rules, restriction: Restriction): string {
@@ -67,7 +73,8 @@ export function listRules({ allow }: Rules, restriction: Restriction): string {
 
 /** The name of an MCP server covers its tools. */
 function checkListed({ tool }: Call, { rules }: Restriction): void {
-  const covers = (name: string) => wildcardMatches(name, tool) || (/^mcp__./.test(name) && wildcardMatches(`${name}__*`, tool));
+  const covers = (name: string) =>
+    wildcardMatches(name, tool) || (/^mcp__./.test(name) && wildcardMatches(`${name}__*`, tool));
   if (!rules.some((rule) => covers(rule.tool.replace(/\(.*/s, '')))) refuse(`${tool} is not listed`);
 }
 

@@ -40,7 +40,11 @@ function joinLate(context: Context, name: string): void {
 
 function onTypedSkill(context: Context): Objection | undefined {
   const { input } = context;
-  const found = policiesFor(context, requiredText(input, 'command_name'), optionalText(input, 'command_source') ?? 'unknown');
+  const found = policiesFor(
+    context,
+    requiredText(input, 'command_name'),
+    optionalText(input, 'command_source') ?? 'unknown',
+  );
   return startTyped(context, found, optionalText(input, 'command_args') ?? '');
 }
 

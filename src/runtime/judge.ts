@@ -13,7 +13,9 @@ import type { Binding } from './session/state.ts';
 /** Every chain of skills on the thread must allow the call. */
 export function judge(context: Context, call: Call, bindings: Binding[]): Objection | undefined {
   if (FREE_TOOLS.includes(call.tool)) return undefined;
-  const chains = [...new Set(bindings.map(({ chain }) => chain))].map((id) => bindings.filter(({ chain }) => chain === id));
+  const chains = [...new Set(bindings.map(({ chain }) => chain))].map((id) =>
+    bindings.filter(({ chain }) => chain === id),
+  );
   return strictest(chains.flatMap(poolsOf).map((pool) => judgePool(context, call, pool)));
 }
 
@@ -37,15 +39,24 @@ function judgePool(context: Context, call: Call, pool: Binding[]): Objection | u
   const objections = pool.map((binding) => {
     if (binding.failure) return failed(binding);
     const rules = { allow: [...new Set([...binding.allow, ...shared])], skillDir: binding.skillDir };
-    const refusalUnder = (allow: string[]) => findRefusal(call, restrictionOf(context, call, { ...binding, allow }, pool));
+    const refusalUnder = (allow: string[]) =>
+      findRefusal(call, restrictionOf(context, call, { ...binding, allow }, pool));
     const refusal = refusalUnder(binding.allow) && refusalUnder(rules.allow);
     if (refusal instanceof ProtectedRefusal) return protectedPath(binding, refusal.message);
-    return refusal && outside(binding, refusal.message, action, listRules(rules, restrictionOf(context, call, binding, pool)));
+    return (
+      refusal &&
+      outside(binding, refusal.message, action, listRules(rules, restrictionOf(context, call, binding, pool)))
+    );
   });
   return objections.includes(undefined) ? undefined : strictest(objections.toReversed());
 }
 
-function restrictionOf({ input, environment, folder }: Context, call: Call, binding: Binding, pool: Binding[]): Restriction {
+function restrictionOf(
+  { input, environment, folder }: Context,
+  call: Call,
+  binding: Binding,
+  pool: Binding[],
+): Restriction {
   const { base, confined = false, isAgent, pluginRoot, pluginData } = binding;
   // The hook that asks may be another plugin's.
   const own = { ...environment, CLAUDE_PLUGIN_ROOT: pluginRoot, CLAUDE_PLUGIN_DATA: pluginData };

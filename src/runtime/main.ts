@@ -23,7 +23,12 @@ function answerHook(args: string[]): void {
     writeSync(STDOUT, JSON.stringify(handleEvent(createContext(args, input, process.env))));
   } catch (error) {
     process.exitCode = 1;
-    writeSync(STDOUT, `!${causeOf(error).slice(0, 300).replace(/["\\\p{Cc}]/gu, ' ')}`);
+    writeSync(
+      STDOUT,
+      `!${causeOf(error)
+        .slice(0, 300)
+        .replace(/["\\\p{Cc}]/gu, ' ')}`,
+    );
   }
 }
 
@@ -38,7 +43,9 @@ function answerReleasedHook(guard: string, agent: string | undefined): void {
     if (ruling.pass) writeSync(STDOUT, 'pass');
     else refuseCall(`${ruling.reason} ${MARKERS.outside}`);
   } catch (error) {
-    refuseCall(`The skill's guard cannot check this call: ${causeOf(error)}. Stop and tell the user. ${MARKERS.failed}`);
+    refuseCall(
+      `The skill's guard cannot check this call: ${causeOf(error)}. Stop and tell the user. ${MARKERS.failed}`,
+    );
   }
 }
 

@@ -25,11 +25,18 @@ export function whyNotStart({ turn }: Context, found: Found, args: string): Obje
   const texts = found.files.flatMap((file) => readText(file) ?? []);
   if (texts.length === 0) return refusal('failed', 'the guard cannot find its file, to see what it would run');
   // Arguments are put into the text before its commands are run.
-  if (/!`|```!/.test(args)) return refusal('unaccepted', 'its arguments hold a command that would run outside the guard');
+  if (/!`|```!/.test(args))
+    return refusal('unaccepted', 'its arguments hold a command that would run outside the guard');
   const accepted = new Map(Object.entries(found.terms.accepted ?? {})).get(found.name) ?? [];
   const code = texts.flatMap(listUnguardedCode).find(({ fingerprint }) => !accepted.includes(fingerprint));
   const review = `skill-migrate sandbox ${name}${found.pluginRoot ? ' --user' : ''}`;
-  return code && refusal('unaccepted', `line ${code.line} would run ${quote(code.text)} outside the guard. To accept that, run "${review}"`);
+  return (
+    code &&
+    refusal(
+      'unaccepted',
+      `line ${code.line} would run ${quote(code.text)} outside the guard. To accept that, run "${review}"`,
+    )
+  );
 }
 
 /** For a skill that the model starts. A fork binds only itself. */

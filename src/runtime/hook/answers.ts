@@ -20,7 +20,8 @@ export function answerTo(event: string, objection: Objection): object {
 
 export function outside(binding: Binding, cause: string, action: Objection['action'], rules: string): Objection {
   const { name, confined, isFormat1 } = binding;
-  const widen = confined && !isFormat1 ? 'run "skill-migrate sandbox" again' : 'add it to allowed-tools and run skill-migrate';
+  const widen =
+    confined && !isFormat1 ? 'run "skill-migrate sandbox" again' : 'add it to allowed-tools and run skill-migrate';
   const list = rules.length > LONGEST_LIST ? `${rules.slice(0, LONGEST_LIST)}…` : rules;
   const lines = [
     `${action === 'ask' ? 'Outside' : 'Refused: outside'} the list of the skill "${name}": ${cause}.`,
@@ -31,12 +32,20 @@ export function outside(binding: Binding, cause: string, action: Objection['acti
 }
 
 export function protectedPath(binding: Binding, cause: string): Objection {
-  return { action: 'refuse', marker: 'outside', text: `Refused for the skill "${binding.name}": ${cause}. ${howToEnd(binding)}` };
+  return {
+    action: 'refuse',
+    marker: 'outside',
+    text: `Refused for the skill "${binding.name}": ${cause}. ${howToEnd(binding)}`,
+  };
 }
 
 export function failed(binding: Binding): Objection {
   const text = `The guard cannot check this call of the skill "${binding.name}": ${binding.failure}.`;
-  return { action: binding.outside, marker: 'failed', text: `${text}\nRun skill-migrate to mend it. ${howToEnd(binding)}` };
+  return {
+    action: binding.outside,
+    marker: 'failed',
+    text: `${text}\nRun skill-migrate to mend it. ${howToEnd(binding)}`,
+  };
 }
 
 function howToEnd({ isAgent }: Binding): string {

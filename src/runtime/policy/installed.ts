@@ -37,7 +37,9 @@ export function installedSkills(claudeHome: string, plugin: string): InstalledSk
     if (entryName !== plugin && !roots.some((root) => manifestOf(root).name === plugin)) return [];
 
     const { installLocation = '', source } = marketplaces[marketplace] ?? {};
-    const listing = readRecord<{ plugins: Manifest[] }>(path.join(installLocation, '.claude-plugin', 'marketplace.json'));
+    const listing = readRecord<{ plugins: Manifest[] }>(
+      path.join(installLocation, '.claude-plugin', 'marketplace.json'),
+    );
     const entry = listing.plugins?.find(({ name }) => name === entryName);
     const isLocal = source?.source === 'directory' || source?.source === 'file';
     if (isLocal && typeof entry?.source === 'string') roots.unshift(path.resolve(installLocation, entry.source));

@@ -37,7 +37,8 @@ export function findInstalled(home: string, spelling: string, isCanonical: boole
     const short = spelling.startsWith(`${plugin}:`) ? spelling.slice(plugin.length + 1) : undefined;
     if (isCanonical && short === undefined) return [];
     const skills = installedSkills(home, plugin);
-    const isAlias = (file: string) => [short ?? spelling, spelling].includes(frontmatterText(readText(file) ?? '', 'name') ?? '');
+    const isAlias = (file: string) =>
+      [short ?? spelling, spelling].includes(frontmatterText(readText(file) ?? '', 'name') ?? '');
     const exact = skills.filter(({ name }) => name === short);
     const matches = exact.length > 0 ? exact : skills.filter(({ file }) => isAlias(file));
     // A skill whose file cannot be found is still covered by its name.

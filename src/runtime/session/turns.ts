@@ -69,5 +69,7 @@ export function endSession(state: State): void {
 function outlasting(state: State, turn?: string): Binding[] {
   const bindings = bindingsOf(state, MAIN);
   const inDialogue = bindings.filter(({ lasts }) => lasts !== 'turn' && state.isQuestionOpen).map(({ chain }) => chain);
-  return bindings.filter(({ began, lasts, chain }) => began === turn || lasts === 'session' || inDialogue.includes(chain));
+  return bindings.filter(
+    ({ began, lasts, chain }) => began === turn || lasts === 'session' || inDialogue.includes(chain),
+  );
 }

@@ -1,0 +1,164 @@
+// Who is restricted, however the skill starts.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { CONFINED, installGuard, LIST, skillText } from '../guard/wiring.js';
+import { call, run, signal, startAgent, talk, touch, useSkill } from './conversation.js';
+import { exists, folder, guardedProject, onGuardClients, put } from './guarded.js';
+
+const PROBES = [run('git status'), run('grep -r review .claude/skills'), touch()];
+const RESTRICTED = ['ran', 'ran', 'outside'];
+
+onGuardClients(test, 'listed calls run unasked, others ask and name the skill, and a yes runs them', async (client) => {
+  const root = guardedProject({ review: {} });
+  const write = (name) => call('Write', { file_path: join(root, name), content: '' });
+  const { outcomes, prompts } = await talk(client, root, {
+    turns: ['/review {{skill}}', '{{after}}'],
+    scripts: { skill: [...PROBES, write('yes'), write('no')], after: [touch()] },
+    answer: ({ input }) => !input.file_path?.endsWith('no'),
+  });
+  assert.equal(outcomes, { skill: ['ran', 'ran', 'ran', 'ran', 'declined'], after: ['ran'] });
+  assert.equal(
+    prompts.map(({ tool_name }) => tool_name),
+    ['Bash', 'Write', 'Write'],
+  );
+  for (const prompt of prompts) assert.match(prompt.decision_reason, /"review"[\s\S]*release skill/);
+  assert.equal(
+    ['made', 'yes', 'no'].map((file) => exists(root, file)),
+    [true, true, false],
+  );
+});
+
+const STARTS = {
+  'at the root': {},
+  'from a subfolder': { below: 'src/deep' },
+  'in an untrusted folder': { trusted: false },
+  'from an untrusted subfolder': { below: 'src/deep', trusted: false },
+  'under bypassPermissions': { flags: ['--permission-mode', 'bypassPermissions'], env: { IS_SANDBOX: '1' } },
+};
+
+for (const [where, { below = '', ...options }] of Object.entries(STARTS)) {
+  onGuardClients(test, `${where}: typed, through the Skill tool, by its alias, and as a command`, async (client) => {
+    const root = guardedProject({ review: { alias: 'look' }, 'git:tidy': { file: 'commands/git/tidy.md' } });
+    put(root, { 'src/deep/.claude/skills/review.txt': 'review' });
+    const { outcomes } = await talk(client, join(root, below), {
+      ...options,
+      turns: [
+        '/review {{typed}}',
+        '{{free}}',
+        '{{tool}}',
+        '/look {{alias}}',
+        '{{toolAlias}}',
+        '/git:tidy {{command}}',
+        '{{last}}',
+      ],
+      scripts: {
+        typed: PROBES,
+        free: [touch()],
+        tool: [touch(), useSkill('review'), touch()],
+        alias: [touch()],
+        toolAlias: [useSkill('look'), touch()],
+        command: PROBES,
+        last: [touch()],
+      },
+    });
+    assert.equal(outcomes, {
+      typed: RESTRICTED,
+      free: ['ran'],
+      tool: ['ran', 'ran', 'outside'],
+      alias: ['outside'],
+      toolAlias: ['ran', 'outside'],
+      command: RESTRICTED,
+      last: ['ran'],
+    });
+  });
+}
+
+onGuardClients(test, "a plugin's skill and command, beside a plugin that has the same names", async (client) => {
+  const root = guardedProject({ own: { allow: ['Skill', 'Bash(mkdir:*)'] } });
+  const plugin = (name, skills) =>
+    installGuard(folder({ '.claude-plugin/plugin.json': { name } }), 'plugin', { skills });
+  const kit = plugin('kit', { notes: { alias: 'jot' }, tidy: { file: 'commands/tidy.md' } });
+  const other = put(plugin('kit-extra', { tidy: { allow: ['Bash(touch:*)'] } }), {
+    'skills/notes/SKILL.md': skillText(),
+  });
+  const { outcomes } = await talk(client, root, {
+    flags: ['--plugin-dir', kit, '--plugin-dir', other],
+    turns: [
+      '/kit:notes {{skill}}',
+      '/kit:tidy {{command}}',
+      '{{alias}}',
+      '/kit-extra:notes {{other}}',
+      '/own {{both}}',
+    ],
+    scripts: {
+      skill: PROBES,
+      command: PROBES,
+      alias: [useSkill('jot'), touch()],
+      other: [touch()],
+      both: [useSkill('kit-extra:tidy'), run('mkdir a && touch a/b'), run('rm -r a')],
+    },
+  });
+  assert.equal(outcomes, {
+    skill: RESTRICTED,
+    command: RESTRICTED,
+    alias: ['ran', 'outside'],
+    other: ['ran'],
+    both: ['ran', 'ran', 'outside'],
+  });
+});
+
+onGuardClients(test, 'a personal skill, from any folder', async (client) => {
+  const home = folder();
+  installGuard(join(home, '.claude'), 'home', { skills: { review: {} } });
+  const turns = ['/review {{skill}}', '{{after}}'];
+  const { outcomes } = await talk(client, folder(), { home, turns, scripts: { skill: [touch()], after: [touch()] } });
+  assert.equal(outcomes, { skill: ['outside'], after: ['ran'] });
+  assert.equal(readdirSync(join(home, '.claude/skill-migrate-sessions')), []);
+});
+
+onGuardClients(test, 'inside a subagent, whose parent stays free', async (client) => {
+  const { outcomes } = await talk(client, guardedProject({ review: {} }), {
+    turns: ['{{main}}'],
+    scripts: { main: [startAgent('child'), touch()], child: [touch(), useSkill('review'), ...PROBES] },
+  });
+  assert.equal(outcomes, { main: ['ran', 'ran'], child: ['ran', 'ran', ...RESTRICTED] });
+});
+
+onGuardClients(test, 'two sessions in one folder do not affect each other', async (client) => {
+  const [root, home, begun, tried] = [guardedProject({ review: {} }), folder(), signal(), signal()];
+  const waitForOther = () => {
+    begun.give();
+    return tried.wait();
+  };
+  const first = talk(client, root, { home, turns: ['/review {{a}}'], scripts: { a: [touch(), touch(waitForOther)] } });
+  await begun.wait();
+  const second = await talk(client, root, { home, turns: ['{{b}}', 'release skill'], scripts: { b: [touch()] } });
+  tried.give();
+  assert.equal([(await first).outcomes, second.outcomes], [{ a: ['outside', 'outside'] }, { b: ['ran'] }]);
+});
+
+onGuardClients(test, 'a guide binds when it is typed, and not when Claude loads it', async (client) => {
+  const { outcomes } = await talk(client, guardedProject({ style: { typedOnly: true } }), {
+    turns: ['{{loaded}}', '/style {{typed}}'],
+    scripts: { loaded: [useSkill('style'), touch()], typed: [touch()] },
+  });
+  assert.equal(outcomes, { loaded: ['ran', 'ran'], typed: ['outside'] });
+});
+
+onGuardClients(test, 'a callee adds its list, unless one of the two is confined', async (client) => {
+  const allow = [...LIST, 'Skill'];
+  const root = guardedProject({ open: { allow }, closed: { allow, ...CONFINED }, maker: { allow: ['Bash(touch:*)'] } });
+  const script = [touch(), useSkill('maker'), touch(), run('git status'), run('rm made')];
+  const { outcomes } = await talk(client, root, {
+    turns: ['/open {{open}}', '/closed {{closed}}'],
+    scripts: { open: script, closed: script },
+  });
+  assert.equal(outcomes, {
+    open: ['outside', 'ran', 'ran', 'ran', 'outside'],
+    closed: ['outside', 'ran', 'outside', 'ran', 'outside'],
+  });
+});
+
+test.run();
