@@ -129,11 +129,15 @@ onGuardClients(test, 'a generated agent asks, and binds its children', async (cl
   put(root, { '.claude/skills/task/SKILL.md': skillText(['context: fork', 'background: false', 'agent: box']) });
   const answers = [true, false];
   const { outcomes, prompts } = await talk(client, root, {
-    turns: ['/task {{fork}}', '{{after}}'],
-    scripts: { fork: [run('git status'), touch(), startAgent('child')], child: [touch()], after: [touch()] },
+    turns: ['{{main}}'],
+    scripts: {
+      fork: [run('git status'), touch(), startAgent('child')],
+      child: [touch()],
+      main: [useSkill('task', '{{fork}}'), touch()],
+    },
     answer: () => answers.shift(),
   });
-  assert.equal(outcomes, { fork: ['ran', 'ran', 'ran'], child: ['declined'], after: ['ran'] });
+  assert.equal(outcomes, { fork: ['ran', 'ran', 'ran'], child: ['declined'], main: ['ran', 'ran'] });
   assert.is(prompts.length, 2);
 });
 
