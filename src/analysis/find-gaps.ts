@@ -119,8 +119,10 @@ function* inSurroundings({ declared: { skill, agentName = '' }, fork, guard }: F
     if (isNested && guard) yield { kind: 'nested-guard', at: 'agent' };
     if (isNested && !place.isRepository) yield { kind: 'agent-apart', at: 1, cause: 'no-repository' };
   }
-  if (fork?.generated && place.areAgentsIgnored) yield { kind: 'agent-apart', at: 1, cause: 'ignored' };
+  if (fork?.generated && workspace.checkout.exclusionOf(fork.agent.path) && !workspace.checkout.exclusionOf(skill.path))
+    yield { kind: 'agent-apart', at: 1, cause: 'ignored' };
   const fault = frontmatter.faults.oldest;
-  if (fork && fault && frontmatter.read.oldest?.agent !== agentName)
+  const { context, agent } = frontmatter.read.oldest ?? {};
+  if (fork && fault && (context !== 'fork' || agent !== agentName))
     yield { kind: 'older-clients', at: fault.line, fault };
 }

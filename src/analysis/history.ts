@@ -30,7 +30,7 @@ export interface History {
 /** Tells what the author wrote from what an earlier run added, and recalls what the user chose then. */
 export function historyOf(skill: Skill, workspace: Workspace, choice: Instructions): History {
   const written: Route = {
-    context: declaredString(skill, 'context'),
+    context: declaredString(skill, 'context')?.trim(),
     agent: declaredString(skill, 'agent'),
     background: declaredString(skill, 'background'),
   };

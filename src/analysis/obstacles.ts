@@ -44,7 +44,7 @@ export function whyUnwritable(skill: Skill, choice: Choice): Obstacle | undefine
   if (/^\s*\{/.test(text.slice(frontmatter.range?.start, frontmatter.range?.end))) {
     return stop('failed', 'The frontmatter is one {…} mapping. Write it with one key to a line.', 2);
   }
-  const oddKey = Object.keys(frontmatter.read.newest).find((key) => /^[[{]|^<<$/.test(key));
+  const oddKey = Object.keys(frontmatter.read.newest).find((key) => /^[[{]/.test(key));
   if (oddKey) return stop('failed', `The key "${oddKey}" could stand for any other. Write plain keys.`, 2);
   if (!isWithin(place.root, skill.path)) {
     return stop('held', `It is a link that leaves the tree. Migrate it where it lives: ${skill.path}.`);

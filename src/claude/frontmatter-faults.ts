@@ -44,7 +44,7 @@ export function findFault(client: ClientVersion, reading: Reading): FrontmatterF
   const hasOnlyBom = client === 'oldest' && bomLength(text) > 0 && readAsClients(text.slice(1)).oldest;
   if (hasOnlyBom) return at(0, 'bom', 'the file begins with a byte order mark');
   if (end < range.end) return at(end, 'cut', 'this "---" ends the frontmatter early, so all that follows it is lost');
-  if (read[client]) return misreadField(client, reading);
+  if (read[client]) return misreadField(client, reading) ?? (client === 'oldest' ? newerSyntax(reading) : undefined);
   const loose = rejectedField(client, reading);
   if (loose) return loose;
   if (strict.error)
@@ -69,6 +69,18 @@ function misreadField(client: ClientVersion, { text, strict, fields, read }: Rea
   const taken = JSON.stringify(read[client]?.[field.key]);
   const cause = `another line is not strict YAML, so "${field.key}" is read as ${taken}`;
   return { kind: 'misread', line: lineAt(text, field.start), cause, key: field.key };
+}
+
+/** Valid YAML that the newest client reads as it was meant, and the oldest does not. */
+function newerSyntax({ text, fields, read: { oldest = {}, newest = {} } }: Reading): FrontmatterFault | undefined {
+  const misread = (key: string, cause: string): FrontmatterFault => {
+    const line = lineAt(text, fields.findLast((field) => field.key === key)?.start ?? 0);
+    return { kind: 'misread', line, cause, key };
+  };
+  const merged = '<<' in oldest && BOUNDARY_KEYS.find((key) => key in newest && !(key in oldest));
+  if (merged) return misread('<<', `"${merged}" comes from a merge key`);
+  const isPadded = typeof oldest.context === 'string' && /^(\s+fork\s*|fork\s+)$/.test(oldest.context);
+  return isPadded ? misread('context', '"fork" has white space around it') : undefined;
 }
 
 /** The loose field that the client cannot repair, or else the one whose repair breaks another. */

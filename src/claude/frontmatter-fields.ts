@@ -1,6 +1,7 @@
 import { startOfLine, startOfNextLine } from '../text/lines.ts';
 import { isRecord } from '../text/yaml.ts';
 import { type ParsedFields, parseFields } from '../text/yaml-fields.ts';
+import { TOOL_LIST_KEYS } from './tool-lists.ts';
 
 /** One top-level key of frontmatter. Offsets count from the start of the file. */
 export interface Field {
@@ -44,7 +45,7 @@ function strictFields(source: string, offset: number, { positions, value: values
     const valueEnd = from === to ? keyEnd : from + source.slice(from, to).trimEnd().length;
     return {
       key,
-      value: values[key],
+      value: unfoldedList(key, source.slice(from, to)) ?? values[key],
       start: offset + startOfLine(source, keyStart),
       end: offset + startOfNextLine(source, valueEnd),
       valueStart: offset + Math.min(from, valueEnd),
@@ -52,6 +53,12 @@ function strictFields(source: string, offset: number, { positions, value: values
       isLoose: false,
     };
   });
+}
+
+/** Folding joins the lines of a value, and so hides where a remark in a list of tools ends. */
+function unfoldedList(key: string, source: string): string | undefined {
+  if (!TOOL_LIST_KEYS.includes(key) || !source.startsWith('>') || !/\s(#|\/\/)/.test(source)) return undefined;
+  return source.slice(startOfNextLine(source, 0));
 }
 
 function looseField(source: string, offset: number): Field {

@@ -1,6 +1,6 @@
 import { LIMITS } from '../base/limits.ts';
 import { bomLength } from '../text/bytes.ts';
-import { isRecord, type Values } from '../text/yaml.ts';
+import { isRecord, type Values, withMerges } from '../text/yaml.ts';
 import { type ParsedFields, parseFields } from '../text/yaml-fields.ts';
 import type { ClientVersion } from './versions.ts';
 
@@ -24,9 +24,10 @@ export function readAsClients(text: string, parse = parseFields): ClientValues {
   const source = text.slice(range.start, range.end);
   const strict = parse(source);
   const read = (client: ClientVersion): Values | undefined => valuesOn(client, strict) ?? readRepaired(client, source);
+  const newest = FATAL_ON_NEWEST.test(source) ? undefined : read('newest');
   return {
     oldest: bomLength(text) ? undefined : read('oldest'),
-    newest: FATAL_ON_NEWEST.test(source) ? undefined : read('newest'),
+    newest: newest && source.includes('<<') ? withMerges(newest) : newest,
   };
 }
 

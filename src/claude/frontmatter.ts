@@ -1,5 +1,6 @@
 import { LIMITS } from '../base/limits.ts';
 import { lineAt } from '../text/lines.ts';
+import { withMerges } from '../text/yaml.ts';
 import { parseFields } from '../text/yaml-fields.ts';
 import { type FrontmatterFault, findFault } from './frontmatter-faults.ts';
 import { type Field, readFields } from './frontmatter-fields.ts';
@@ -67,7 +68,10 @@ export function fieldOf({ frontmatter }: MarkdownFile, key: string): Field | und
 }
 
 export function declaredValue(file: MarkdownFile, key: string): unknown {
-  return fieldOf(file, key)?.value;
+  const field = fieldOf(file, key);
+  if (field) return field.value;
+  const merged = fieldOf(file, '<<');
+  return merged && withMerges({ '<<': merged.value })[key];
 }
 
 /** A scalar value as text, or nothing if it is absent or empty. */

@@ -1,4 +1,16 @@
 import { nearest } from '../text/nearest.ts';
+import {
+  each,
+  FLAG,
+  listOf,
+  type Mismatch,
+  objectOf,
+  oneOf,
+  orNull,
+  type Shape,
+  satisfying,
+  TEXT,
+} from '../text/shape.ts';
 import { isRecord, type Values } from '../text/yaml.ts';
 
 export interface HookGroup {
@@ -6,21 +18,49 @@ export interface HookGroup {
   hooks: Values[];
 }
 
-/** The field that each type of hook cannot do without. */
-const REQUIRED_FIELD: Values = { command: 'command', prompt: 'prompt', agent: 'prompt', http: 'url', mcp_tool: 'tool' };
+const COMMON_FIELDS = {
+  ...each('if statusMessage', TEXT),
+  once: FLAG,
+  timeout: satisfying('a number above 0', (value) => typeof value === 'number' && value > 0),
+};
+const ON_FAILURE = { ...COMMON_FIELDS, onFailure: oneOf('continue', 'block') };
+const ASKS_A_MODEL = objectOf({ ...COMMON_FIELDS, model: TEXT }, { prompt: TEXT });
+
+const HOOK_TYPES = new Map<string, Shape>([
+  [
+    'command',
+    objectOf(
+      { ...ON_FAILURE, ...each('async asyncRewake', FLAG), args: listOf(TEXT), shell: oneOf('bash', 'powershell') },
+      { command: TEXT },
+    ),
+  ],
+  ['prompt', ASKS_A_MODEL],
+  ['agent', ASKS_A_MODEL],
+  ['http', objectOf(ON_FAILURE, { url: satisfying('a URL', (url) => URL.canParse(String(url))) })],
+  ['mcp_tool', objectOf(ON_FAILURE, each('server tool', TEXT))],
+]);
+const KNOWN_TYPE = objectOf({}, { type: oneOf(...HOOK_TYPES.keys()) });
+const HOOK: Shape = (hook) => ((isRecord(hook) && HOOK_TYPES.get(String(hook.type))) || KNOWN_TYPE)(hook);
+const HOOK_GROUP = objectOf({ matcher: TEXT }, { hooks: listOf(HOOK) });
 
 /** The events whose hooks can refuse a call. The newest client would rather drop an agent than lose one of them. */
 const GATING_EVENTS = ['PreToolUse', 'PermissionRequest'];
 
+const GATING_HOOKS = objectOf(each(GATING_EVENTS.join(' '), orNull(listOf(HOOK_GROUP))));
+
 /** The newest client does not load an agent whose `hooks` fail this test, and its skill then gets every tool. */
 export function areAgentHooksLoadable(hooks: unknown): boolean {
-  if (hooks === undefined || hooks === null || hooks === '') return true;
-  if (!isRecord(hooks)) return false;
-  return Object.entries(hooks).every(([event, groups]) =>
-    GATING_EVENTS.includes(event)
-      ? groups === null || (Array.isArray(groups) && groups.every(isHookGroup))
-      : !holdsGatingEvent(groups),
-  );
+  return hooks === '' || hooksMismatch({ hooks }) === undefined;
+}
+
+/** What in the `hooks` of an agent or of settings makes the newest client skip the whole file. */
+export function hooksMismatch({ hooks }: Values): Mismatch | undefined {
+  if (hooks === undefined || hooks === null) return undefined;
+  const mismatch = GATING_HOOKS(hooks);
+  if (mismatch) return { ...mismatch, at: ['hooks', ...mismatch.at] };
+  const [event] =
+    Object.entries(hooks).find(([name, groups]) => !GATING_EVENTS.includes(name) && holdsGatingEvent(groups)) ?? [];
+  return event === undefined ? undefined : { at: ['hooks', event], expected: 'a list of hooks, with no event in it' };
 }
 
 /** A key, other than `hooks`, under which an agent's frontmatter has what looks like hooks. That drops the agent too. */
@@ -52,13 +92,7 @@ function holdsGatingEvent(value: unknown): boolean {
 }
 
 export function isHookGroup(group: unknown): group is HookGroup {
-  if (!isRecord(group) || !['string', 'undefined'].includes(typeof group.matcher)) return false;
-  return Array.isArray(group.hooks) && group.hooks.every(isHook);
-}
-
-function isHook(hook: unknown): boolean {
-  if (!isRecord(hook) || !['number', 'undefined'].includes(typeof hook.timeout)) return false;
-  return typeof hook[String(REQUIRED_FIELD[String(hook.type)])] === 'string';
+  return HOOK_GROUP(group) === undefined;
 }
 
 export function hasHooks(hooks: unknown): boolean {

@@ -4,7 +4,7 @@ import { nearest } from '../text/nearest.ts';
 import type { Values } from '../text/yaml.ts';
 import { bodyStartOf, fieldOf, isRefused, type MarkdownFile } from './frontmatter.ts';
 import type { Field } from './frontmatter-fields.ts';
-import type { Reader } from './versions.ts';
+import type { ClientVersion, Reader } from './versions.ts';
 
 export type FileKind = 'skill' | 'agent';
 
@@ -61,6 +61,11 @@ function endOfStrayFrontmatter(skill: MarkdownFile): number {
   const [prose = ''] = skill.text.slice(bodyStart, bodyStart + STRAY_WITHIN).split(/```|~~~/, 1);
   const [paragraph = ''] = prose.split(/\n\r?\n/, 1);
   return bodyStart + Math.max(prose.lastIndexOf('\n---'), paragraph.length);
+}
+
+/** The newest client trims the value. Letter case counts on both. */
+export function saysFork(context: unknown, client: ClientVersion = 'newest'): boolean {
+  return (client === 'newest' && typeof context === 'string' ? context.trim() : context) === 'fork';
 }
 
 /** Whether a `context` was meant to be `fork`, the one value that Claude Code acts on. */

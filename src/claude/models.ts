@@ -1,18 +1,33 @@
-import { didYouMean, nearest } from '../text/nearest.ts';
-import { listed } from '../text/words.ts';
+import { nearest } from '../text/nearest.ts';
 
-const MODEL_ALIASES = ['haiku', 'sonnet', 'opus', 'fable', 'inherit'];
+/** `best` is left out of the search for slips, as too many words are one letter away from it. */
+const SLIP_PRONE_ALIASES = ['haiku', 'sonnet', 'opus', 'fable', 'opusplan', 'inherit'];
+const ALIASES = [...SLIP_PRONE_ALIASES, 'best'];
 
-const ALIAS_WITH_LONG_CONTEXT = /^(sonnet|opus|fable)\[1m\]$/;
+const LONG_CONTEXT = /\[1m\]$/i;
+const VERSION = /[-_. ]*\d[\d._-]*$/;
 // Anthropic's ids, and those of Bedrock, Vertex and gateways, all hold a digit and a separator.
-const FULL_ID = /^(?=.*\d)(?=.*[-./:])[a-z][\w.:/@-]*(\[1m\])?$/i;
+const FULL_ID = /^(?=.*\d)(?=.*[-./:])/;
 
-/** Why `model` names no model, if so. Claude Code sends a wrong name to the API as it was typed. */
+function isAlias(model: string): boolean {
+  return ALIASES.includes(model.replace(LONG_CONTEXT, '').toLowerCase());
+}
+
+/**
+ * Why `model` must be a mistake, if so. Claude Code sends any name but an alias to the API as it was typed, and a
+ * deployment may be called anything.
+ */
 export function modelProblem(model: string): string | undefined {
-  if (MODEL_ALIASES.includes(model) || ALIAS_WITH_LONG_CONTEXT.test(model)) return undefined;
-  // No id begins with an alias, so `sonnet-4` is a slip too.
-  const alias = nearest(model.replace(/\W.*/s, ''), MODEL_ALIASES);
-  if (FULL_ID.test(model) && !alias) return undefined;
-  const hint = didYouMean(alias ?? model, MODEL_ALIASES);
-  return `"${model}" is not a model.${hint || ` Use ${listed([...MODEL_ALIASES, 'a full model id'], 'or')}.`}`;
+  if (isAlias(model)) return undefined;
+  const stem = model.replace(/\[.*/s, '').replace(VERSION, '');
+  const similar = SLIP_PRONE_ALIASES.filter((alias) => Math.abs(alias.length - stem.length) <= 1);
+  const meant = model === 'default' ? 'inherit' : nearest(stem, similar);
+  if (meant) return `"${model}" is not a model. Did you mean "${meant}"?`;
+  const isName = /^[\p{L}\p{N}][\p{L}\p{N}_.:/@+-]*$/u.test(model.replace(LONG_CONTEXT, ''));
+  return isName ? undefined : `"${model}" is not a model. Use an alias such as haiku, sonnet or opus, or a model's id.`;
+}
+
+/** Whether the name is an alias or looks like a provider's id. Any other works only where a deployment has it. */
+export function isCommonModelName(model: string): boolean {
+  return isAlias(model) || FULL_ID.test(model);
 }

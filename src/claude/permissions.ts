@@ -1,6 +1,8 @@
 import { cachedByText } from '../base/cached.ts';
-import { isRecord } from '../text/yaml.ts';
+import { listEntries } from './tool-lists.ts';
 import { isMcpTool, KNOWN_TOOLS, RETIRED_TOOLS, TOOL_ALIASES } from './tools.ts';
+
+export { listEntries };
 
 /** One permission rule, such as `Read` or `Bash(git diff:*)`. */
 export interface Rule {
@@ -29,36 +31,6 @@ export function toolsOf(rules: readonly Rule[]): string[] {
 
 export function isKnownTool(name: string): boolean {
   return KNOWN_TOOLS.has(name) || isMcpTool(name);
-}
-
-/** The entries of a list as written, whether it uses commas, spaces, lines or brackets. */
-export function listEntries(list: unknown): string[] {
-  // YAML cuts `[Bash(a, b)]` at the comma, and joining mends that.
-  const text = flatten(list).join(', ');
-  const entries: string[] = [];
-  let entry = '';
-  let depth = 0;
-  for (const character of `${text} `) {
-    if (depth === 0 && /[\s,[\]"']/.test(character)) {
-      if (entry) entries.push(entry);
-      entry = '';
-      continue;
-    }
-    if (character === '(' && entry === '' && /^\w+$/.test(entries.at(-1) ?? '')) entry = entries.pop() ?? '';
-    if (character === '(') depth++;
-    if (character === ')' && depth > 0) depth--;
-    entry += character;
-  }
-  return entry ? [...entries, entry.trim()] : entries;
-}
-
-function flatten(list: unknown, depth = 0): string[] {
-  if (list === undefined || list === null || depth > 2) return [];
-  if (Array.isArray(list)) return list.flatMap((item) => flatten(item, depth + 1));
-  // YAML takes the item `Bash(echo a: b)` for a map.
-  if (isRecord(list))
-    return Object.entries(list).map(([key, value]) => `${key}: ${flatten(value, depth + 1).join(', ')}`);
-  return [String(list)];
 }
 
 function parseEntry(written: string): Rule[] {

@@ -2,7 +2,8 @@ import path from 'node:path';
 import { isWithin } from '../text/paths.ts';
 import { BUILT_IN_AGENTS, qualifiedName, whyNotLoaded } from './agents.ts';
 import { declaredString } from './frontmatter.ts';
-import { resemblesFork, valuesFor, valuesOfAgent } from './keys.ts';
+import { resemblesFork, saysFork, valuesFor, valuesOfAgent } from './keys.ts';
+import { PROJECT_FOLDER } from './layout.ts';
 import type { Agent, Place, Skill } from './types.ts';
 import type { ClientVersion, Reader } from './versions.ts';
 
@@ -32,7 +33,7 @@ export function declaredName(agent: Agent): string {
 
 export function routingOf(skill: Skill, agents: AgentIndex, reader: Reader): Routing {
   const { context, agent: written } = valuesFor(reader, skill, 'skill') ?? {};
-  const forks = reader === 'author' ? resemblesFork(context) : context === 'fork';
+  const forks = reader === 'author' ? resemblesFork(context) : saysFork(context, reader);
   if (!forks || (reader === 'oldest' && skill.place.plugin)) return { kind: 'inline' };
   const name = agentNameIn(reader === 'oldest' ? [written] : written);
   if (name === undefined) return { kind: 'default-agent' };
@@ -82,9 +83,15 @@ export function isInReach(agent: Agent, place: Place, from: string): boolean {
     case 'project': {
       // Those who install a plugin do not have the agents of the repository that it is built in.
       const project = path.dirname(path.dirname(agent.folder));
-      return place.kind !== 'plugin' && isWithin(place.root, project) && isWithin(project, from);
+      return place.kind !== 'plugin' && isWithin(place.root, project) && isWithin(project, projectOf(from));
     }
   }
+}
+
+/** The folder whose `.claude` holds a file. Agents further down, as in `.claude/.claude`, are not loaded with it. */
+function projectOf(file: string): string {
+  const at = file.lastIndexOf(path.sep + PROJECT_FOLDER + path.sep);
+  return at === -1 ? file : file.slice(0, at) || path.sep;
 }
 
 function nearness(agent: Agent, place: Place): number {

@@ -9,11 +9,31 @@ export interface SupportFile {
   problem?: string;
 }
 
+/** The settings that are in force in a place. */
+export interface SettingsFiles {
+  /** An administrator's files. A later one overrides an earlier one. */
+  managed: SupportFile[];
+  local?: SupportFile;
+  project?: SupportFile;
+  user: SupportFile;
+}
+
+/** The entry by which a marketplace offers a plugin, which is installed as `name@marketplace`. */
+export interface MarketplaceEntry {
+  file: SupportFile;
+  at: [key: 'plugins', index: number];
+  name: string;
+  marketplace: string;
+}
+
 export interface Plugin {
   name: string;
   root: string;
-  /** The `plugin.json` or `marketplace.json` that defines it. */
+  /** The `plugin.json` or `marketplace.json` that defines it. With neither, it is named after its folder. */
   manifest: SupportFile;
+  /** Whether it has a `plugin.json`. */
+  hasOwnManifest: boolean;
+  entries: MarketplaceEntry[];
   /** Absolute paths that the manifest adds to `skills/`. */
   skillPaths: string[];
   /** Absolute paths; `commands/` unless the manifest replaces it. */
@@ -37,11 +57,8 @@ export interface Place {
   guard: SupportFile;
   /** `settings.json`, or a plugin's `hooks/hooks.json`. Absent where an agent's own hooks must do. */
   hookSettings?: SupportFile;
-  /** The local, project or personal settings whose `disableAllHooks` is in force here. */
-  hooksOffBy?: SupportFile;
+  settings: SettingsFiles;
   isRepository: boolean;
-  /** Whether the root's `.gitignore` leaves out the agents and not the skills beside them. */
-  areAgentsIgnored: boolean;
 }
 
 export interface Skill extends MarkdownFile {

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { firingHooks } from '../claude/agents.ts';
+import { hookObstacleOf } from '../claude/hook-loading.ts';
 import { firesFor, type HookGroup, hookGroups } from '../claude/hooks.ts';
 import { formatRule, parseRules, type Rule, toolsOf } from '../claude/permissions.ts';
 import { declaredName, routingOf } from '../claude/routing.ts';
@@ -95,7 +96,7 @@ export function guardOfAgent(agent: Agent, workspace: Workspace): GuardBinding |
     !policy && 'policy-unreadable',
     policy && ![agent.path, agent.loadedAt].includes(policyFileOf(agent, place)) && 'policy-misplaced',
     wiring.script !== 'current' && `script-${wiring.script}`,
-    policy && place.hooksOffBy && 'hooks-off',
+    policy && hookObstacleOf(place)?.loses === 'all' && 'hooks-off',
     policy &&
       place.hookSettings &&
       !(wiring.isIntact && wiring.names.has(name) && fires(wiring.hook)) &&

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { ancestors } from '../text/paths.ts';
 
 /** A folder, private to the user, for what must outlive a run and does not belong in a repository. */
 export function stateFolder(name: 'journal' | 'locks'): string {
@@ -9,6 +10,8 @@ export function stateFolder(name: 'journal' | 'locks'): string {
 
 export function makeStateFolder(name: 'journal' | 'locks'): string {
   const folder = stateFolder(name);
+  // Made recursively, a folder on a read-only disk would be reported as missing.
+  fs.accessSync(ancestors(folder).find((parent) => fs.existsSync(parent)) ?? folder, fs.constants.W_OK);
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   return folder;
 }

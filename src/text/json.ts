@@ -61,6 +61,13 @@ function nodeAt(text: string, at: JsonPath): Node | undefined {
   return at.reduce(childOf, parseTree(withoutBom(text)));
 }
 
+/** The line of the value at `at`, or else of the nearest one that would hold it. */
+export function lineOfJson(text: string, at: JsonPath): number {
+  if (at.length === 0) return 1;
+  const node = nodeAt(text, at);
+  return node ? lineAt(text, node.offset) : lineOfJson(text, at.slice(0, -1));
+}
+
 /** Appends to the array at `at`, which is made if it is absent. Only the new characters differ. */
 export function appendJson(text: string, at: JsonPath, values: readonly unknown[]): string {
   if (values.length === 0) return text;

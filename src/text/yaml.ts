@@ -75,6 +75,16 @@ function inspect(root: unknown): { tooDeepAt?: number; duplicateAt?: number } {
   return found;
 }
 
+/** Applies YAML's merge key, `<<`, at every level. A map's own keys win, then those of the first map merged. */
+export function withMerges(values: Values): Values {
+  const resolve = (value: unknown): unknown =>
+    Array.isArray(value) ? value.map(resolve) : isRecord(value) ? withMerges(value) : value;
+  const { '<<': merged, ...own } = Object.fromEntries(
+    Object.entries(values).map(([key, value]) => [key, resolve(value)]),
+  );
+  return Object.assign({}, ...[merged].flat().filter(isRecord).reverse(), own);
+}
+
 export function offsetOf(node: unknown): number {
   return (isNode(node) && node.range?.[0]) || 0;
 }

@@ -45,8 +45,10 @@ export function baseOf(file: string, { root, home }: Tree): string | undefined {
   return base !== undefined && isWithin(root, base) ? base : undefined;
 }
 
+/** The innermost repository around a folder, or else the root. */
 export function repositoryOf(folder: string, { root, walk }: Tree): string {
-  return walk.repositories.findLast((repository) => isWithin(repository, folder)) ?? root;
+  const around = walk.repositories.filter((repository) => isWithin(repository, folder));
+  return around.reduce((inner, repository) => (isWithin(inner, repository) ? repository : inner), root);
 }
 
 /** Each way in which Claude Code, or whoever installs a collection, would meet this file as a skill. */
@@ -61,7 +63,7 @@ export function classifyFile(file: string, tree: Tree, plugins: Plugin[]): Class
     base === undefined
       ? []
       : seen(positionInBase(base, file), () =>
-          base === home ? places.user() : places.project(repositoryOf(base, tree)),
+          base === home ? places.user() : places.project(repositoryOf(path.dirname(base), tree)),
         );
   // Entries of a marketplace may share one folder and each name their own skills.
   const declaring = plugins.filter((plugin) => isSkillFileName(file) && declaresSkill(plugin, file));

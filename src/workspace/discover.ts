@@ -1,16 +1,16 @@
 import path from 'node:path';
 import { declaredString, isRefused, type MarkdownFile } from '../claude/frontmatter.ts';
 import { isPluginAgent, isSkillFileName } from '../claude/layout.ts';
-import { definePlugins, MANIFEST_FOLDER } from '../claude/plugins.ts';
-import type { Agent, Plugin, Skill, SupportFile } from '../claude/types.ts';
+import type { Agent, Plugin, Skill } from '../claude/types.ts';
 import { ancestors, isWithin } from '../text/paths.ts';
 import { baseOf, type Classification, classifyFile, RANK, repositoryOf, type Tree } from './classify.ts';
-import { readMarkdown, readSupportFile } from './files.ts';
+import { readMarkdown } from './files.ts';
+import { readPlugins } from './plugins.ts';
 import type { FoundFile } from './walk.ts';
 
 /** Sorts the files of a walk into skills and agents, and reads them. */
 export function discover(tree: Tree): { skills: Skill[]; agents: Agent[] } {
-  const plugins = readPlugins(tree);
+  const plugins = pluginsOf(tree);
   for (const plugin of plugins) tree.places.plugin(repositoryOf(plugin.root, tree), plugin);
   const agents: Agent[] = [];
   const classifications = new Map<string, Classification[]>();
@@ -38,14 +38,10 @@ export function discover(tree: Tree): { skills: Skill[]; agents: Agent[] } {
   return { skills, agents: [...agents, ...collectionAgents(tree, others, agents)] };
 }
 
-function readPlugins({ walk, root }: Tree): Plugin[] {
-  const read = (name: string): Map<string, SupportFile> =>
-    new Map(
-      walk.pluginFolders
-        .map((folder) => [folder, readSupportFile(path.join(folder, MANIFEST_FOLDER, name), root)] as const)
-        .filter(([, file]) => file.text !== undefined || file.problem !== undefined),
-    );
-  return definePlugins(read('plugin.json'), read('marketplace.json')).filter((plugin) => isWithin(root, plugin.root));
+function pluginsOf({ walk, root, agentsDir }: Tree): Plugin[] {
+  // Whoever names an agents folder says that what has no manifest is a collection.
+  const counts = ({ hasOwnManifest, entries }: Plugin): boolean => !agentsDir || hasOwnManifest || entries.length > 0;
+  return readPlugins(walk.pluginFolders, root).filter((plugin) => isWithin(root, plugin.root) && counts(plugin));
 }
 
 /** Finds the plugins that could load a file, in their order, as a marketplace may have a thousand that could not. */

@@ -7,6 +7,8 @@ import type { SupportFile } from '../claude/types.ts';
 import { decode } from '../text/bytes.ts';
 import { isWithin } from '../text/paths.ts';
 
+const SAVED_AS_UTF16 = 'it is saved as UTF-16; save it as UTF-8';
+
 /** The text of a regular file, or nothing if there is no file. Throws for whatever else stands there. */
 export function readText(file: string, maxBytes: number = LIMITS.fileBytes): string | undefined {
   // A pipe or a device is not even opened, as that can wait or have effects.
@@ -33,7 +35,7 @@ function tryReadText(file: string): Omit<SupportFile, 'path'> {
   try {
     const text = readText(file);
     const isUtf16 = /^(\udcff\udcfe|\udcfe\udcff|[^\0]\0[^\0]\0|\0[^\0]\0[^\0])/.test(text ?? '');
-    return isUtf16 ? { problem: 'it is saved as UTF-16, which Claude Code does not read; save it as UTF-8' } : { text };
+    return isUtf16 ? { problem: SAVED_AS_UTF16 } : { text };
   } catch (error) {
     return { problem: causeOf(error) };
   }
@@ -61,6 +63,13 @@ export function readSupportFile(file: string, root: string): SupportFile {
   };
 }
 
+/** For settings that are only read. Claude Code also takes them in UTF-16, as Windows PowerShell saves them. */
+export function readSettingsFile(file: string, root: string): SupportFile {
+  const settings = readSupportFile(file, root);
+  if (settings.problem !== SAVED_AS_UTF16) return settings;
+  return { ...settings, text: fs.readFileSync(settings.path, 'utf16le') };
+}
+
 /** Resolves links, also in a path whose end does not exist yet or is a link to nothing. */
 export function realPath(file: string, linksLeft = 16): string {
   try {
@@ -74,7 +83,7 @@ export function realPath(file: string, linksLeft = 16): string {
   }
 }
 
-function linkTarget(file: string): string | undefined {
+export function linkTarget(file: string): string | undefined {
   try {
     return fs.readlinkSync(file);
   } catch {
@@ -91,5 +100,9 @@ export function isFolder(file: string): boolean {
 }
 
 export function folderEntries(folder: string): string[] {
-  return isFolder(folder) ? fs.readdirSync(folder) : [];
+  try {
+    return fs.readdirSync(folder);
+  } catch {
+    return [];
+  }
 }

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import ignore, { type Ignore } from 'ignore';
 import { causeOf, errorCode } from '../base/errors.ts';
 import { CONTENT_FOLDERS, PROJECT_FOLDER } from '../claude/layout.ts';
 import { MANIFEST_FOLDER } from '../claude/plugins.ts';
+import { Gitignore } from '../text/gitignore.ts';
 import { isWithin, relativePath } from '../text/paths.ts';
 import { isFolder, readSupportFile, realPath, whyMissing } from './files.ts';
 
@@ -15,7 +15,7 @@ export interface FoundFile {
 
 export interface Walk {
   markdown: FoundFile[];
-  /** The folders that hold a `.claude-plugin`. */
+  /** The folders that may be a plugin or a marketplace. */
   pluginFolders: string[];
   /** Repositories nested in the root. */
   repositories: string[];
@@ -23,7 +23,7 @@ export interface Walk {
 }
 
 interface Folder extends FoundFile {
-  ignores: { folder: string; rules: Ignore }[];
+  ignores: { folder: string; rules: Gitignore }[];
   /** The real folders that links on the way here lead to. */
   links: string[];
   /** How much deeper to go: without a limit, a link to `/` would walk the whole disk. */
@@ -34,7 +34,6 @@ const MAX_LINKS_IN_A_PATH = 3;
 /** Folders that all link to one another have more paths than could be walked. */
 const MAX_VISITS_BY_LINK_AFTER_LINK = 8;
 const DEPTH_OUTSIDE_ROOT = 3;
-const IGNORE_OPTIONS = { ignorecase: false, allowRelativePaths: true };
 const LOADED_PATH = /(^|\/)\.claude(\/(skills|commands|agents)(\/.*)?)?$/;
 const MAY_HOLD_SKILLS = /(^|\/)(\.claude|skills|commands|agents|plugins)(\/|$)/;
 
@@ -46,15 +45,12 @@ export function walk(root: string, { home, wanted }: { home: string; wanted: rea
   const isIgnored = (file: string, isDirectory: boolean, { ignores }: Folder): boolean => {
     if (ignores.length === 0 || LOADED_PATH.test(relativePath(root, file)) || isWithin(home, file)) return false;
     if (wanted.some((target) => isWithin(file, target))) return false;
-    const verdicts = ignores.map(({ folder, rules }) =>
-      rules.test(relativePath(folder, file) + (isDirectory ? '/' : '')),
-    );
-    return verdicts.findLast((verdict) => verdict.ignored || verdict.unignored)?.ignored ?? false;
+    const rules = ignores.map(({ folder, rules }) => rules.ruleFor(relativePath(folder, file), isDirectory));
+    return rules.findLast((rule) => rule !== undefined)?.isNegated === false;
   };
 
   const enter = (parent: Folder, file: FoundFile, isLink: boolean): void => {
-    const ignores = parent.ignores.map((gitignore) => exempting(gitignore, file.path));
-    const folder = { ...parent, ...file, depthLeft: parent.depthLeft - 1, ignores };
+    const folder = { ...parent, ...file, depthLeft: parent.depthLeft - 1 };
     if (isLink) {
       const isLoop = isWithin(file.real, parent.real) || parent.links.includes(file.real);
       const isOnTheWay =
@@ -75,10 +71,11 @@ export function walk(root: string, { home, wanted }: { home: string; wanted: rea
   const visit = (current: Folder): void => {
     const entries = list(current.path, found);
     const folder = entries.some(({ name }) => name === '.gitignore') ? withGitignore(current) : current;
+    const mayBePlugin = entries.some(({ name }) => name === MANIFEST_FOLDER || name === 'hooks');
+    if (mayBePlugin && folder.path === folder.real && folder.real !== home) found.pluginFolders.push(folder.path);
     for (const entry of entries) {
       const { name } = entry;
       if (name === '.git' && folder.path !== root) found.repositories.push(folder.path);
-      if (name === MANIFEST_FOLDER && folder.path === folder.real) found.pluginFolders.push(folder.path);
       if (isSkipped(folder, name, home)) continue;
       const isLink = entry.isSymbolicLink();
       const file = folder.path + path.sep + name;
@@ -92,16 +89,6 @@ export function walk(root: string, { home, wanted }: { home: string; wanted: rea
 
   visit({ path: root, real: realPath(root), ignores: [], links: [], depthLeft: Number.POSITIVE_INFINITY });
   return found;
-}
-
-/** A folder that is entered though these rules ignore it: what it holds is judged on its own. */
-function exempting(gitignore: Folder['ignores'][number], entered: string): Folder['ignores'][number] {
-  const relative = `${relativePath(gitignore.folder, entered)}/`;
-  if (!gitignore.rules.ignores(relative)) return gitignore;
-  const rules = ignore(IGNORE_OPTIONS)
-    .add(gitignore.rules)
-    .add(`!/${relative.replace(/[\\*?[]/g, '\\$&')}`);
-  return { ...gitignore, rules };
 }
 
 function isSkipped(folder: Folder, name: string, home: string): boolean {
@@ -122,6 +109,6 @@ function list(folder: string, found: Walk): fs.Dirent[] {
 
 function withGitignore(folder: Folder): Folder {
   const { text = '' } = readSupportFile(path.join(folder.path, '.gitignore'), folder.real);
-  const rules = ignore(IGNORE_OPTIONS).add(text);
+  const rules = new Gitignore(text);
   return { ...folder, ignores: [...folder.ignores, { folder: folder.path, rules }] };
 }

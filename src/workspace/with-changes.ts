@@ -18,7 +18,8 @@ export function withChanges(workspace: Workspace, changes: readonly Change[]): W
     texts.has(file.path) ? { ...file, text: texts.get(file.path) } : file;
   const plugin = cached((old: Plugin): Plugin => {
     const text = old.agentList && texts.get(old.agentList.file.path);
-    return text === undefined ? old : withAgentListText(old, text);
+    const entries = old.entries.map((entry) => ({ ...entry, file: support(entry.file) }));
+    return { ...(text === undefined ? old : withAgentListText(old, text)), entries };
   });
   const place = cached(
     (old: Place): Place => ({

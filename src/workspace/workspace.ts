@@ -7,6 +7,7 @@ import { type AgentIndex, indexAgents } from '../claude/routing.ts';
 import type { Agent, Place, Skill } from '../claude/types.ts';
 import { didYouMean } from '../text/nearest.ts';
 import { isWithin } from '../text/paths.ts';
+import { type Checkout, openCheckout } from './checkout.ts';
 import { matchesGlob } from './config/choices.ts';
 import { CONFIG_FILE, type Config, parseConfig } from './config/config.ts';
 import { discover } from './discover.ts';
@@ -40,6 +41,7 @@ export interface Workspace {
   /** One for each root. */
   configs: Config[];
   unreadable: Walk['unreadable'];
+  checkout: Checkout;
 }
 
 export function readWorkspace(options: WorkspaceOptions = {}): Workspace {
@@ -76,6 +78,7 @@ function read(options: WorkspaceOptions, toConfig: typeof parseConfig): Workspac
     places: places.all,
     configs: trees.map((tree) => tree.config),
     unreadable: trees.flatMap((tree) => tree.unreadable),
+    checkout: openCheckout(roots),
   };
 }
 

@@ -35,8 +35,8 @@ function resultOf({ rule, severity, path, line, excerpt, message, help }: CheckF
     ruleId: rule,
     ruleIndex: RULES.findIndex(({ id }) => id === rule),
     level: LEVELS[severity],
-    // In a SARIF message, brackets make a link.
-    message: { text: `${message} ${help}`.replace(/[[\]]/g, '\\$&') },
+    // In a SARIF message, brackets make a link and braces a placeholder.
+    message: { text: `${message} ${help}`.replace(/[[\]]/g, '\\$&').replace(/[{}]/g, '$&$&') },
     locations: [{ physicalLocation: { artifactLocation: { uri: uriOf(path, root) }, region } }],
   };
 }

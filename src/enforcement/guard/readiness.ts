@@ -1,4 +1,5 @@
 import { cached } from '../../base/cached.ts';
+import { hookObstacleOf } from '../../claude/hook-loading.ts';
 import type { Place, SupportFile } from '../../claude/types.ts';
 import { isWithin, relativePath } from '../../text/paths.ts';
 import { GUARDABLE_NAME } from './hooks.ts';
@@ -20,11 +21,14 @@ export const whyNoGuard = cached((place: Place): string | undefined => {
 
 /** Why the guard of this place cannot be relied on, as a sentence. */
 export const guardGap = cached((place: Place): string | undefined => {
-  const { guard, hookSettings, hooksOffBy } = place;
+  const { guard, hookSettings } = place;
   if (guardState(guard.text) === 'edited') {
     return `${named(place, guard)} was edited and is kept, so what it enforces is unknown. Delete it to get ours again.`;
   }
-  if (hooksOffBy) return `"disableAllHooks" in ${named(place, hooksOffBy)} turns the guard off.`;
+  const obstacle = hookObstacleOf(place);
+  if (obstacle?.loses === 'all') {
+    return `The guard does not run: in ${named(place, obstacle.file)}, ${obstacle.cause}. ${obstacle.remedy}`;
+  }
   const problem = hookSettings && hookSettingsProblem(hookSettings);
   return (
     problem &&

@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { cached } from '../../base/cached.ts';
-import { type HookGroup, isHookGroup } from '../../claude/hooks.ts';
+import { loadedHooks } from '../../claude/hook-loading.ts';
+import { type HookGroup, hookGroups, isHookGroup } from '../../claude/hooks.ts';
+import { readPluginHooks, readSettings } from '../../claude/settings.ts';
 import type { Place, SupportFile } from '../../claude/types.ts';
 import { appendJson, parseJson, removeJson, replaceJson } from '../../text/json.ts';
 import { isRecord } from '../../text/yaml.ts';
@@ -10,15 +12,9 @@ import { guardState } from './script.ts';
 const GROUPS = ['hooks', 'PreToolUse'];
 
 /** Why Claude Code would not run a hook that we add to this file, as a clause. */
-export function hookSettingsProblem({ text, problem }: SupportFile): string | undefined {
-  if (problem !== undefined || text === undefined || text.trim() === '') return problem;
-  const { value, problem: notJson } = parseJson(text);
-  if (notJson !== undefined || !isRecord(value)) return notJson ?? 'it is not a JSON object';
-  const { hooks = {} } = value;
-  if (!isRecord(hooks)) return '"hooks" is not an object';
-  const { PreToolUse = [] } = hooks;
-  if (!Array.isArray(PreToolUse) || !PreToolUse.every(isHookGroup)) return 'its "PreToolUse" hooks are malformed';
-  return undefined;
+export function hookSettingsProblem({ path: file, text = '', problem }: SupportFile): string | undefined {
+  const read = file.endsWith('hooks.json') ? readPluginHooks : readSettings;
+  return problem ?? read(text).rejection?.cause;
 }
 
 function groupsIn(text: string): unknown[] {
@@ -52,9 +48,9 @@ function removeGroup(text: string, index: number): string | undefined {
 }
 
 /** The state of the script and of the shared hook, which all the agents of a place have in common. */
-export const wiringOf = cached(({ guard, hookSettings, plugin }: Place) => {
-  const settings = hookSettings && !hookSettingsProblem(hookSettings) ? hookSettings.text : undefined;
-  const groups = groupsIn(settings ?? '{}').filter(isHookGroup);
+export const wiringOf = cached((place: Place) => {
+  const { guard, plugin } = place;
+  const groups = hookGroups(loadedHooks(place), 'PreToolUse');
   const hook = groups.find(mentionsGuard);
   const names = hook ? guardedNames(hook) : [];
   return {

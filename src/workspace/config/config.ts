@@ -46,7 +46,7 @@ export interface Config {
   root: string;
   defaults: Choice;
   /** By name, path or glob. An exact entry beats a glob; otherwise the later one wins. */
-  skills: { pattern: string; choice: Choice }[];
+  skills: { pattern: string; line: number; choice: Choice }[];
   agentsDir?: string;
   /** Severities of `check` rules, for all paths or those that match a glob. Later entries win. */
   rules: { rule: string; line: number; pattern?: string; level: (typeof LEVELS)[number] }[];
@@ -92,7 +92,7 @@ function topLevelReaders(config: Config, text: string): Readers {
       for (const skill of entriesOf(entry)) {
         const choice: Choice = {};
         readKeys(skill, choiceReaders(choice));
-        config.skills.push({ pattern: skill.key, choice });
+        config.skills.push({ pattern: skill.key, line: lineAt(text, offsetOf(skill.keyNode)), choice });
       }
     },
     rules: (entry) => {

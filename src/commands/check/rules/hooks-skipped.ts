@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
+import { hookObstacleOf } from '../../../claude/hook-loading.ts';
 import { firesFor, type HookGroup, hasHooks, hookGroups, misspeltGatingEvent } from '../../../claude/hooks.ts';
 import { valuesOfAgent } from '../../../claude/keys.ts';
 import { mentionsGuard } from '../../../enforcement/guard/hooks.ts';
 import { parsePolicy } from '../../../runtime/core/policy.ts';
-import { lineAt } from '../../../text/lines.ts';
 import { isRecord } from '../../../text/yaml.ts';
 import { placeOf } from '../../../workspace/workspace.ts';
 import { affected, inAgent } from '../support/agent-in-use.ts';
@@ -40,7 +40,8 @@ project agent's own hooks is advice.`,
     const hasGate = users.some(({ tools }) => firesForAny(gates, tools));
     const here = inAgent(agent, 'hooks');
     const misspelt = misspeltGatingEvent(values.hooks);
-    const settings = placeOf(agent, workspace)?.hooksOffBy;
+    const place = placeOf(agent, workspace);
+    const obstacle = place && hookObstacleOf(place);
 
     if (agent.plugin && hasHooks(values.hooks)) {
       const message = "The hooks of a plugin's agent never fire.";
@@ -52,12 +53,13 @@ project agent's own hooks is advice.`,
       };
     } else if (misspelt) {
       yield { ...here, message: `"${misspelt}" is no event, so these hooks never fire.`, help: 'Write "PreToolUse".' };
-    } else if (settings?.text && (policy || hasGate)) {
+    } else if (obstacle?.loses === 'all' && (policy || hasGate)) {
+      const { file, line, cause, remedy } = obstacle;
       yield {
-        file: settings,
-        line: lineAt(settings.text, settings.text.indexOf('"disableAllHooks"')),
-        message: '"disableAllHooks" turns off the hooks that restrict skills to their scopes, the guard included.',
-        help: 'Remove it.',
+        file,
+        line,
+        message: `${cause}, so the hooks that restrict skills do not fire, the guard included.`,
+        help: remedy,
       };
     } else if (hasGate && !generated && agent.kind === 'project') {
       const message = `An untrusted folder, as in CI, skips these hooks, and ${affected(subject)} runs without them.`;

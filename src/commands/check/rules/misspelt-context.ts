@@ -1,5 +1,6 @@
 import { fieldOf } from '../../../claude/frontmatter.ts';
 import { setField } from '../../../claude/frontmatter-edits.ts';
+import { saysFork } from '../../../claude/keys.ts';
 import { AGENT, agentWith, forked, SKILL, skillWith } from '../support/example.ts';
 import { consequenceFor } from '../support/exposure.ts';
 import { at, type CheckRule, editing } from '../support/rule.ts';
@@ -16,7 +17,7 @@ no agent. \`--fix\` writes \`fork\`.`,
   },
   *skill(declared) {
     const { skill, forks, values, agentName } = declared;
-    if (!forks || values.context === 'fork' || fieldOf(skill, 'context')?.isLoose) return;
+    if (!forks || saysFork(values.context) || fieldOf(skill, 'context')?.isLoose) return;
     yield {
       ...at(declared, 'context'),
       severity: agentName ? 'error' : 'warning',

@@ -1,0 +1,52 @@
+// The table that the model of hook loading is tested against, put to the real client.
+import { spawnSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { MANAGED, PLUGINS, PROJECTS, REFUSAL } from '../support/hook-loading.js';
+import { bash, folder, homeWithPlugin, NEWEST, onEachClient, probe, tree } from './harness.js';
+
+const newest = { since: NEWEST };
+
+async function isRefused(client, cwd, name, home) {
+  const { results } = await probe(client, cwd, name, { calls: [bash('echo ran')], trusted: false, home });
+  return results[0].text.includes(REFUSAL);
+}
+
+for (const { name, files, user = {}, obstacle } of PROJECTS) {
+  const body = async (client) =>
+    assert.is(await isRefused(client, tree(files), 's', folder({ '.claude/settings.json': user })), !obstacle);
+  onEachClient(test, name, body, newest);
+}
+
+for (const { name, files, isLoaded } of PLUGINS) {
+  const body = async (client) => {
+    const home = await homeWithPlugin(client, tree(files), 'kit@market');
+    assert.is(await isRefused(client, tree({}), 'kit:s', home), isLoaded);
+  };
+  onEachClient(test, `a plugin with ${name}`, body, newest);
+}
+
+/** A program that runs `command` in a mount namespace of its own, where `managed` are the managed settings. */
+function underPolicy(managed, command) {
+  const layer = folder(
+    Object.fromEntries(Object.entries(managed).map(([name, value]) => [`claude-code/${name}`, value])),
+  );
+  const mount = `mount -t overlay overlay -o lowerdir=${layer}:/etc /etc && exec "$@"`;
+  const program = join(folder(), 'under-policy');
+  const script = `#!/bin/sh\nexec unshare --mount --map-root-user sh -c '${mount}' sh '${command}' "$@"\n`;
+  writeFileSync(program, script, { mode: 0o755 });
+  return program;
+}
+
+const canMount = spawnSync(underPolicy({ 'managed-settings.json': {} }, 'true')).status === 0;
+if (!canMount) console.error('No mount namespace can be made here, so managed settings are not tried.');
+
+for (const { name, files, managed, obstacle } of canMount ? MANAGED : []) {
+  const body = async (client) =>
+    assert.is(await isRefused({ ...client, path: underPolicy(managed, client.path) }, tree(files), 's'), !obstacle);
+  onEachClient(test, name, body, newest);
+}
+
+test.run();
