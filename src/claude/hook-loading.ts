@@ -65,17 +65,17 @@ export const loadedHooks = cached((place: Place): Values => {
   // Settings may begin with a byte order mark, but a plugin's `hooks.json` may not.
   const inFile = isRecord(hooks) && !(plugin && bomLength(hookSettings?.text ?? '')) ? hooks : {};
   if (!plugin || plugin.entries.length === 0) return inFile;
-  const loadedThrough = (entry: MarketplaceEntry): Values => ({
-    ...Object.fromEntries(Object.entries(inFile).filter(([event]) => !displaces(plugin, entry, event))),
-    ...inlineHooksOf(entry),
-  });
+  const loadedThrough = (entry: MarketplaceEntry): Values => {
+    const inline = inlineHooksOf(entry);
+    const kept = Object.entries(inFile).filter(([event]) => !displaces(plugin, Object.keys(inline), event));
+    return { ...Object.fromEntries(kept), ...inline };
+  };
   return plugin.entries.map(loadedThrough).reduce(commonHooks);
 });
 
 /** Hooks that are written out in an entry replace those of `hooks.json`: all, or with a manifest, event by event. */
-export function displaces(plugin: Plugin, entry: MarketplaceEntry, event: string): boolean {
-  const events = Object.keys(inlineHooksOf(entry));
-  return plugin.hasOwnManifest ? events.includes(event) : events.length > 0;
+export function displaces({ hasOwnManifest }: Plugin, eventsOfEntry: readonly string[], event: string): boolean {
+  return hasOwnManifest ? eventsOfEntry.includes(event) : eventsOfEntry.length > 0;
 }
 
 function commonHooks(these: Values, those: Values): Values {

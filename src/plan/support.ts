@@ -9,6 +9,7 @@ import { type Change, changeOf } from '../text/change.ts';
 import { appendJson, removeJson } from '../text/json.ts';
 import { relativePath } from '../text/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { withEntryHooks, withoutByteOrderMarks } from './plugin-hooks.ts';
 
 export interface Edits {
   /** The places whose guard and hook settings are to be brought in step. */
@@ -22,10 +23,11 @@ export interface Edits {
 export function withSupport(workspace: Workspace, { places, agents, skills }: Edits): Change[] {
   const folders = new Set([...places].map((place) => place.agentsDir));
   const affected = workspace.places.filter((place) => folders.has(place.agentsDir));
-  const guards = [...folders].flatMap((folder) => {
+  const wiring = [...folders].flatMap((folder) => {
     const sharing = affected.filter((place) => place.agentsDir === folder);
     return guardChanges(sharing, guardedAgents(workspace.agents, agents, folder));
   });
+  const guards = withoutByteOrderMarks(wiring, affected);
   const [deleted, written] = split(agents, ({ after }) => after === undefined);
   const [guarded, unguarded] = split(
     written.filter(({ before, after }) => before !== after),
@@ -39,7 +41,7 @@ export function withSupport(workspace: Workspace, { places, agents, skills }: Ed
     ...unguarded,
     ...firstGuards,
     ...guarded,
-    ...manifestChanges(affected, agents),
+    ...withEntryHooks(manifestChanges(affected, agents), guards, affected),
     ...staying,
     ...deleted,
     ...lastGuards.reverse(),
