@@ -13,6 +13,7 @@ const NOTES = {
   'tool-unknown': ['May break', 'Unknown tools, which grant nothing'],
   'tool-lost': ['May break', 'Listed tools that the fork does not get'],
   'tool-denied': ['May break', 'Tools that are both listed and denied'],
+  'deny-list-lookalike': ['May break', 'Deny lists that look like ours and deny a listed tool'],
   'tool-unlisted': ['May break', 'Bodies that use a tool which the list lacks'],
   'file-unreachable': ['May break', 'Bundled files that the list does not let the skill reach'],
   'edit-without-read': ['May break', 'Edit without Read, which always fails'],

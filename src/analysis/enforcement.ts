@@ -1,3 +1,4 @@
+import { isMinorTool } from '../claude/tools.ts';
 import { compareVersions, firstToRead, SINCE } from '../claude/versions.ts';
 import { unlistedTools } from './access.ts';
 import type { Facts } from './find-gaps.ts';
@@ -19,7 +20,7 @@ export function enforcementOf({ declared, fork, guard, denyList }: Facts, gaps: 
   const has = (...kinds: GapKind[]): boolean => gaps.some(({ kind }) => kinds.includes(kind));
   if (!declared.list) return 'nothing';
   const isDenyListed =
-    denyList && unlistedTools(declared.list, { allowed: 'all', denied: denyList.denied }).length === 0;
+    denyList && unlistedTools(declared.list, { allowed: 'all', denied: denyList.denied }).every(isMinorTool);
   const fallback = isDenyListed ? 'deny list' : 'nothing';
   if (!fork) return fallback;
 

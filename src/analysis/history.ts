@@ -14,6 +14,8 @@ export interface Instructions extends Choice {
   confineTo?: string[];
   /** A hand-written agent to run in, from the `sandbox` command. */
   useAgent?: string;
+  /** The user has said that a deny list which looks like ours is ours. */
+  adoptsDenyList?: boolean;
 }
 
 /** What earlier runs did to a skill. */

@@ -9,7 +9,7 @@ import type { ClientVersion } from './versions.ts';
 
 /** Why a client does not read frontmatter as it was meant. */
 export interface FrontmatterFault {
-  kind: 'limit' | 'not-first' | 'bom' | 'unclosed' | 'cut' | 'syntax' | 'duplicate' | 'misread';
+  kind: 'limit' | 'not-first' | 'bom' | 'unclosed' | 'cut' | 'syntax' | 'duplicate' | 'misread' | 'newer-syntax';
   line: number;
   /** A clause, with no capital and no full stop. */
   cause: string;
@@ -75,7 +75,7 @@ function misreadField(client: ClientVersion, { text, strict, fields, read }: Rea
 function newerSyntax({ text, fields, read: { oldest = {}, newest = {} } }: Reading): FrontmatterFault | undefined {
   const misread = (key: string, cause: string): FrontmatterFault => {
     const line = lineAt(text, fields.findLast((field) => field.key === key)?.start ?? 0);
-    return { kind: 'misread', line, cause, key };
+    return { kind: 'newer-syntax', line, cause, key };
   };
   const merged = '<<' in oldest && BOUNDARY_KEYS.find((key) => key in newest && !(key in oldest));
   if (merged) return misread('<<', `"${merged}" comes from a merge key`);

@@ -1,20 +1,26 @@
+/** The tools that act only on the session's own tasks and worktree, or on what the user has at claude.ai. */
+export const MINOR_TOOLS = [
+  ...['CronDelete', 'ExitWorktree', 'ScheduleWakeup', 'TaskStop'],
+  ...['Projects', 'PushNotification', 'SendFeedback', 'SendUserFile', 'ShareOnboardingGuide'],
+];
+
 /** The tools that change something or reach out, in the order in which a deny list names them. */
 export const ACTING_TOOLS = [
-  'Agent',
-  'Artifact',
-  'Bash',
-  'CronCreate',
-  'Edit',
-  'EnterWorktree',
-  'Monitor',
-  'NotebookEdit',
-  'PowerShell',
-  'RemoteTrigger',
-  'SendMessage',
-  'WebFetch',
-  'WebSearch',
-  'Workflow',
-  'Write',
+  ...['Bash', 'Monitor', 'PowerShell'],
+  ...['Edit', 'EnterWorktree', 'NotebookEdit', 'Write'],
+  ...['Artifact', 'RemoteTrigger', 'WebFetch', 'WebSearch'],
+  ...['Agent', 'CronCreate', 'SendMessage', 'Workflow'],
+  ...MINOR_TOOLS,
+].sort();
+
+/** The tools that read, keep notes, or ask the user. A called skill acts only through the other tools. */
+const PASSIVE_TOOLS = [
+  ...['Glob', 'Grep', 'LSP', 'Read', 'Skill', 'ToolSearch'],
+  ...['CronList', 'ListAgents', 'ReadNotifications', 'ReportFindings', 'SubagentHandback'],
+  ...['ListMcpResourcesTool', 'McpTaskCheck', 'ReadMcpResourceDirTool', 'ReadMcpResourceTool', 'RefreshMcpTools'],
+  ...['TaskCreate', 'TaskGet', 'TaskList', 'TaskUpdate', 'TodoWrite'],
+  ...['AskUserQuestion', 'EndConversation', 'EnterPlanMode', 'ExitPlanMode', 'WaitForMcpServers'],
+  ...['OfferChromeSetup', 'ProposeGoal', 'ProposeSkills', 'ShowOnboardingRolePicker'],
 ];
 
 /** A fork never gets these, whatever its agent lists. */
@@ -28,15 +34,7 @@ export const MAIN_CONVERSATION_TOOLS = [
   'Workflow',
 ];
 
-export const KNOWN_TOOLS: ReadonlySet<string> = new Set([
-  ...ACTING_TOOLS,
-  ...MAIN_CONVERSATION_TOOLS,
-  ...['Glob', 'Grep', 'LSP', 'Read', 'Skill', 'ToolSearch'],
-  ...['CronDelete', 'CronList', 'ExitWorktree', 'ListAgents', 'SubagentHandback'],
-  ...['ListMcpResourcesTool', 'McpTaskCheck', 'ReadMcpResourceTool'],
-  ...['PushNotification', 'ReportFindings', 'SendFeedback', 'SendUserFile', 'ShareOnboardingGuide'],
-  ...['TaskCreate', 'TaskGet', 'TaskList', 'TaskStop', 'TaskUpdate', 'TodoWrite'],
-]);
+export const KNOWN_TOOLS: ReadonlySet<string> = new Set([...ACTING_TOOLS, ...PASSIVE_TOOLS]);
 
 /** Old names that Claude Code still takes for today's. */
 export const TOOL_ALIASES: ReadonlyMap<string, string> = new Map([
@@ -91,4 +89,8 @@ export function reachesFork(tool: string, permissionMode?: unknown): boolean {
 /** Whether the tool changes something or reaches out. */
 export function acts(tool: string): boolean {
   return ACTING_TOOLS.includes(tool) || isMcpTool(tool);
+}
+
+export function isMinorTool(tool: string): boolean {
+  return MINOR_TOOLS.includes(tool);
 }

@@ -34,11 +34,10 @@ export type Ending = 'written' | 'nothing to write' | 'dry run' | 'declined' | '
 export async function present(plan: Plan, flags: WriteFlags, presentation: Presentation = {}): Promise<Ending> {
   const { summary, keepsStdout } = presentation;
   const isJson = flags.format === 'json' && !keepsStdout;
-  const willAsk = isInteractive() && !flags.yes && !flags.dryRun;
   const isOnStdout = !isJson && !keepsStdout;
   if (isOnStdout) await print(diffOf(plan, process.stdout.isTTY ? process.stdout : undefined));
   // Nobody is asked to approve a diff that went into a pipe.
-  const isUnseen = willAsk && !(isOnStdout && process.stdout.isTTY);
+  const isUnseen = willAsk(flags) && !(isOnStdout && process.stdout.isTTY);
   if (isUnseen || keepsStdout) for (const part of diffOf(plan, process.stderr)) show(part);
   if (summary) show(plan.changes.length > 0 && (isOnStdout || isUnseen) ? `\n${summary}` : summary);
 
@@ -50,6 +49,10 @@ export async function present(plan: Plan, flags: WriteFlags, presentation: Prese
   const { ending, final = plan } = await settle(plan, flags, presentation);
   if (isJson) await print(renderJson(final, { written: ending === 'written' }));
   return ending;
+}
+
+export function willAsk({ yes, dryRun }: WriteFlags): boolean {
+  return isInteractive() && !yes && !dryRun;
 }
 
 async function settle(

@@ -42,7 +42,7 @@ test('one by one: accept with another model, skip, change strategy and tools, th
 
   assert.match(read(root, '.claude/agents/a-sandbox.md'), 'model: haiku');
   assert.is(read(root, '.claude/skills/b/SKILL.md'), skill('allowed-tools: Read'));
-  assert.not.match(read(root, '.claude/skills/c/SKILL.md'), /context|Bash/);
+  assert.not.match(read(root, '.claude/skills/c/SKILL.md'), /context|disallowed-tools.*Bash/);
   assert.not(exists(root, '.claude/agents/c-sandbox.md'));
   const again = plan(root);
   assert.equal([outcomesOf(again), again.changes], [{ a: 'unchanged', b: 'held', c: 'unchanged' }, []]);

@@ -8,7 +8,7 @@ import { agent, folder, link, read, skill, snapshot, tree } from '../support/tre
 import { assertTree, GUARDED, PLAIN } from './project.js';
 
 const SKILL = '.claude/skills/a/SKILL.md';
-const ADDED = /^(?:context|agent|background|disallowed-tools): .*(\r?\n)/gm;
+const ADDED = /^(?:(?:context|agent|background|disallowed-tools): |# skill-migrate ).*(\r?\n)/gm;
 
 const crlf = (text) => text.replaceAll('\n', '\r\n');
 const latin1 = (text) => Buffer.from(text, 'latin1');
@@ -40,13 +40,13 @@ const SAVED = {
 };
 
 for (const [how, [content, eol]] of Object.entries(SAVED)) {
-  test(`a skill with ${how} gains four lines and keeps every byte`, () => {
+  test(`a skill with ${how} gains five lines and keeps every byte`, () => {
     const root = tree({ [SKILL]: content });
     const before = bytesOf(root, SKILL);
     roundTrip(root, () => {
       const after = bytesOf(root, SKILL);
       const ends = [...after.matchAll(ADDED)].map(([, end]) => end);
-      assert.equal(ends, [eol, eol, eol, eol]);
+      assert.equal(ends, Array(5).fill(eol));
       assert.is(after.replace(ADDED, ''), before);
     });
   });
@@ -102,7 +102,7 @@ test('a link that leaves the tree is held', () => {
   assert.equal([outcomes(planned), planned.changes], [['held'], []]);
 });
 
-test('settings and manifests keep their BOM, line ends and indentation', () => {
+test('settings and manifests keep their line ends, their indentation, and a BOM that does no harm', () => {
   const json = (lines) => `\uFEFF{\r\n${lines.map((line) => `\t${line}\r\n`).join('')}}`;
   const root = tree({
     'skills/a/SKILL.md': GUARDED,
@@ -112,7 +112,7 @@ test('settings and manifests keep their BOM, line ends and indentation', () => {
   roundTrip(root, () => {
     const listing = json(['"name": "kit",', '"agents": [', '\t"./agents/a-sandbox.md"', ']']);
     assert.is(read(root, '.claude-plugin/plugin.json'), listing);
-    assert.match(read(root, 'hooks/hooks.json'), /^\uFEFF\{\r\n\t"description": "Mine",\r\n(\t.*\r\n)+\}$/);
+    assert.match(read(root, 'hooks/hooks.json'), /^\{\r\n\t"description": "Mine",\r\n(\t.*\r\n)+\}$/);
   });
 });
 

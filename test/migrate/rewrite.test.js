@@ -8,11 +8,12 @@ import { AGENT, changedPaths, notesOf, plan, project, run, SKILL } from '../supp
 import { agent, cli, exists, folder, put, read, skill, snapshot, tree } from '../support/trees.js';
 
 const BACKSTOP =
-  'Agent, Artifact, Bash, CronCreate, Edit, EnterWorktree, Monitor, NotebookEdit, PowerShell, RemoteTrigger, SendMessage, WebFetch, WebSearch, Workflow, Write, mcp__*';
-const ADDED = `context: fork\nagent: s-sandbox\nbackground: false\ndisallowed-tools: ${BACKSTOP}\n`;
+  'Agent, Artifact, Bash, CronCreate, CronDelete, Edit, EnterWorktree, ExitWorktree, Monitor, NotebookEdit, PowerShell, Projects, PushNotification, RemoteTrigger, ScheduleWakeup, SendFeedback, SendMessage, SendUserFile, ShareOnboardingGuide, TaskStop, WebFetch, WebSearch, Workflow, Write, mcp__*';
+const MARK = '# skill-migrate added the tools that act to the deny list (format 1)';
+const ADDED = `context: fork\nagent: s-sandbox\nbackground: false\ndisallowed-tools: ${BACKSTOP}\n${MARK}\n`;
 const frontmatterOf = (root, path) => parse(read(root, path).split('---')[1]);
 
-test('adds four lines to the skill and writes its agent', () => {
+test('adds four keys and a mark to the skill and writes its agent', () => {
   const root = project('allowed-tools: Read, Grep, Glob');
   const result = run(root, { model: 'haiku' });
   assert.is(read(root, SKILL), skill(`allowed-tools: Read, Grep, Glob\n${ADDED.trimEnd()}`));

@@ -99,6 +99,7 @@ property(
 );
 
 /** A key that a run may write, with the lines that continue it. */
-const OUR_FIELDS = /^( *)(?:context|agent|background|disallowed-tools):.*\r?\n(?:(?:\r?\n)*\1[ -](?!--).*\r?\n)*/gm;
+const OUR_FIELDS =
+  /^( *)(?:context|agent|background|disallowed-tools):.*\r?\n(?:(?:\r?\n)*\1[ -](?!--).*\r?\n)*|^ *# skill-migrate .*\r?\n/gm;
 
 test.run();

@@ -59,7 +59,7 @@ test('several skills share an existing agent', () => {
   for (const path of [SKILL, '.claude/commands/t.md']) {
     assert.match(
       read(root, path),
-      /agent: editor\n.*disallowed-tools: Agent, Artifact, Bash, CronCreate, EnterWorktree/s,
+      /agent: editor\n.*disallowed-tools: Agent, Artifact, Bash, CronCreate, CronDelete, EnterWorktree/s,
     );
   }
   assert.is(read(root, '.claude/agents/e.md'), editor);

@@ -1,8 +1,9 @@
-import { exitCode, present, type WriteFlags } from '../../cli/present.ts';
+import { exitCode, present, type WriteFlags, willAsk } from '../../cli/present.ts';
 import { say, sayIfSkillsWereMissed, viewOf, withStatus } from '../../cli/terminal.ts';
 import { count } from '../../text/words.ts';
 import { missedRoot, readWorkspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
 import type { MigrateOptions } from './jobs.ts';
+import { offerToRemoveLookalikes } from './offer.ts';
 import { planMigration } from './plan-migration.ts';
 import { renderSummary } from './summary.ts';
 
@@ -12,13 +13,18 @@ export interface MigrateFlags extends WorkspaceOptions, MigrateOptions, WriteFla
 
 export async function run(flags: MigrateFlags): Promise<number> {
   const workspace = withStatus('Reading', () => readWorkspace(flags));
-  const plan = withStatus(`Planning ${count(workspace.skills.length, 'skill')}`, () => planMigration(workspace, flags));
+  const first = withStatus(`Planning ${count(workspace.skills.length, 'skill')}`, () =>
+    planMigration(workspace, flags),
+  );
+  const adopted = willAsk(flags) ? await offerToRemoveLookalikes(workspace, first) : [];
+  const options = { ...flags, adopted };
+  const plan = adopted.length > 0 ? planMigration(workspace, options) : first;
   const summary = renderSummary(plan, viewOf(process.stderr, flags.verbose));
   sayIfSkillsWereMissed(missedRoot(workspace));
   if (flags.agentsDir !== undefined && !workspace.places.some(({ kind }) => kind === 'collection')) {
     say('--agents-dir has no effect: it is for collections, and there is none.');
   }
-  const review = async () => (await import('./review.ts')).review(workspace, flags, plan);
+  const review = async () => (await import('./review.ts')).review(workspace, options, plan);
   const ending = await present(plan, flags, { summary, review });
   if (ending === 'written')
     say(

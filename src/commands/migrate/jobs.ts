@@ -18,6 +18,12 @@ export interface MigrateOptions {
   exclude?: readonly string[];
 }
 
+/** What the user has answered at a terminal. */
+export interface Answers {
+  /** The paths of the skills whose deny list, which only looks like ours, is to be treated as ours. */
+  adopted?: readonly string[];
+}
+
 /** A skill to rewrite, with all that the user has decided about it. */
 export interface Job {
   skill: Skill;
@@ -27,13 +33,13 @@ export interface Job {
 }
 
 /** The skills that the options pick, each with its choices from the config and the flags. */
-export function migrationJobs(workspace: Workspace, options: MigrateOptions): Job[] {
+export function migrationJobs(workspace: Workspace, options: MigrateOptions & Answers): Job[] {
   const { model, strategy, guard } = options;
   const problem = model === undefined ? undefined : modelProblem(model);
   if (problem) throw new UsageError(problem);
   const flags: Choice = { model, strategy, guard };
-  return selectSkills(workspace, options).map((skill) => ({
-    skill,
-    choice: mergeChoices(configuredChoice(configOf(workspace, skill.loadedAt), skill), flags),
-  }));
+  return selectSkills(workspace, options).map((skill) => {
+    const choice = mergeChoices(configuredChoice(configOf(workspace, skill.loadedAt), skill), flags);
+    return { skill, choice: options.adopted?.includes(skill.path) ? { ...choice, adoptsDenyList: true } : choice };
+  });
 }

@@ -1,12 +1,12 @@
 import { type Draft, isRewritten } from '../../../transforms/draft.ts';
 import { remark } from '../../../transforms/notes.ts';
 import type { Analysis } from '../../analysis/analyse.ts';
+import { denialsOf } from '../../analysis/denials.ts';
 import { minVersionOf } from '../../analysis/enforcement.ts';
 import { describeGap, type Gap } from '../../analysis/gaps.ts';
 import { bodyStartOf, declaredString, lineOf } from '../../claude/frontmatter.ts';
 import { toolsOf } from '../../claude/permissions.ts';
 import type { Skill } from '../../claude/types.ts';
-import { readDenyList } from '../../enforcement/deny-list.ts';
 import { carriedHooks } from '../../enforcement/fork.ts';
 import type { Finding, SkillResult } from '../../plan/plan.ts';
 import { lineAt } from '../../text/lines.ts';
@@ -24,7 +24,7 @@ export function resultOf({ draft, isChanged, after }: Rewrite): SkillResult {
   const agent = planned && after.fork;
   const isInStep = !isChanged && isRewritten(draft);
   const isEarlier =
-    decision.outcome === 'held' && decision.isFrozen && (draft.wasForked || readDenyList(skill).ours.length > 0);
+    decision.outcome === 'held' && decision.isFrozen && (draft.wasForked || denialsOf(draft).ours.length > 0);
   const ownModel = declaredString(skill, 'model');
   const agentModel = agent && declaredString(agent.agent, 'model');
   return {

@@ -9,7 +9,7 @@ import { SKILL_FILE } from '../../claude/layout.ts';
 import { formatRule, parseRules, type Rule, toolsOf } from '../../claude/permissions.ts';
 import { canRunAnything, isGuardable } from '../../claude/scopes.ts';
 import type { Place } from '../../claude/types.ts';
-import { denyListFor } from '../../enforcement/deny-list.ts';
+import { denyListFor, markFor } from '../../enforcement/deny-list/authorship.ts';
 import { type AgentSpec, renderAgentFile } from '../../enforcement/fork/agent-file.ts';
 import { NameRegister } from '../../enforcement/fork/name-register.ts';
 import { referenceTo } from '../../enforcement/fork/names.ts';
@@ -106,7 +106,7 @@ function renderSkill({ name, description }: NewAgent, rules: Rule[], place: Plac
     'context: fork',
     `agent: ${yamlText(referenceTo(place, name))}`,
     'background: false',
-    ...(denials.length > 0 ? [`disallowed-tools: ${denials.join(', ')}`] : []),
+    ...(denials.length > 0 ? [`disallowed-tools: ${denials.join(', ')}`, markFor(denials)] : []),
   ];
   return `---\n${frontmatter.join('\n')}\n---\n\n${loadMarkdown().renderTemplate(readPackageFile('templates/skill.md'))}`;
 }

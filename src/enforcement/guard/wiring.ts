@@ -12,7 +12,7 @@ import { guardState } from './script.ts';
 const GROUPS = ['hooks', 'PreToolUse'];
 
 /** Why Claude Code would not run a hook that we add to this file, as a clause. */
-export function hookSettingsProblem({ path: file, text = '', problem }: SupportFile): string | undefined {
+export function hookSettingsProblem({ path: file = '', text = '', problem }: SupportFile): string | undefined {
   const read = file.endsWith('hooks.json') ? readPluginHooks : readSettings;
   return problem ?? read(text).rejection?.cause;
 }

@@ -5,6 +5,7 @@ import { cached } from '../../../base/cached.ts';
 import { fieldOf } from '../../../claude/frontmatter.ts';
 import { valuesOfAgent } from '../../../claude/keys.ts';
 import { toolsOf } from '../../../claude/permissions.ts';
+import { isMinorTool } from '../../../claude/tools.ts';
 import { denyListFor } from '../../../enforcement/deny-list.ts';
 import type { Severity } from '../../../plan/plan.ts';
 import { listed } from '../../../text/words.ts';
@@ -14,16 +15,17 @@ import { listed } from '../../../text/words.ts';
 /** A deny list that leaves one of these open is no restriction to speak of. */
 const GRAVEST = ['Bash', 'Edit', 'Write'];
 
-/** The tools that act, and that the skill neither lists nor denies. The gravest come first. */
+/** The tools that act, and that the skill neither lists nor denies. The gravest come first, and the minor ones last. */
 export const leaksOf = cached(({ list = [], denied, forks, agent }: Declaration): readonly string[] => {
   const fork = forks && agent ? { agent, values: valuesOfAgent(agent), tools: 'all' as const } : undefined;
   const leaks = unlistedTools(list, accessOfSkill({ fork, denyList: { denied } }));
-  return leaks.sort((a, b) => Number(GRAVEST.includes(b)) - Number(GRAVEST.includes(a)));
+  const weight = (tool: string): number => Number(GRAVEST.includes(tool)) - Number(isMinorTool(tool));
+  return leaks.sort((a, b) => weight(b) - weight(a));
 });
 
 /** Whether a deny list keeps the skill to its list, as the migration leaves a skill that it cannot fork. */
 export function isDenyListed(declared: Declaration): boolean {
-  return declared.list !== undefined && leaksOf(declared).length === 0;
+  return declared.list !== undefined && leaksOf(declared).every(isMinorTool);
 }
 
 /** What happens to the skill without its agent, to follow "so it". */
@@ -48,6 +50,8 @@ export function verdictOnList(declared: Declaration): { severity: Severity; help
   }
   const { outcome, reason } = outcomeFor({ declared, enforcement: 'nothing' });
   if (outcome === 'held') return { severity: 'warning', help: `skill-migrate leaves this skill alone. ${reason}` };
+  if (isDenyListed(declared) && !declared.isMigrated)
+    return { severity: 'info', help: 'Run "skill-migrate" to deny these too.' };
   const help = outcome === 'failed' ? `skill-migrate cannot rewrite it yet. ${reason}` : 'Run "skill-migrate".';
   return { severity: severityOfExposure(declared), help };
 }

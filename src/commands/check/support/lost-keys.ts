@@ -1,5 +1,5 @@
 import type { Declaration } from '../../../analysis/declared.ts';
-import { fieldOf, type MarkdownFile } from '../../../claude/frontmatter.ts';
+import { declaredValue, fieldOf, type MarkdownFile } from '../../../claude/frontmatter.ts';
 import type { FrontmatterFault } from '../../../claude/frontmatter-faults.ts';
 import { repairFrontmatter } from '../../../claude/frontmatter-repairs.ts';
 import { denyListKey } from '../../../claude/keys.ts';
@@ -18,6 +18,7 @@ const HELP: Record<FrontmatterFault['kind'], string> = {
   cut: 'Take the "---" out of the frontmatter. Quotes do not protect it.',
   syntax: 'Put the value in double quotes on one line, and indent with spaces.',
   duplicate: 'Keep one of the two.',
+  'newer-syntax': 'Write the key out, with its plain value.',
   misread: 'Put the values that are not strict YAML in double quotes.',
 };
 
@@ -45,7 +46,7 @@ export function losesAgent({ agent }: AgentInUse, client: ClientVersion): boolea
 }
 
 function isLost(file: MarkdownFile, key: string, client: ClientVersion): boolean {
-  const meant = fieldOf(file, key)?.value;
+  const meant = declaredValue(file, key);
   const read = file.frontmatter.read[client]?.[key];
   if (meant === undefined || JSON.stringify(meant) === JSON.stringify(read)) return false;
   return isRecord(meant) || clientEntries(read).join() !== listEntries(meant).join() || read === undefined;

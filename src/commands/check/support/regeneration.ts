@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { type Declaration, fallbackDenials } from '../../../analysis/declared.ts';
+import { denialsOf } from '../../../analysis/denials.ts';
 import { declaredString } from '../../../claude/frontmatter.ts';
 import { valuesOfAgent } from '../../../claude/keys.ts';
 import { parseRules } from '../../../claude/permissions.ts';
@@ -54,7 +55,7 @@ export function regeneration(declared: Declaration): Fix | undefined {
   return {
     edits: [
       { file: agent, splices: [spliceBetween(agent.text, renderGeneratedAgent(spec, stamp, agent.text))] },
-      { file: skill, splices: denyList.plan(skill, fallbackDenials(declared)) },
+      { file: skill, splices: denyList.plan(skill, fallbackDenials(declared), denialsOf(declared)) },
     ],
     place: skill.place,
   };
