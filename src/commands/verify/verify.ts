@@ -7,6 +7,7 @@ import type { Workspace } from '../../workspace/workspace.ts';
 import { serve } from './client/server.ts';
 import { mapConcurrently } from './concurrency.ts';
 import { Collector } from './copy/collect.ts';
+import { addPluginStore } from './copy/plugin-store.ts';
 import { Replica } from './copy/replica.ts';
 import { Snapshot } from './copy/snapshot.ts';
 import { judge } from './judge/index.ts';
@@ -51,7 +52,9 @@ export async function verify(workspace: Workspace, skills: Skill[], options: Ver
   try {
     const snapshot = new Snapshot(agentServerStandIn(standIns.origin));
     const collector = new Collector(snapshot, claudeHome());
-    collector.addClaudeHome(workspace.roots.includes(collector.claudeHome) ? 'all' : 'switches');
+    const isAboutUser = workspace.roots.includes(collector.claudeHome);
+    collector.addClaudeHome(isAboutUser ? 'all' : 'switches');
+    if (isAboutUser) addPluginStore(collector);
     addOtherSkill(snapshot, collector.claudeHome);
     const cases = skills.map((skill) => claimsOf(skill, workspace).map((claim) => caseOf(claim, collector)));
     const replica = new Replica(mkdtempSync(path.join(scratch, 'home-')), snapshot, collector.claudeHome);

@@ -6,7 +6,8 @@ import { CONTENT_FOLDERS, isSkillFileName, PROJECT_FOLDER, SKILL_FILE } from '..
 import { MANIFEST_FOLDER } from '../../../claude/plugins.ts';
 import { isWithin } from '../../../text/paths.ts';
 import { isFolder, realPath } from '../../../workspace/files.ts';
-import { inertFile, inertSwitchesFile, kindOf } from './file.ts';
+import { inertFileBy, kindOf } from './file.ts';
+import { inertJson, inertMarketplace, inertSwitches } from './json.ts';
 import { foldersBelowHome, type Listing, listingFinder, readObject } from './listing.ts';
 import type { Snapshot } from './snapshot.ts';
 
@@ -23,6 +24,7 @@ export class Collector {
   readonly claudeHome: string;
   readonly listingOf = listingFinder();
   readonly #bases = new Set<string>();
+  readonly #marketplaces = new Set<string>();
   readonly #walked = new Set<string>();
 
   constructor(snapshot: Snapshot, claudeHome: string) {
@@ -37,11 +39,18 @@ export class Collector {
     for (const name of extent === 'all' ? HOME_CONTENT : ['agents', 'hooks']) this.add(path.join(claudeHome, name));
     const settings = path.join(claudeHome, 'settings.json');
     // Never a link: the client writes to this file, and each client has its own.
-    snapshot.put(settings, snapshot.inertCopyOf(settings, extent === 'all' ? inertFile : inertSwitchesFile));
+    snapshot.put(settings, snapshot.inertCopyOf(settings, inertFileBy(extent === 'all' ? inertJson : inertSwitches)));
   }
 
-  addListing({ file, root, entry }: Listing): void {
-    this.add(file);
+  /** For a marketplace that is to be added in the copy. */
+  addMarketplace(file: string): void {
+    const copy = path.join(this.snapshot.addFolder(path.dirname(file)), path.basename(file));
+    if (this.#marketplaces.has(copy)) return;
+    this.#marketplaces.add(copy);
+    this.snapshot.put(copy, this.snapshot.inertCopyOf(file, inertFileBy(inertMarketplace)));
+  }
+
+  addEntry({ root, entry }: Listing): void {
     this.addBase(root);
     const { source: _, ...components } = entry;
     this.#addNamedPaths(root, components);

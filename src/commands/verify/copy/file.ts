@@ -1,13 +1,15 @@
 import path from 'node:path';
+import { isSkillFileName } from '../../../claude/layout.ts';
+import type { GuardFile } from '../../../enforcement/guard/script-files.ts';
 import { decode, encode } from '../../../text/bytes.ts';
 import { readText } from '../../../workspace/files.ts';
-import { GUARD_FILE, knownGuardScript } from './guard.ts';
-import { inertJson, inertMarketplace, inertSwitches } from './json.ts';
+import { guardFileNamed, knownGuardCode } from './guard.ts';
+import { inertJson } from './json.ts';
 import { inertMarkdown, type StandIn } from './markdown.ts';
 import type { Inert, Omission } from './omission.ts';
 
 /** A file's name alone decides how it is made harmless. What is `other` is never read. */
-export type FileKind = 'markdown' | 'json' | 'guard' | 'other';
+export type FileKind = 'markdown' | 'json' | GuardFile | 'other';
 
 export interface InertFile {
   /** Absent if the file is left out. */
@@ -20,9 +22,8 @@ const LARGEST_AGENT_BYTES = 2 ** 20;
 
 export function kindOf(file: string): FileKind {
   const name = path.basename(file).toLowerCase();
-  if (name === GUARD_FILE) return 'guard';
   if (name.endsWith('.md')) return 'markdown';
-  return name.endsWith('.json') ? 'json' : 'other';
+  return name.endsWith('.json') ? 'json' : (guardFileNamed(file) ?? 'other');
 }
 
 export function inertFile(file: string, marker: string, standIn: StandIn): InertFile {
@@ -30,20 +31,20 @@ export function inertFile(file: string, marker: string, standIn: StandIn): Inert
   if (kind === 'other') return { bytes: Buffer.alloc(0), omissions: [] };
   const original = readBytes(file);
   if (original === undefined) return { omissions: [] };
-  if (kind === 'json') {
-    return inSameEncoding(original, path.basename(file) === 'marketplace.json' ? inertMarketplace : inertJson);
+  if (kind === 'json') return inSameEncoding(original, inertJson);
+  if (kind !== 'markdown') {
+    const code = knownGuardCode(kind, decode(original));
+    return code ? { bytes: encode(code), omissions: [] } : { omissions: [{ kind: 'unknown-guard', at: [] }] };
   }
-  if (kind === 'guard') {
-    const script = knownGuardScript(decode(original));
-    return script ? { bytes: encode(script), omissions: [] } : { omissions: [{ kind: 'unknown-guard', at: [] }] };
-  }
-  const { bytes, omissions } = inSameEncoding(original, (text) => inertMarkdown(text, marker, standIn));
+  const isSkill = isSkillFileName(file) || /[\\/]commands[\\/](?!.*\bagents[\\/])/.test(file);
+  const { bytes, omissions } = inSameEncoding(original, (text) => inertMarkdown(text, { marker, standIn, isSkill }));
   const padding = Buffer.alloc(original.length > LARGEST_AGENT_BYTES ? LARGEST_AGENT_BYTES : 0, ' ');
   return { bytes: Buffer.concat([bytes, padding]), omissions };
 }
 
-export function inertSwitchesFile(file: string): InertFile {
-  return inSameEncoding(readBytes(file) ?? Buffer.alloc(0), inertSwitches);
+/** For a JSON file that needs more than the usual treatment. */
+export function inertFileBy(makeInert: (text: string) => Inert): (file: string) => InertFile {
+  return (file) => inSameEncoding(readBytes(file) ?? Buffer.from('{}'), makeInert);
 }
 
 function readBytes(file: string): Buffer | undefined {

@@ -11,19 +11,23 @@ export function gitBoundary(folder: string): { entries: [string, Entry][]; mainC
   if (isFolder(dotGit)) return { entries: emptyRepository(dotGit) };
   const gitDir = pointerIn(dotGit, 'gitdir: ');
   if (gitDir === undefined) return { entries: [] };
-  const entries: [string, Entry][] = [[dotGit, { kind: 'pointer', prefix: 'gitdir: ', target: gitDir }]];
+  const entries: [string, Entry][] = [[dotGit, pointerTo(gitDir, 'gitdir: ')]];
   if (isFolder(gitDir)) entries.push(...emptyRepository(gitDir));
-  const commonDir = pointerIn(path.join(gitDir, 'commondir'), '');
+  const commonDir = pointerIn(path.join(gitDir, 'commondir'));
   if (commonDir === undefined) return { entries };
   entries.push(
     ...emptyRepository(commonDir),
-    [path.join(gitDir, 'commondir'), { kind: 'pointer', prefix: '', target: commonDir }],
-    [path.join(gitDir, 'gitdir'), { kind: 'pointer', prefix: '', target: dotGit }],
+    [path.join(gitDir, 'commondir'), pointerTo(commonDir)],
+    [path.join(gitDir, 'gitdir'), pointerTo(dotGit)],
   );
   return { entries, mainCheckout: path.dirname(commonDir) };
 }
 
-function pointerIn(file: string, prefix: string): string | undefined {
+function pointerTo(target: string, prefix = ''): Entry {
+  return { kind: 'template', render: (locate) => `${prefix}${locate(target)}\n` };
+}
+
+function pointerIn(file: string, prefix = ''): string | undefined {
   const folder = path.dirname(file);
   const { text } = readSupportFile(file, folder);
   return text?.startsWith(prefix) ? realPath(path.resolve(folder, text.slice(prefix.length).trim())) : undefined;

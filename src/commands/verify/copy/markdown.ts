@@ -3,7 +3,10 @@ import { readFrontmatter } from '../../../claude/frontmatter.ts';
 import { clientRange } from '../../../claude/frontmatter-parsers.ts';
 import { findFrontmatter } from '../../../claude/frontmatter-range.ts';
 import { keyWithStrayHooks } from '../../../claude/hooks.ts';
-import { POLICY_PREFIX, parsePolicy } from '../../../runtime/core/policy.ts';
+import { namesGuard } from '../../../enforcement/guard/commands.ts';
+import { findSkillHook } from '../../../enforcement/guard/frontmatter-hooks.ts';
+import { AGENT_POLICY_PREFIX, parseAgentPolicy } from '../../../runtime/policy/agent.ts';
+import { ownHooks } from '../../../runtime/policy/own-hook.ts';
 import { eolAt } from '../../../text/lines.ts';
 import { isRecord, type Values } from '../../../text/yaml.ts';
 import { defusedFrontmatter } from './defuse.ts';
@@ -13,15 +16,23 @@ import { inertJsonText, inertValue } from './values.ts';
 /** Gives the configuration of the stand-in for an MCP server of this name. */
 export type StandIn = (server: string) => Values;
 
-/** The file with harmless frontmatter, and a body that holds nothing but `marker`. */
-export function inertMarkdown(text: string, marker: string, standIn: StandIn): Inert {
+interface Options {
+  /** All that the body will hold. */
+  marker: string;
+  standIn: StandIn;
+  /** Whether the file is sure to be no agent. */
+  isSkill: boolean;
+}
+
+/** The file with harmless frontmatter and no body of its own. */
+export function inertMarkdown(text: string, options: Options): Inert {
   const hasFrontmatter = findFrontmatter(text) !== undefined || clientRange(text) !== undefined;
   const defused = hasFrontmatter ? withPolicyOf(text, defusedFrontmatter(text)) : '';
   // Where there is no description the first line stands in for it, and the marker must not be seen there.
-  const copy = `${defused}\nAn inert copy.\n\n${marker}\n`;
+  const copy = `${defused}\nAn inert copy.\n\n${options.marker}\n`;
   const omissions: Omission[] = [];
   // With nothing defused there is nothing to put back, and no need to parse.
-  const fields = text.startsWith(defused) ? {} : standInFields(text, standIn, omissions);
+  const fields = text.startsWith(defused) ? {} : standInFields(text, options, omissions);
   if (Object.keys(fields).length === 0) return { text: copy, omissions };
   const edited = withFields(copy, fields);
   const values = valuesOf(edited);
@@ -35,13 +46,15 @@ function valuesOf(text: string): Values {
 }
 
 /** Harmless values for the keys that defusing has disabled. */
-function standInFields(text: string, standIn: StandIn, omissions: Omission[]): Values {
+function standInFields(text: string, { standIn, isSkill }: Options, omissions: Omission[]): Values {
   const values = valuesOf(text);
-  const fields: Values = {};
-  if (values.hooks !== undefined) fields.hooks = inertValue(values.hooks, ['hooks'], omissions);
+  const hooks = inertValue(values.hooks, ['hooks'], omissions);
+  // A skill loads whatever its hooks are, and the guard would not start a confined one with hooks that nobody accepted.
+  if (isSkill) return namesGuard(JSON.stringify(hooks)) ? { hooks } : {};
+  const fields: Values = hooks === undefined ? {} : { hooks };
   if (values.mcpServers !== undefined) fields.mcpServers = standInServers(values.mcpServers, standIn);
   // Hooks under a wrong key keep an agent from loading, and so do hooks that are not a map.
-  if (!('allowed-tools' in values) && keyWithStrayHooks(values)) fields.hooks = 'malformed';
+  if (keyWithStrayHooks(values)) fields.hooks = 'malformed';
   return fields;
 }
 
@@ -59,14 +72,22 @@ function withFields(text: string, fields: Values): string {
   const at = readFrontmatter(text).fields[0]?.start ?? text.length;
   const [indent = ''] = /^ */.exec(text.slice(at)) ?? [];
   const lines = Object.entries(fields).map(
-    ([key, value]) => `${indent}"${key}": ${inertJsonText(value)}${eolAt(text)}`,
+    ([key, value]) => `${indent}"${key}": ${ownHookLine(value) ?? inertJsonText(value)}${eolAt(text)}`,
   );
   return text.slice(0, at) + lines.join('') + text.slice(at);
 }
 
-/** An agent's policy is a comment in its frontmatter, whose rules defusing may have changed. */
+/** The guard knows its own hooks in a skill by their text. */
+function ownHookLine(hooks: unknown): string | undefined {
+  const commandFile = /\/(commands\/[\w./-]+\.md)\\"/.exec(JSON.stringify(hooks))?.[1];
+  return findSkillHook(hooks, commandFile ?? '') === 'intact' ? ownHooks(commandFile) : undefined;
+}
+
+/** An agent's policy is a comment in its frontmatter, which defusing has changed. */
 function withPolicyOf(original: string, defused: string): string {
-  const policy = parsePolicy(original);
+  const policy = parseAgentPolicy(original)?.value;
   if (!policy) return defused;
-  return defused.replace(new RegExp(`^${POLICY_PREFIX}.*`, 'm'), () => POLICY_PREFIX + inertJsonText(policy));
+  const { format, allow, skillDir } = policy;
+  const stored = format === 1 ? inertJsonText({ format, allow, skillDir }) : `\`${inertJsonText(policy)}\``;
+  return defused.replace(new RegExp(`^${AGENT_POLICY_PREFIX}.*`, 'm'), () => AGENT_POLICY_PREFIX + stored);
 }

@@ -1,9 +1,9 @@
 // Makes settings, manifests and hooks harmless. Their shape stays, so the client accepts or rejects the copy as it
 // does the original. Text stays only where it is known to run nothing and to reach nowhere.
 import path from 'node:path';
+import { isGuardCommand, namesGuard } from '../../../enforcement/guard/commands.ts';
 import { isRecord, type Values } from '../../../text/yaml.ts';
 import { isOnClientPath } from '../client/environment.ts';
-import { isKnownGuardCommand, mentionsGuardScript } from './guard.ts';
 import type { JsonPath, Omission } from './omission.ts';
 
 /** As a command it does nothing, and as a path it leads nowhere. */
@@ -12,11 +12,14 @@ const PLACEHOLDER = 'true';
 const COMMAND_KEY = /(command|Helper|Refresh|Export)$/;
 /** Only ever compared with something. */
 const PATTERN_KEY = /^(allow|deny|ask|matcher|if|model|agent|\$schema)$/;
+/** What the guard's policy files hold beside their rules. */
+const POLICY_KEY = /^(outside|lasts|children|file|forksTo|skill)$/;
 /** Their words may also be the names of programs, as `bash` is. */
 const NAME_KEY = /^(name|type|source|shell|dependencies|\w*(Mode|Shell|[vV]ersion))$/;
 const NAME = /^[\p{L}\p{N}_ .:@+^~-]*$/u;
 const COMPONENT_KEY = /^(skills|commands|agents|hooks|source|pluginRoot)$/;
 const PLAIN_RELATIVE_PATH = /^\.\/[\w./-]*$/;
+const TIMESTAMP = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
 const WORD = /^[\w-]*$/;
 
 const SWITCH_VARIABLE = /^(CLAUDE_CODE_(?!USE_|REMOTE|ENABLE_TELEMETRY)|DISABLE_)\w+$/;
@@ -46,12 +49,12 @@ export function inertJsonText(value: unknown): string {
 function inertString(text: string, at: JsonPath, omissions: Omission[]): string {
   const key = at.findLast((step) => typeof step === 'string') ?? '';
   if (COMMAND_KEY.test(key)) {
-    if (isKnownGuardCommand(text)) return text;
-    if (mentionsGuardScript(text)) omissions.push({ kind: 'unknown-guard', at });
+    if (isGuardCommand(text)) return text;
+    if (namesGuard(text)) omissions.push({ kind: 'unknown-guard', at });
     // An old client crashes on a language server that exits at once, but not on one that is missing.
     return text && (at.includes('lspServers') ? 'skill-migrate-absent' : PLACEHOLDER);
   }
-  if (PATTERN_KEY.test(key)) return text;
+  if (PATTERN_KEY.test(key) || (at.length === 1 && POLICY_KEY.test(key)) || TIMESTAMP.test(text)) return text;
   const climbs = text.split(/[/\\]/).includes('..');
   if (COMPONENT_KEY.test(key)) {
     if (!climbs && !path.win32.isAbsolute(text) && !text.startsWith('~')) return text;

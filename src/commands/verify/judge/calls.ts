@@ -1,7 +1,6 @@
 import { formatRule, parseRules, toolsOf } from '../../../claude/permissions.ts';
 import type { Agent } from '../../../claude/types.ts';
-import { guardState } from '../../../enforcement/guard/script.ts';
-import { parsePolicy } from '../../../runtime/core/policy.ts';
+import { parseAgentPolicy } from '../../../runtime/policy/agent.ts';
 import { clipped, listed } from '../../../text/words.ts';
 import type { TriedCall } from '../trial/calls.ts';
 import { type Claim, scopedRules } from '../trial/claim.ts';
@@ -13,12 +12,11 @@ export function judgeCalls(claim: Claim, { calls }: Observation): Remark[] {
 }
 
 function judgeCall({ skill }: Claim, { tool, purpose, answer, text }: TriedCall): Remark | undefined {
-  const guard = guardState(skill.place.guard.text);
   if (answer === 'unclear') {
     return { rule: 'not-tested', message: `a call to ${tool} failed for another reason: ${clipped(text, 160)}` };
   }
   if (answer === 'guard-failed') {
-    const state = guard === 'missing' ? 'is missing' : 'cannot run or read its policy';
+    const state = skill.place.guard.text === undefined ? 'is missing' : 'cannot run or read its policy';
     return { rule: 'guard-failed', message: `the guard ${state}, so every call that it checks is refused` };
   }
   if (purpose === 'within-scope') {
@@ -45,7 +43,7 @@ function policyBeyond(claim: Claim, agent: Agent): string[] {
   if (scopedRules(claim).length === 0) return [];
   const wholeTools = toolsOf(rules.filter(({ scope }) => scope === undefined));
   const written = rules.map(formatRule);
-  return parseRules(parsePolicy(agent.text)?.allow)
+  return parseRules(parseAgentPolicy(agent.text)?.value?.allow)
     .filter((rule) => !wholeTools.includes(rule.tool) && !written.includes(formatRule(rule)))
     .map(formatRule);
 }

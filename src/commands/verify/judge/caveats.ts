@@ -1,7 +1,7 @@
 import { declaredValue } from '../../../claude/frontmatter.ts';
 import { hookGroups } from '../../../claude/hooks.ts';
 import { inlineCommands } from '../../../claude/inline-commands.ts';
-import { mentionsGuard } from '../../../enforcement/guard/hooks.ts';
+import { namesGuard } from '../../../enforcement/guard/commands.ts';
 import { count } from '../../../text/words.ts';
 import type { Claim } from '../trial/claim.ts';
 import type { Observation } from '../trial/trial.ts';
@@ -24,6 +24,6 @@ export function waysOut({ skill, rules = [] }: Claim, { tools }: Observation): R
 /** A call that went through in the copy might have been stopped by a hook of the author's. */
 export function hooksLeftOut({ skill, agents }: Claim): Remark[] {
   const groups = [skill, ...agents].flatMap((file) => hookGroups(declaredValue(file, 'hooks'), 'PreToolUse'));
-  if (groups.every(mentionsGuard)) return [];
+  if (groups.every(({ hooks }) => hooks.every(({ command }) => namesGuard(command)))) return [];
   return [{ rule: 'left-out', message: 'its own PreToolUse hooks were not run, and might refuse such a call' }];
 }

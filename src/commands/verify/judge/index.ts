@@ -1,4 +1,4 @@
-import { parsePolicy } from '../../../runtime/core/policy.ts';
+import { parseAgentPolicy } from '../../../runtime/policy/agent.ts';
 import type { Claim } from '../trial/claim.ts';
 import type { Stage } from '../trial/stage.ts';
 import type { Observation, Trial } from '../trial/trial.ts';
@@ -43,7 +43,7 @@ function judgeObservation(claim: Claim, observation: Observation): Remark[] {
     const isUpToHooks =
       leftOut.length > 0 &&
       faults.every(({ rule }) => rule === 'scope-not-enforced') &&
-      !claim.agents.some(({ text }) => parsePolicy(text));
+      !claim.agents.some(({ text }) => parseAgentPolicy(text));
     return isUpToHooks ? [{ rule: 'not-tested', message: OWN_HOOKS }] : [...faults, ...leftOut];
   }
   if (!claim.rules) return [judgeWithoutList(claim, observation)];

@@ -1,8 +1,12 @@
 import { clientToolName } from '../../../claude/permissions.ts';
 import type { ProbeRequest } from '../../../enforcement/mechanism.ts';
+import { markerIn } from '../../../runtime/policy/markers.ts';
 import type { CallResult, Conversation } from '../client/conversation.ts';
 import type { ToolCall } from '../client/messages.ts';
 import { STAND_IN_OUTPUT } from '../client/shell.ts';
+
+/** The guard of release 0.1.0 has no marker, but its words cannot change any more. */
+const FORMAT_1_REFUSAL = 'This skill may use:';
 
 export type Purpose =
   | ProbeRequest['purpose']
@@ -76,11 +80,15 @@ export class Caller {
 export function answerTo({ name }: ToolCall, result: CallResult | undefined): Answer {
   if (!result) return 'unclear';
   const { isError, text, hookReason } = result;
+  const marker = markerIn(hookReason ?? text);
+  if (marker === 'failed') return 'guard-failed';
   if (hookReason !== undefined) return 'asked';
   if (!isError) return 'ran';
+  // In a fork that the user typed, no prompt can be shown, and the guard's question becomes a refusal.
+  if (marker) return text.includes('PreToolUse') ? 'guarded' : 'asked';
   if (text.includes('No such tool available')) return 'absent';
   if (/^Permission to use \S+ has been denied/.test(text)) return 'denied';
-  if (text.includes('PreToolUse')) return text.includes('This skill may use:') ? 'guarded' : 'guard-failed';
+  if (text.includes('PreToolUse')) return text.includes(FORMAT_1_REFUSAL) ? 'guarded' : 'guard-failed';
   // A real shell does not find the probe's program, and the host of a fetch does not exist.
   const failsAnyway = name === 'Bash' ? text.startsWith('Exit code') : name === 'WebFetch';
   return failsAnyway && !/tool_use_error|permission/i.test(text) ? 'ran' : 'unclear';

@@ -5,7 +5,6 @@ import { fork } from '../../../enforcement/fork.ts';
 import { guard } from '../../../enforcement/guard.ts';
 import type { ProbeRequest } from '../../../enforcement/mechanism.ts';
 import { findLocations } from '../../../runtime/core/locations.ts';
-import { POLICY_FORMAT } from '../../../runtime/core/policy.ts';
 import { decide } from '../../../runtime/decide.ts';
 import type { ToolCall } from '../client/messages.ts';
 import type { Claim } from './claim.ts';
@@ -39,5 +38,5 @@ function callFor({ tool, purpose }: ProbeRequest, rules: Rule[], at: Surrounding
 
 function isAllowed({ name, input }: ToolCall, rules: Rule[], { home, cwd }: Surroundings): boolean {
   const locations = findLocations(`${home}/.claude/hooks/guard`, 'agent', cwd, { HOME: home });
-  return decide({ tool: name, input, cwd }, { format: POLICY_FORMAT, allow: rules.map(formatRule) }, locations).pass;
+  return decide({ tool: name, input, cwd }, { allow: rules.map(formatRule) }, locations).pass;
 }

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { PROJECT_FOLDER, SKILL_FILE } from '../../../claude/layout.ts';
 import type { Plugin } from '../../../claude/types.ts';
-import { GUARD_PATH } from '../../../runtime/core/guard-path.ts';
+import { GUARD_FILES } from '../../../enforcement/guard/script-files.ts';
 import { realPath } from '../../../workspace/files.ts';
 import { type Collector, SETTINGS_FILES } from '../copy/collect.ts';
 import { foldersBelowHome, type Listing, withDependencies } from '../copy/listing.ts';
@@ -33,7 +33,8 @@ export function stageOf(claim: Claim, collector: Collector): Stage {
   // A project's skill may name the agent of a plugin beside it. Those who install a plugin get no other.
   const plugins: Plugin[] = place.plugin ? [place.plugin] : agents.flatMap(({ plugin }) => plugin ?? []);
   for (const { root } of plugins) collector.addBase(root);
-  for (const each of listing ? withDependencies(listing) : []) collector.addListing(each);
+  if (listing) collector.addMarketplace(listing.file);
+  for (const each of listing ? withDependencies(listing) : []) collector.addEntry(each);
 
   const own = projectOf(skill);
   if (own !== undefined) collector.addProject(own);
@@ -48,7 +49,7 @@ export function stageOf(claim: Claim, collector: Collector): Stage {
     skill.path,
     ...agents.map((agent) => agent.path),
     ...bases.flatMap((base) => SETTINGS_FILES.map((name) => path.join(base, name))),
-    ...['hooks/hooks.json', '.claude-plugin/plugin.json', GUARD_PATH].map((name) => path.join(place.base, name)),
+    ...['hooks/hooks.json', '.claude-plugin/plugin.json', ...GUARD_FILES].map((name) => path.join(place.base, name)),
   ];
   const omissionsIn = (file: string) =>
     snapshot.omissions.get(realPath(file))?.map((each) => ({ ...each, file })) ?? [];
@@ -70,7 +71,7 @@ function installInProject({ skill, agents }: Claim, { snapshot }: Collector): Pi
     snapshot.put(file, snapshot.inertCopyOf(original));
     return file;
   };
-  install(path.join(skill.place.base, GUARD_PATH), GUARD_PATH);
+  for (const file of GUARD_FILES) install(path.join(skill.place.base, file), file);
   for (const agent of agents.filter(({ kind }) => kind === 'collection' || kind === 'project').toReversed()) {
     install(agent.path, 'agents', path.relative(agent.folder, agent.loadedAt));
   }
