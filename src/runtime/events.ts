@@ -3,6 +3,7 @@ import { type Fields, isObject, optionalText, requiredText } from './core/hook-i
 import { whyNotStart } from './hook/admission.ts';
 import { answerTo, type Objection } from './hook/answers.ts';
 import { policiesFor, skillBinding } from './hook/bindings.ts';
+import { canAsk } from './hook/client.ts';
 import type { Context } from './hook/context.ts';
 import { type Found, ownPolicy } from './policy/lookup.ts';
 import { noteSpawn, startAgent } from './session/children.ts';
@@ -26,7 +27,8 @@ export function handleEvent(context: Context): object {
   const event = requiredText(context.input, 'hook_event_name');
   if (context.subject && context.wire !== 'agent' && event !== 'UserPromptSubmit') joinLate(context, context.subject);
   const objection = HANDLERS.get(event)?.(context);
-  return objection ? answerTo(event, objection) : {};
+  if (!objection) return {};
+  return answerTo(event, canAsk(context) ? objection : { ...objection, action: 'refuse' });
 }
 
 /** A skill's own hook exists only from its invocation on, so the first event that it hears stands for that. */

@@ -119,8 +119,8 @@ esac
 object() {
   case $title in '' | *[\"\\]*) title='this skill' ;; esac
   reason="The guard cannot check $title: $cause. To end the restriction, send the message 'release skill'. [skill-migrate:failed]"
-  case $event:$1 in
-    PreToolUse:ask) decision=ask ;;
+  case $event:$thread:$1 in
+    PreToolUse:main:ask) decision=ask ;;
     PreToolUse:*) decision=deny ;;
     *) printf '%s\n' "$reason" >&2; exit 2 ;;
   esac

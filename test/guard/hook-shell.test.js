@@ -79,7 +79,7 @@ inEachShell('without Node, a skill is still restricted for as long as it should 
   assert.is(session.touch(), 'ask failed');
   session.stop();
   session.say('Thanks');
-  assert.equal([session.touch(), session.touch({ agent: 'a2' })], ['pass', 'ask failed']);
+  assert.equal([session.touch(), session.touch({ agent: 'a2' })], ['pass', 'deny failed']);
 
   session.type('strict');
   session.say('Please do not release skill');

@@ -39,6 +39,7 @@ export function openSession(guarded, { shell = SHELLS[0], wire = 'project', home
     transcript: join(home, '.claude/projects/p', `${id}.jsonl`),
     environment: {
       PATH: bin,
+      AI_AGENT: 'claude-code_2-1-358_harness',
       HOME: home,
       CLAUDE_PROJECT_DIR: project,
       ...(wire === 'plugin' && { CLAUDE_PLUGIN_ROOT: base }),
