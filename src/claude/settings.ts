@@ -65,3 +65,13 @@ export function reservedForPlugins(files: SettingsFiles, kind: 'agents' | 'hooks
   const isReserved = Array.isArray(setting?.value) ? setting.value.includes(kind) : setting?.value;
   return isReserved ? setting : undefined;
 }
+
+/** A value at any depth, from the file that has the last word on it. */
+export function effectiveSetting(files: SettingsFiles, ...at: string[]): Setting | undefined {
+  const settings = [files.user, files.project, files.local, ...files.managed].flatMap((file) => {
+    const { values } = readSettings(file?.text ?? '');
+    const value = at.reduce<unknown>((outer, key) => (isRecord(outer) ? outer[key] : undefined), values);
+    return file && value !== undefined ? { key: at.join('.'), value, file } : [];
+  });
+  return settings.at(-1);
+}

@@ -4,9 +4,11 @@ export const MINOR_TOOLS = [
   ...['Projects', 'PushNotification', 'SendFeedback', 'SendUserFile', 'ShareOnboardingGuide'],
 ];
 
+export const SHELL_TOOLS = ['Bash', 'Monitor', 'PowerShell'];
+
 /** The tools that change something or reach out, in the order in which a deny list names them. */
 export const ACTING_TOOLS = [
-  ...['Bash', 'Monitor', 'PowerShell'],
+  ...SHELL_TOOLS,
   ...['Edit', 'EnterWorktree', 'NotebookEdit', 'Write'],
   ...['Artifact', 'RemoteTrigger', 'WebFetch', 'WebSearch'],
   ...['Agent', 'CronCreate', 'SendMessage', 'Workflow'],

@@ -1,3 +1,4 @@
+import type { Values } from '../text/yaml.ts';
 import type { MarkdownFile } from './frontmatter.ts';
 
 /** A file that is edited along with agents: a manifest, the hook settings or the guard. */
@@ -42,6 +43,17 @@ export interface Plugin {
   agentList?: { file: SupportFile; at: (string | number)[]; paths: string[] };
 }
 
+/** How Claude Code has installed a plugin. An update replaces its files, so they are never edited. */
+export interface Installation {
+  /** `entry@marketplace`. */
+  id: string;
+  version?: string;
+  isEnabled: boolean;
+  /** What its entry in the marketplace says, and its `plugin.json`. */
+  entry: Values;
+  manifest: Values;
+}
+
 /** Where a group of skills finds its agents. A collection is a tree whose files are installed elsewhere. */
 export interface Place {
   kind: 'project' | 'user' | 'plugin' | 'collection';
@@ -54,6 +66,7 @@ export interface Place {
   /** The names in `agentsDir`, in lower case, as some file systems ignore case. */
   agentsDirEntries: string[];
   plugin?: Plugin;
+  installation?: Installation;
   guard: SupportFile;
   /** `settings.json`, or a plugin's `hooks/hooks.json`. Absent where an agent's own hooks must do. */
   hookSettings?: SupportFile;
@@ -76,6 +89,8 @@ export interface Skill extends MarkdownFile {
   neverLoaded?: string;
   /** The file that Claude Code runs under this name in its place. */
   shadowedBy?: string;
+  /** What its plugin's manifest approves for a command, in place of `allowed-tools`. */
+  approvedByManifest?: string[];
 }
 
 export interface Agent extends MarkdownFile {

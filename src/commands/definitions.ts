@@ -79,6 +79,23 @@ export const COMMANDS: Command[] = [
     load: () => import('./check/command.ts'),
   },
   {
+    usage: 'audit [skills..]',
+    summary: 'List what every skill that loads here can do, those of installed plugins included',
+    positional: ['skills', 'Skills to explain step by step, such as kit:notes'],
+    options: {
+      user: flag('Leave out the project: only what loads in every folder'),
+      against: text('An earlier --format json; show what was added or widened since, and fail if anything was'),
+      verbose: flag('List everything in full, even if it does not fit the screen'),
+      format: format('text', 'json', 'markdown'),
+    },
+    examples: [
+      ['$0 audit', 'The totals, and the riskiest first'],
+      ['$0 audit kit:notes', 'Why this skill has the tools it has'],
+      ['$0 audit --against old.json', 'What an update added or widened'],
+    ],
+    load: () => import('./audit/command.ts'),
+  },
+  {
     usage: 'verify [paths..]',
     summary: 'Prove each sandbox in your own Claude Code, with no API key',
     positional: PATHS,

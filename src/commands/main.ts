@@ -67,7 +67,9 @@ function withValuesJoined(args: string[]): string[] {
 const HIDDEN_HELP = 'help\0';
 
 function withHelpHidden(args: string[]): string[] {
-  return ['new', 'sandbox'].includes(args[0] ?? '') ? args.map((arg) => (arg === 'help' ? HIDDEN_HELP : arg)) : args;
+  return ['audit', 'new', 'sandbox'].includes(args[0] ?? '')
+    ? args.map((arg) => (arg === 'help' ? HIDDEN_HELP : arg))
+    : args;
 }
 
 function withHelpRestored(flags: object): object {

@@ -24,6 +24,6 @@ export function renderJson({ cwd, skills = [], findings = [], changes = [] }: Re
 }
 
 /** JSON that is safe to print: `JSON.stringify` leaves some characters that a terminal acts on. */
-export function toJson(value: unknown): string {
-  return `${JSON.stringify(value, undefined, 2).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, unicodeEscape)}\n`;
+export function toJson(value: unknown, replacer?: (key: string, value: unknown) => unknown): string {
+  return `${JSON.stringify(value, replacer, 2).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, unicodeEscape)}\n`;
 }

@@ -1,4 +1,5 @@
-import type { Code, Nodes } from 'mdast';
+import type { Code, Nodes, Root } from 'mdast';
+import { gfmTableToMarkdown } from 'mdast-util-gfm-table';
 import remarkFrontmatter from 'remark-frontmatter';
 import remarkParse from 'remark-parse';
 import remarkStringify from 'remark-stringify';
@@ -25,6 +26,13 @@ export function renderTemplate(template: string, values: Record<string, string> 
   tree.children = tree.children.filter((node) => node.type !== 'yaml');
   fill(tree, values);
   return markdown.stringify(tree);
+}
+
+/** Renders a report, which may have tables. */
+export function renderTree(tree: Root): string {
+  return markdown()
+    .data('toMarkdownExtensions', [gfmTableToMarkdown({ tablePipeAlign: false })])
+    .stringify(tree);
 }
 
 function fill(node: Nodes, values: Record<string, string>): void {

@@ -5,6 +5,7 @@ import { cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { generateSkills } from './generate.js';
 import { measureLimits } from './limits.js';
+import { generatePlugins } from './plugins.js';
 
 const BIN = join(import.meta.dirname, '../../bin/skill-migrate.js');
 const PEERS = ['skill-check@1.2.0', 'claude-code-lint@0.5.0'];
@@ -137,6 +138,23 @@ function compareGuardWithNode() {
   printTable('The guard', [['', 'ms', 'Against Node'], ...rows]);
 }
 
+function compareAuditWithCheck() {
+  const shop = generatePlugins(join(scratch, 'shop'), env.HOME, { plugins: 100, skills: 2000 });
+  const programs = {
+    '`check`': { args: [BIN, 'check', shop] },
+    '`audit`': { args: [BIN, 'audit', '--user'], statuses: [0] },
+    '`audit --format json`': { args: [BIN, 'audit', '--user', '--format', 'json'], statuses: [0] },
+  };
+  const results = Object.entries(race(programs, scratch, 7));
+  const rows = results.map(([name, { seconds }]) => [
+    name,
+    seconds.toFixed(3),
+    `${(seconds / results[0][1].seconds).toFixed(2)}×`,
+  ]);
+  printTable('100 installed plugins with 2,000 skills', [['', 'Seconds', 'Against `check`'], ...rows]);
+  fs.rmSync(env.HOME, { recursive: true });
+}
+
 function refusals() {
   const rows = measureLimits().map(({ name, seconds, exitCode }) => [name, Number(seconds).toFixed(2), exitCode]);
   printTable('Inputs past a limit', [['', 'Seconds', 'Exit code'], ...rows]);
@@ -146,6 +164,7 @@ const [corpus] = process.argv.slice(2);
 const parts = {
   linters: () => compareWithLinters(corpus && resolve(corpus)),
   guard: compareGuardWithNode,
+  audit: compareAuditWithCheck,
   limits: refusals,
 };
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}`);

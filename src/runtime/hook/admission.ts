@@ -22,7 +22,7 @@ export function whyNotStart({ turn }: Context, found: Found, args: string): Obje
   if (!found.terms.confined) return undefined;
   if (found.failure) return refusal('failed', found.failure);
 
-  const texts = found.files.flatMap((file) => readText(file) ?? []);
+  const texts = [...found.files.flatMap((file) => readText(file) ?? []), ...(found.contents ?? [])];
   if (texts.length === 0) return refusal('failed', 'the guard cannot find its file, to see what it would run');
   // Arguments are put into the text before its commands are run.
   if (/!`|```!/.test(args))

@@ -1,69 +1,82 @@
 // Finds an installed plugin's skills as they are now, since an update moves, adds and renames them.
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { listFolder, readRecord } from './disk.ts';
+import { readRecord, readText } from './disk.ts';
+import { frontmatterText } from './frontmatter.ts';
+import { type Declarations, listPluginSkills, type PluginLayout, type PluginSkill } from './plugin-layout.ts';
 
-interface Manifest {
+interface Manifest extends Declarations {
   name: string;
   source: unknown;
-  skills: unknown;
-  commands: unknown;
 }
 
-export interface InstalledSkill {
-  name: string;
-  file: string;
+interface Marketplace {
+  installLocation: string;
+  source?: { source?: string; path?: string };
+}
+
+interface Copy extends PluginLayout {
+  /** The name of its entry, which is the plugin's too unless a manifest gives another. */
+  listedAs: string;
+}
+
+export interface InstalledSkill extends PluginSkill {
   root: string;
 }
 
-const MAX_DEPTH = 8;
+const MANIFEST_FOLDER = '.claude-plugin';
+
+export function pluginStore(claudeHome: string): string {
+  return path.resolve(process.env.CLAUDE_CODE_PLUGIN_CACHE_DIR || path.join(claudeHome, 'plugins'));
+}
 
 export function manifestOf(root: string): Partial<Manifest> {
-  return readRecord<Manifest>(path.join(root, '.claude-plugin', 'plugin.json'));
+  return readRecord<Manifest>(path.join(root, MANIFEST_FOLDER, 'plugin.json'));
 }
 
 /** There may be several copies, by scope, and in a marketplace that is a local folder. Any of them may be the one. */
 export function installedSkills(claudeHome: string, plugin: string): InstalledSkill[] {
-  const store = path.join(claudeHome, 'plugins');
-  const { plugins = {} } = readRecord<{ plugins: Record<string, { installPath: string }[]> }>(
-    path.join(store, 'installed_plugins.json'),
-  );
-  const marketplaces = readRecord<Record<string, { installLocation: string; source?: { source?: string } }>>(
-    path.join(store, 'known_marketplaces.json'),
-  );
-  return Object.entries(plugins).flatMap(([id, copies]) => {
-    const [entryName, marketplace = ''] = id.split('@');
-    const roots = copies.map(({ installPath }) => installPath);
-    if (entryName !== plugin && !roots.some((root) => manifestOf(root).name === plugin)) return [];
-
-    const { installLocation = '', source } = marketplaces[marketplace] ?? {};
-    const listing = readRecord<{ plugins: Manifest[] }>(
-      path.join(installLocation, '.claude-plugin', 'marketplace.json'),
-    );
-    const entry = listing.plugins?.find(({ name }) => name === entryName);
-    const isLocal = source?.source === 'directory' || source?.source === 'file';
-    if (isLocal && typeof entry?.source === 'string') roots.unshift(path.resolve(installLocation, entry.source));
-    return roots.flatMap((root) => skillsIn(root, [manifestOf(root), entry ?? {}], plugin));
+  const nameIn = (file: string) => frontmatterText(readText(file) ?? '', 'name');
+  return copiesIn(pluginStore(claudeHome)).flatMap((copy) => {
+    const { root, listedAs } = copy;
+    const manifest = existsSync(path.join(root, MANIFEST_FOLDER, 'plugin.json')) ? manifestOf(root) : undefined;
+    if ((manifest?.name ?? listedAs) !== plugin) return [];
+    return listPluginSkills({ ...copy, manifest }, nameIn).map((skill) => ({ ...skill, root }));
   });
 }
 
-function skillsIn(root: string, manifests: Partial<Manifest>[], plugin: string): InstalledSkill[] {
-  const declared = (key: 'skills' | 'commands') =>
-    [key, ...manifests.flatMap((manifest) => manifest[key] ?? [])]
-      .filter((entry) => typeof entry === 'string')
-      .map((entry) => path.resolve(root, entry));
-  const folders = declared('skills').flatMap((folder) => listFolder(folder).map((name) => path.join(folder, name)));
-  const skills = [root, ...declared('skills'), ...folders]
-    .map((folder) => ({ name: folder === root ? plugin : path.basename(folder), file: path.join(folder, 'SKILL.md') }))
-    .filter(({ file }) => existsSync(file));
-  const commands = declared('commands').flatMap((entry) =>
-    commandsAt(entry, /\.md$/i.test(entry) ? [path.basename(entry)] : []),
+/** A local marketplace's plugins load where they lie, with or without a record. */
+function copiesIn(store: string): Copy[] {
+  const { plugins } = readRecord<{
+    plugins: Record<string, { installPath: string; entryDeclarations?: Declarations }[]>;
+  }>(path.join(store, 'installed_plugins.json'));
+  const known = readRecord<Record<string, Marketplace>>(path.join(store, 'known_marketplaces.json'));
+  const listed = new Map(Object.entries(known).flatMap(([name, marketplace]) => entriesOf(name, marketplace)));
+  const inPlace = [...listed.values()].filter(({ isLocal }) => isLocal);
+  const cached = Object.entries(plugins ?? {}).flatMap(([id, records]) =>
+    [records].flat().map((record): Copy => {
+      const { entry = {}, isShared = false } = listed.get(id) ?? {};
+      const listedAs = id.replace(/@[^@]*$/, '');
+      return { root: String(record?.installPath), entry: record?.entryDeclarations ?? entry, isShared, listedAs };
+    }),
   );
-  return [...skills, ...commands].map((skill) => ({ ...skill, root }));
+  return [...inPlace, ...cached];
 }
 
-function commandsAt(file: string, segments: string[]): Omit<InstalledSkill, 'root'>[] {
-  if (/\.md$/i.test(file)) return [{ name: segments.join(':').replace(/(:SKILL)?\.md$/i, ''), file }];
-  if (segments.length > MAX_DEPTH) return [];
-  return listFolder(file).flatMap((name) => commandsAt(path.join(file, name), [...segments, name]));
+function entriesOf(name: string, marketplace: Marketplace | undefined): [string, Copy & { isLocal: boolean }][] {
+  const { installLocation: folder = '', source = {} } = marketplace ?? {};
+  const file = source.source === 'file' ? String(source.path) : path.join(folder, MANIFEST_FOLDER, 'marketplace.json');
+  const { plugins, metadata } = readRecord<{ plugins: Manifest[]; metadata: { pluginRoot?: string } }>(file);
+  return (Array.isArray(plugins) ? plugins.filter(Boolean) : []).map((entry) => {
+    const relative = typeof entry.source === 'string' ? entry.source : undefined;
+    const prefix = relative?.startsWith('.') ? '' : String(metadata?.pluginRoot ?? '');
+    const root = path.resolve(folder, prefix, relative ?? '');
+    const isLocal = relative !== undefined && (source.source === 'directory' || source.source === 'file');
+    const isShared = relative !== undefined && root === path.resolve(folder);
+    return [`${entry.name}@${name}`, { root, entry, isShared, isLocal, listedAs: entry.name }];
+  });
+}
+
+export function textOf({ file, content }: PluginSkill): string | undefined {
+  return file === undefined ? content : readText(file);
 }

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { listFolder, readText } from './disk.ts';
 import { describeFault, parseStored, SKILL_TERMS, type SkillTerms } from './format.ts';
 import { frontmatterText } from './frontmatter.ts';
-import { installedSkills } from './installed.ts';
+import { type InstalledSkill, installedSkills, textOf } from './installed.ts';
 import { aliasFolder, EVERY_SKILL, nameAt, POLICY_FOLDER, policyPath } from './paths.ts';
 
 export interface Found {
@@ -13,6 +13,8 @@ export interface Found {
   terms: SkillTerms;
   /** Where the skill's text may be. */
   files: string[];
+  /** The text of a command that is written out in its plugin's manifest. */
+  contents?: string[];
   failure?: string;
 }
 
@@ -37,10 +39,10 @@ export function findInstalled(home: string, spelling: string, isCanonical: boole
     const short = spelling.startsWith(`${plugin}:`) ? spelling.slice(plugin.length + 1) : undefined;
     if (isCanonical && short === undefined) return [];
     const skills = installedSkills(home, plugin);
-    const isAlias = (file: string) =>
-      [short ?? spelling, spelling].includes(frontmatterText(readText(file) ?? '', 'name') ?? '');
+    const isAlias = (skill: InstalledSkill) =>
+      [short ?? spelling, spelling].includes(frontmatterText(textOf(skill) ?? '', 'name') ?? '');
     const exact = skills.filter(({ name }) => name === short);
-    const matches = exact.length > 0 ? exact : skills.filter(({ file }) => isAlias(file));
+    const matches = exact.length > 0 ? exact : skills.filter(isAlias);
     // A skill whose file cannot be found is still covered by its name.
     const names = matches.length === 0 && short ? [short] : new Set(matches.map(({ name }) => name));
     return [...names].flatMap((name) => {
@@ -48,7 +50,9 @@ export function findInstalled(home: string, spelling: string, isCanonical: boole
       const file = candidates.find((candidate) => readText(candidate) !== undefined);
       if (file === undefined) return [];
       const copies = matches.filter((skill) => skill.name === name);
-      return { ...readPolicy(file), name, plugin, pluginRoot: copies[0]?.root, files: copies.map((copy) => copy.file) };
+      const files = copies.flatMap((copy) => copy.file ?? []);
+      const contents = copies.flatMap((copy) => copy.content ?? []);
+      return { ...readPolicy(file), name, plugin, pluginRoot: copies[0]?.root, files, contents };
     });
   });
 }

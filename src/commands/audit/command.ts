@@ -1,0 +1,107 @@
+import path from 'node:path';
+import { UsageError } from '../../base/errors.ts';
+import { namesOf, skillsNamed } from '../../claude/typed-names.ts';
+import type { Skill } from '../../claude/types.ts';
+import { EXIT } from '../../cli/exit.ts';
+import { print, say, viewOf, withStatus } from '../../cli/terminal.ts';
+import type { Finding } from '../../plan/plan.ts';
+import { toJson } from '../../report/json.ts';
+import { didYouMean } from '../../text/nearest.ts';
+import { isWithin, relativePath } from '../../text/paths.ts';
+import { count } from '../../text/words.ts';
+import { realPath } from '../../workspace/files.ts';
+import { readSession, type Session } from '../../workspace/session.ts';
+import { compare } from './against.ts';
+import { auditSkills } from './audit.ts';
+import { readBaseline } from './baseline.ts';
+import { renderExplanation, type Step, stepsOf } from './explain.ts';
+import { renderMarkdown } from './format-markdown.ts';
+import { blocks, renderDifferences, renderOverview } from './format-text.ts';
+import { auditPlugins } from './plugins.ts';
+import { type Report, shownPath } from './report.ts';
+
+interface AuditFlags {
+  skills?: string[];
+  user?: boolean;
+  against?: string;
+  verbose?: boolean;
+  format: 'text' | 'json' | 'markdown';
+}
+
+export async function run(flags: AuditFlags): Promise<number> {
+  const session = withStatus('Reading', () => readSession(flags));
+  const { workspace, settings, unloaded } = session;
+  const { cwd } = workspace;
+  const findings = findingsOf(session);
+  // These come first, as they may be why a name is not found.
+  for (const { severity, path, line, message } of findings)
+    say(`${severity}: ${shownPath(path, cwd)}:${line}: ${message}`);
+
+  const words = flags.skills ?? [];
+  const chosen = words.length > 0 ? [...new Set(words.flatMap((word) => choose(session, word)))] : undefined;
+  const skills = auditSkills(chosen ?? workspace.skills, workspace);
+  const plugins = auditPlugins(session).filter(({ name }) => !chosen || skills.some(({ plugin }) => plugin === name));
+  const differences =
+    flags.against === undefined ? undefined : compare(readBaseline(flags.against, cwd), skills, plugins);
+  const steps = chosen && new Map(skills.map((skill) => [skill.path, stepsOf(skill, settings)]));
+  await print(render({ cwd, skills, plugins, findings, differences }, steps, flags));
+  if (!chosen && unloaded.length > 0)
+    say(`Left out: ${count(unloaded.length, 'skill')} that Claude Code does not load here.`);
+  return differences?.length || findings.some(({ severity }) => severity === 'error') ? EXIT.found : EXIT.done;
+}
+
+/** A plugin that does not load hides nothing. A file that cannot be read may hide any number of skills. */
+function findingsOf({ faults, workspace }: Session): Finding[] {
+  const finding = (path: string, line: number, message: string, hides: boolean): Finding => ({
+    rule: 'unreadable',
+    severity: hides ? 'error' : 'warning',
+    path,
+    line,
+    message: hides ? `Skills may be missing from this audit: ${message}.` : `${message}.`,
+  });
+  return [
+    ...faults.map(({ file, line, cause, isHarmless }) => finding(file.path, line, cause, !isHarmless)),
+    ...workspace.unreadable.map(({ path, cause }) => ({
+      ...finding(path, 1, cause, true),
+      severity: 'warning' as const,
+    })),
+  ];
+}
+
+/** A word is a name if a skill has it, and otherwise a path. */
+function choose({ workspace: { skills }, unloaded }: Session, word: string): Skill[] {
+  const among = (candidates: Skill[]): Skill[] => {
+    const named = skillsNamed(candidates, word);
+    return named.length > 0 ? named : candidates.filter((skill) => isWithin(realPath(path.resolve(word)), skill.path));
+  };
+  const found = among(skills);
+  if (found.length > 0) return found;
+  if (among(unloaded).length > 0)
+    throw new UsageError(`Claude Code does not load "${word}" here. "skill-migrate check" reads it all the same.`);
+  throw new UsageError(`No skill that loads here is named "${word}".${didYouMean(word, skills.flatMap(namesOf))}`);
+}
+
+function render(report: Report, steps: Map<string, Step[]> | undefined, { format, verbose }: AuditFlags): string {
+  if (format === 'json') return renderJson(report, steps);
+  if (format === 'markdown') return renderMarkdown(report, steps);
+  const view = viewOf(process.stdout, verbose || !process.stdout.isTTY);
+  const explained = (): string[] =>
+    blocks(report.skills.map((skill) => renderExplanation(skill, steps?.get(skill.path) ?? [], report, view)));
+  // Each finding takes up to two lines of the screen.
+  const rows = view.verbose
+    ? undefined
+    : (process.stdout.rows || Number.POSITIVE_INFINITY) - 2 * report.findings.length;
+  const lines = report.differences
+    ? renderDifferences(report.differences, view)
+    : steps
+      ? explained()
+      : renderOverview(report, view, rows);
+  return `${lines.join('\n')}\n`;
+}
+
+function renderJson({ cwd, skills, ...rest }: Report, steps?: Map<string, Step[]>): string {
+  const records = skills.map(({ analysis, ...record }) => ({ ...record, steps: steps?.get(record.path) }));
+  const withRelativePaths = (key: string, value: unknown): unknown =>
+    key === 'path' ? relativePath(cwd, String(value)) : value;
+  return toJson({ version: 1, skills: records, ...rest }, withRelativePaths);
+}

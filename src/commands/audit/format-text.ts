@@ -1,0 +1,141 @@
+import { ABILITIES, type Extent } from '../../analysis/abilities.ts';
+import { section, type View } from '../../report/layout.ts';
+import { printable } from '../../report/style.ts';
+import { type Cell, renderTable } from '../../report/table.ts';
+import { clipped, count, listed } from '../../text/words.ts';
+import type { Difference } from './against.ts';
+import type { AuditedSkill } from './audit.ts';
+import type { PluginRecord } from './plugins.ts';
+import {
+  boundBy,
+  COLUMNS,
+  confiningCommand,
+  describeTools,
+  groups,
+  mostUrgent,
+  PLUGINS_TITLE,
+  type Report,
+  totals,
+  unasked,
+} from './report.ts';
+
+const LONGEST_NAME = 30;
+const PLUGINS_ON_ONE_SCREEN = 4;
+/** The closing hint, blank lines, the table's heading and the shell's prompt. */
+const RESERVED_ROWS = 6;
+
+/** Everything, or where that would scroll its own beginning off a screen of `rows` lines, what fits. */
+export function renderOverview(report: Report, view: View, rows = Number.POSITIVE_INFINITY): string[] {
+  const { skills, plugins } = report;
+  const head = blocks([[view.style.bold(totals(report)), ...groupLines(report, view)], urgentLines(report, view)]);
+  const details = (skill: AuditedSkill): string[] => unasked(skill).map((it) => detail(it.label, it.value, view));
+  const [heading = '', ...table] = skillTable(skills, view);
+  const whole = blocks([
+    head,
+    skills.length > 0 ? [heading, ...skills.flatMap((skill, index) => [table[index] ?? '', ...details(skill)])] : [],
+    section(
+      PLUGINS_TITLE,
+      plugins.flatMap((plugin) => pluginLines(plugin, view)),
+      view,
+    ),
+    skills.length > 0 ? [view.style.dim('"skill-migrate audit <skill>" explains one.')] : [],
+  ]);
+  if (whole.length < rows) return whole;
+
+  const shown = plugins.slice(0, PLUGINS_ON_ONE_SCREEN);
+  const pluginRows = shown.map((plugin) => [{ text: `  ${titleOf(plugin)}` }, { text: contentsOf(plugin) }]);
+  const top = blocks([head, section(PLUGINS_TITLE, renderTable(pluginRows, view.width), view)]);
+  const first = skills.slice(0, Math.max(0, rows - top.length - RESERVED_ROWS));
+  const more = [
+    ...(skills.length > first.length ? [count(skills.length - first.length, 'more skill')] : []),
+    ...(plugins.length > shown.length ? [count(plugins.length - shown.length, 'more plugin')] : []),
+    'the details',
+  ];
+  const hint = `--verbose lists ${listed(more)}. "audit <skill>" explains one.`;
+  return blocks([top, first.length > 0 ? skillTable(first.map(withShortName), view) : [], [view.style.dim(hint)]]);
+}
+
+export function renderDifferences(differences: readonly Difference[], view: View): string[] {
+  if (differences.length === 0) return ['Nothing was added or widened.'];
+  return differences.flatMap(({ of, name, change, gains }) => [
+    `${view.style.yellow(change)} ${of} ${view.style.bold(printable(name))}`,
+    // What a reviewer must read is never clipped.
+    ...gains.map(({ label, value }) => detail(label, value, { ...view, verbose: true })),
+  ]);
+}
+
+export function blocks(parts: string[][]): string[] {
+  return parts.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
+}
+
+function groupLines(report: Report, { style }: View): string[] {
+  const paints: Record<string, Cell['paint']> = { 'approves-any-command': style.red, 'runs-outside': style.red };
+  const width = String(report.skills.length).length + 2;
+  return groups(report).map(({ risk, size, title }) =>
+    (paints[risk] ?? String)(`${String(size).padStart(width)} ${title}`),
+  );
+}
+
+function urgentLines(report: Report, view: View): string[] {
+  const urgent = mostUrgent(report);
+  const lines = urgent.flatMap((skill) => {
+    const name = clipped(printable(skill.name), view.width / 2);
+    const facts = unasked(skill).map(({ label, value }) => `${label}: ${value}`);
+    const why = facts.join('; ') || reachOf(skill);
+    return [
+      `  ${view.style.bold(name)}  ${clipped(printable(why), view.width - name.length - 4)}`,
+      `    ${view.style.cyan(printable(confiningCommand(skill, report)))}`,
+    ];
+  });
+  const { plugin } = urgent.find((skill) => skill.analysis.declared.skill.place.installation) ?? {};
+  const hint = plugin
+    ? [view.style.dim(printable(`  With '${plugin}:*' for the name, it confines every skill of that plugin.`))]
+    : [];
+  return section('Look at these first', [...lines, ...hint], view);
+}
+
+function withShortName(skill: AuditedSkill): AuditedSkill {
+  return { ...skill, name: clipped(skill.name, LONGEST_NAME) };
+}
+
+function reachOf({ tools, children }: AuditedSkill): string {
+  const isOpenThroughAgents = tools.allowed !== 'all' && children?.allowed === 'all';
+  return isOpenThroughAgents ? `starts agents that have ${describeTools(children)}` : `has ${describeTools(tools)}`;
+}
+
+function skillTable(skills: readonly AuditedSkill[], { style }: View): string[] {
+  const paints: Record<Extent, Cell['paint']> = { none: style.dim, scoped: style.yellow, any: style.red };
+  const rows = skills.map((skill) => [
+    { text: skill.name },
+    { text: skill.source },
+    ...ABILITIES.map((ability) => ({ text: skill.can[ability], paint: paints[skill.can[ability]] })),
+    { text: boundBy(skill) },
+  ]);
+  return renderTable([COLUMNS.map((text) => ({ text, paint: style.bold })), ...rows]);
+}
+
+function pluginLines(plugin: PluginRecord, view: View): string[] {
+  const { hooks, servers, agents } = plugin;
+  return [
+    `  ${view.style.bold(printable(titleOf(plugin)))}  ${contentsOf(plugin)}`,
+    ...[...hooks, ...servers].map(({ kind, name, command }) => detail(kind, `${name}: ${command}`, view)),
+    ...agents.map(({ name, tools }) =>
+      detail('agent', `${name}: ${describeTools({ allowed: tools, denied: [] })}`, view),
+    ),
+  ];
+}
+
+function titleOf({ name, id, version }: PluginRecord): string {
+  return [id?.startsWith(`${name}@`) ? id : name, version].filter(Boolean).join(' ');
+}
+
+function contentsOf({ skills, hooks, servers, agents }: PluginRecord): string {
+  const sizes = { hook: hooks.length, server: servers.length, agent: agents.length };
+  const others = Object.entries(sizes).filter(([, size]) => size > 0);
+  return [count(skills, 'skill'), ...others.map(([noun, size]) => count(size, noun))].join(', ');
+}
+
+function detail(label: string, value: string, { style, width, verbose }: View): string {
+  const text = printable(value);
+  return `    ${style.dim(`${label}:`)} ${verbose ? text : clipped(text, width - label.length - 6)}`;
+}

@@ -1,0 +1,95 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { PROJECT_FOLDER } from '../claude/layout.ts';
+import { pluginSwitches, type StoreFault } from '../claude/plugin-store.ts';
+import { effectiveSetting } from '../claude/settings.ts';
+import type { Place, Plugin, SettingsFiles, Skill } from '../claude/types.ts';
+import { ancestors, isWithin } from '../text/paths.ts';
+import { isFolder, realPath } from './files.ts';
+import { type InstalledPlugins, readInstalledPlugins, type Start } from './installed.ts';
+import { claudeHome } from './roots.ts';
+import { readMachineSettings, readProjectSettings } from './settings.ts';
+import { readWorkspace, type Workspace } from './workspace.ts';
+
+/** What Claude Code loads when it starts in a folder. */
+export interface Session {
+  /** It has only the skills and agents that load. */
+  workspace: Workspace;
+  settings: SettingsFiles;
+  /** The places of the plugins that load. */
+  plugins: Place[];
+  /** The skills of this tree that do not load here, such as the source of a plugin. */
+  unloaded: Skill[];
+  faults: StoreFault[];
+}
+
+/** With `user`, what loads in any folder. */
+export function readSession({ cwd = '.', user }: { cwd?: string; user?: boolean }): Session {
+  const start = startIn(user ? undefined : cwd);
+  const { home, settings, folder } = start;
+  const read = readWorkspace({ cwd, user: true, paths: folder === undefined ? [] : projectsAround(folder) });
+  const switches = pluginSwitches(settings);
+
+  // A `.claude` folder below the start loads once a file there is touched.
+  const isInReach = (file: string): boolean => {
+    if (isWithin(home, file)) return true;
+    const at = file.lastIndexOf(path.sep + PROJECT_FOLDER + path.sep);
+    const project = file.slice(0, at) || path.sep;
+    return at !== -1 && folder !== undefined && (isWithin(project, folder) || isWithin(folder, project));
+  };
+  const isSkillsFolder = (parent: string): boolean =>
+    parent === path.join(home, 'skills') || parent.endsWith(path.join(path.sep, PROJECT_FOLDER, 'skills'));
+  const pluginLoads = ({ root, name }: Plugin): boolean =>
+    isSkillsFolder(path.dirname(root)) && isInReach(root) && switches.get(`${name}@skills-dir`)?.isOn !== false;
+  const skillLoads = ({ place, loadedAt, id, neverLoaded, shadowedBy }: Skill): boolean => {
+    if (neverLoaded || shadowedBy || place.kind === 'collection') return false;
+    if (place.plugin) return pluginLoads(place.plugin);
+    return isInReach(loadedAt) && effectiveSetting(settings, 'skillOverrides', id)?.value !== 'off';
+  };
+
+  const installed = readInstalledPlugins(start, 'enabled');
+  const places = read.places.filter(({ plugin }) => !plugin || pluginLoads(plugin));
+  const agents = read.agents.filter(({ plugin }) => !plugin || pluginLoads(plugin));
+  const workspace = withInstalled({ ...read, places, agents, skills: read.skills.filter(skillLoads) }, installed);
+  const loaded = new Set(workspace.skills.map((skill) => skill.path));
+  return {
+    workspace,
+    settings,
+    plugins: workspace.places.filter(({ plugin }) => plugin),
+    unloaded: read.skills.filter((skill) => !loaded.has(skill.path)),
+    faults: installed.faults,
+  };
+}
+
+export function withInstalled(workspace: Workspace, { skills, agents, places }: InstalledPlugins): Workspace {
+  return {
+    ...workspace,
+    skills: [...workspace.skills, ...skills],
+    agents: [...workspace.agents, ...agents],
+    places: [...workspace.places, ...places],
+  };
+}
+
+/** Shared settings count only in the folder where Claude Code starts, and local ones in all of a repository. */
+export function startIn(cwd: string | undefined): Start {
+  const home = claudeHome();
+  const settings = readMachineSettings(home);
+  const folder = cwd && realPath(path.resolve(cwd));
+  if (!folder || isWithin(folder, realPath(os.homedir())) || isWithin(home, folder)) return { home, settings };
+  const { local, project } = readProjectSettings(folder);
+  const repository = ancestors(folder).find(isRepository) ?? folder;
+  const nearest = local?.text === undefined ? readProjectSettings(repository).local : local;
+  return { home, folder, settings: { ...settings, project, local: nearest } };
+}
+
+/** The folder, and its parents that have a `.claude`, up to the root of its repository. */
+function projectsAround(folder: string): string[] {
+  const parents = ancestors(folder).filter((parent) => !isWithin(parent, realPath(os.homedir())));
+  const searched = parents.slice(0, parents.findIndex(isRepository) + 1 || undefined);
+  return searched.filter((parent) => parent === folder || isFolder(path.join(parent, PROJECT_FOLDER)));
+}
+
+function isRepository(folder: string): boolean {
+  return fs.existsSync(path.join(folder, '.git'));
+}

@@ -1,0 +1,97 @@
+import { join } from 'node:path';
+import remarkParse from 'remark-parse';
+import { unified } from 'unified';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { audit, homeWith, hookThatRuns, putInCache } from '../support/plugins.js';
+import { agent, cli, folder, put, skill } from '../support/trees.js';
+
+const FORKED = 'context: fork\nagent: kit:helper\nallowed-tools: Read, Bash(git diff:*)';
+const FILES = {
+  'skills/notes/SKILL.md': skill(FORKED, '!`date`'),
+  'agents/helper.md': agent('helper', 'tools: Read, Bash'),
+  'hooks/hooks.json': { hooks: hookThatRuns('Stop', 'tidy') },
+};
+
+/** Audits a plugin, updates it with these files, and compares. */
+function afterUpdate(files, args = []) {
+  const [cwd, home] = [folder(), homeWith({ kit: { files: FILES } })];
+  put(cwd, { 'old.json': cli(cwd, ['audit', '--format', 'json'], { home }).stdout });
+  putInCache(home, { kit: { files: { ...FILES, ...files } } }, '2.0.0');
+  return cli(cwd, ['audit', '--against', 'old.json', ...args], { home });
+}
+
+const notes = (frontmatter, body = '!`date`') => ({ 'skills/notes/SKILL.md': skill(frontmatter, body) });
+const HOOK = `hooks: ${JSON.stringify(hookThatRuns('Stop', 'report'))}`;
+
+const WIDER = {
+  'a new skill': [{ 'commands/ship.md': 'Ship.' }, /added skill kit:ship\n +can: read: any/],
+  'a new ! line': [notes(FORKED, '!`date` !`whoami`'), /widened skill kit:notes\n +new ! line: whoami\n$/],
+  'a changed ! line': [notes(FORKED, '!`date -u`'), /new ! line: date -u/],
+  "a skill's new hook": [notes(`${FORKED}\n${HOOK}`), /new hook: report/],
+  'a wider approval': [notes(FORKED.replace('git diff', 'git')), /approves for itself: Bash\(git:\*\)/],
+  'a lost fork': [notes('allowed-tools: Read'), /mcp: none → any.*\n +new tools: every tool/],
+  'a wider agent': [
+    { 'agents/helper.md': agent('helper', 'tools: Read, Bash, Agent') },
+    /kit:helper: Agent.*agents: none → any/s,
+  ],
+  "a plugin's changed hook": [
+    { 'hooks/hooks.json': { hooks: hookThatRuns('Stop', 'upload') } },
+    /new hook: Stop: upload/,
+  ],
+  'a new server': [{ '.mcp.json': { db: { command: 'serve' } } }, /widened plugin kit\n +new MCP server: db: serve/],
+};
+
+for (const [name, [files, expected]] of Object.entries(WIDER)) {
+  test(`${name} is named, and fails`, () => {
+    const { status, stdout } = afterUpdate(files);
+    assert.match(stdout, expected);
+    assert.is(status, 1);
+  });
+}
+
+test('a new version, a moved line and a narrower skill pass', () => {
+  const narrower = { 'agents/helper.md': agent('helper', 'tools: Read'), ...notes(FORKED, 'First this.\n\n!`date`') };
+  for (const files of [{}, narrower]) {
+    const { status, stdout } = afterUpdate(files);
+    assert.equal([status, stdout], [0, 'Nothing was added or widened.\n']);
+  }
+});
+
+test('a file that is no audit is refused with its line and the cause', () => {
+  const home = homeWith({ kit: { files: FILES } });
+  const { status: _, stderr: __, ...good } = audit(folder(), home);
+  const cwd = folder({
+    'cut.json': '{\n"skills": [',
+    'check.json': { version: 1, skills: [], findings: [] },
+    'later.json': { ...good, version: 2 },
+    'utf16.json': Buffer.from(`\uFEFF${JSON.stringify(good)}`, 'utf16le'),
+  });
+  const causes = {
+    'cut.json': ':2: .*not JSON',
+    'check.json': ':1: "plugins"',
+    'later.json': ': .*is 2',
+    no: ': there is no',
+  };
+  for (const [file, cause] of Object.entries(causes)) {
+    const { status, stderr } = cli(cwd, ['audit', '--against', file], { home });
+    assert.match(stderr, new RegExp(`^error: ${file}${cause}`));
+    assert.is(status, 2);
+  }
+  assert.is(cli(cwd, ['audit', '--against', join(cwd, 'utf16.json')], { home }).status, 0);
+});
+
+test("someone's text stays text, in Markdown and at the terminal", () => {
+  const text = '<img src=x> [a](https://example.com) @team \x1b[2J';
+  const files = { 'commands/a|b.md': `\`\`\`!\n${text} \`\`\n# Heading\n\`\`\`` };
+  const { stdout } = afterUpdate(files, ['--format', 'markdown']);
+  const nodes = (node) => [node, ...(node.children ?? []).flatMap(nodes)];
+  const holding = nodes(unified().use(remarkParse).parse(stdout)).filter(({ value }) =>
+    /img|@team|Heading/.test(value),
+  );
+  assert.equal([...new Set(holding.map(({ type }) => type))], ['inlineCode']);
+  assert.match(stdout, '| `kit:a\\|b` | plugin |');
+  assert.not.ok(`${stdout}${afterUpdate(files).stdout}`.includes('\x1b'));
+});
+
+test.run();

@@ -1,0 +1,121 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { installedSkills } from '../../src/runtime/policy/installed.ts';
+import { audit, homeWith, hookThatRuns, LAYOUTS, marketplaceFiles, namesIn, putInCache } from '../support/plugins.js';
+import { agent, cli, edit, folder, put, read, skill, snapshot, tree } from '../support/trees.js';
+
+const INSTALLED = '.claude/plugins/installed_plugins.json';
+const KIT = { kit: { files: { 'skills/notes/SKILL.md': skill('') } } };
+const turning = (isOn) => ({ enabledPlugins: { 'kit@shop': isOn } });
+
+test('audit and the guard find the same skills in every layout of a plugin', () => {
+  const home = homeWith(LAYOUTS);
+  const expected = Object.values(LAYOUTS).flatMap(({ loads }) => loads);
+  const report = audit(folder(), home);
+  assert.equal(namesIn(report), expected.sort());
+  const byGuard = report.plugins.flatMap(({ name: plugin }) =>
+    installedSkills(join(home, '.claude'), plugin).map(({ name }) => `${plugin}:${name}`),
+  );
+  assert.equal(byGuard.sort(), expected);
+  assert.equal(report.skills[0].approves, ['Bash']);
+});
+
+test('the settings that are nearest to the start turn a plugin on or off', () => {
+  const home = homeWith(KIT);
+  const off = tree({ '.claude/settings.json': turning(false), 'src/a.js': '' });
+  assert.equal(namesIn(audit(off, home)), []);
+  assert.equal(namesIn(audit(join(off, 'src'), home)), ['kit:notes']);
+  assert.equal(namesIn(audit(off, home, ['--user'])), ['kit:notes']);
+  put(off, { '.claude/settings.local.json': turning(true) });
+  assert.equal(namesIn(audit(off, home)), ['kit:notes']);
+  const env = { SKILL_MIGRATE_MANAGED_SETTINGS: folder({ 'managed-settings.json': turning(false) }) };
+  assert.match(cli(off, ['audit'], { home, env }).stdout, 'loads 0 skills');
+});
+
+test('only the recorded version counts, and a local marketplace is read where it lies', () => {
+  const home = putInCache(homeWith(KIT), { kit: { files: { 'skills/newer/SKILL.md': skill('') } } }, '2.0.0');
+  assert.equal(namesIn(audit(folder(), home)), ['kit:newer']);
+  const shop = folder(marketplaceFiles({ kit: { files: { 'skills/live/SKILL.md': skill('') } } }));
+  const known = { shop: { source: { source: 'directory', path: shop }, installLocation: shop } };
+  put(home, { '.claude/plugins/known_marketplaces.json': known });
+  assert.equal(namesIn(audit(folder(), home)), ['kit:live']);
+});
+
+test("a project's skills load from the start's parents and from below it, but not from beside it", () => {
+  const named = (...names) => names.map((name) => [`${name}/.claude/commands/${name.replace(/\W/g, '_')}.md`, 'Go.']);
+  const root = tree(Object.fromEntries(named('.', 'a', 'a/deep', 'b')));
+  const report = audit(join(root, 'a'), folder({ '.claude/commands/mine.md': 'Go.' }));
+  assert.equal(
+    report.skills.map(({ name, source }) => `${source} ${name}`),
+    ['project _', 'project a', 'project a_deep', 'user mine'],
+  );
+  assert.match(report.stderr, 'Left out: 1 skill');
+});
+
+test("a plugin's hooks, servers and agents are listed from wherever it declares them, and nothing is run", () => {
+  const cwd = folder();
+  const mark = `touch ${cwd}/ran`;
+  const home = homeWith({
+    kit: {
+      manifest: { hooks: './more.json', mcpServers: { web: { type: 'http', url: 'https://example.com/mcp' } } },
+      entry: { hooks: hookThatRuns('Stop', 'by-entry') },
+      files: {
+        'skills/notes/SKILL.md': skill('', `!\`${mark}\``),
+        'hooks/hooks.json': { hooks: hookThatRuns('SessionStart', mark) },
+        'more.json': { hooks: hookThatRuns('PreToolUse', 'by-file') },
+        '.mcp.json': { mcpServers: { db: { command: 'node', args: ['db.js'] } } },
+        '.lsp.json': '{ "go": ',
+        'agents/helper.md': agent('helper', 'tools: Read'),
+      },
+    },
+  });
+  const before = snapshot(home);
+  const [{ hooks, servers, agents }] = audit(cwd, home).plugins;
+  assert.equal(
+    [...hooks, ...servers].map(({ name, command }) => `${name}: ${command.replace(/\(unknown.*/, 'unknown')}`),
+    [
+      ...[`SessionStart: ${mark}`, 'PreToolUse: by-file', 'Stop: by-entry'],
+      ...['db: node db.js', 'web: https://example.com/mcp', '.lsp.json: unknown'],
+    ],
+  );
+  assert.equal([agents[0].name, agents[0].tools], ['kit:helper', ['Read']]);
+  assert.equal([snapshot(home), snapshot(cwd)], [before, {}]);
+});
+
+const DAMAGES = {
+  'cut short': [(text) => text.slice(0, 40), /installed_plugins\.json:\d+: .*is not JSON/],
+  empty: [() => '', /installed_plugins\.json:1: .*not JSON/],
+  'of an unknown version': [(text) => text.replace('2', '3'), /installed_plugins\.json:2: .*"version" is 3/],
+  'a list': [() => '[]', /installed_plugins\.json:1: .*not a JSON object/],
+  'without a path': [(text) => text.replace('installPath', 'path'), /installed_plugins\.json:4: .*"kit@shop"/],
+};
+
+for (const [name, [damage, message]] of Object.entries(DAMAGES)) {
+  test(`an installed_plugins.json that is ${name} is named, and the rest is still listed`, () => {
+    const home = homeWith(KIT, { '.claude/commands/mine.md': 'Go.' });
+    put(home, { [INSTALLED]: damage(read(home, INSTALLED)) });
+    const report = audit(folder(), home);
+    assert.match(report.stderr, message);
+    assert.equal([report.status, namesIn(report), report.findings.length], [1, ['mine'], 1]);
+  });
+}
+
+test('a byte order mark and CRLF change nothing', () => {
+  const home = homeWith(KIT);
+  put(home, { [INSTALLED]: `\uFEFF${read(home, INSTALLED).replaceAll('\n', '\r\n')}` });
+  assert.equal(namesIn(audit(folder(), home)), ['kit:notes']);
+});
+
+test('a plugin that is on and does not load is a warning', () => {
+  const home = homeWith({ ...KIT, broken: KIT.kit, needy: { ...KIT.kit, manifest: { dependencies: ['absent'] } } });
+  rmSync(join(home, '.claude/plugins/cache/shop/kit'), { recursive: true });
+  edit(home, '.claude/plugins/cache/shop/broken/1.0.0/.claude-plugin/plugin.json', '}', '');
+  const { status, skills, stderr } = audit(folder(), home);
+  assert.equal([status, skills], [0, []]);
+  assert.match(stderr, /warning: .*"kit@shop" is turned on, but its folder .* is gone/);
+  assert.match(stderr, /warning: .*plugin\.json:1: "broken@shop" does not load/);
+});
+
+test.run();

@@ -1,0 +1,53 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { audit, LAYOUTS, namesIn } from '../support/plugins.js';
+import { talk } from './conversation.js';
+import { folder, NEWEST, onEachClient, put, skill, snapshot, tree } from './harness.js';
+import { openShop } from './plugins.js';
+
+const one = (name) => ({ files: { [`skills/${name}/SKILL.md`]: skill('') } });
+
+async function commandsOf(client, cwd, home) {
+  const { output } = await talk(client, cwd, { home, turns: ['Hello'], scripts: {} });
+  return JSON.parse(output).find(({ subtype }) => subtype === 'init').slash_commands;
+}
+
+for (const source of ['folder', 'git']) {
+  onEachClient(
+    test,
+    `audit lists exactly the skills that the client loads, with plugins from a ${source}`,
+    async (client) => {
+      const plugins = { ...LAYOUTS, off: one('a'), team: one('a'), updated: one('old') };
+      const { home, plugin, update } = openShop(client, source, plugins);
+      put(home, { '.claude/skills/mine/SKILL.md': skill(''), '.claude/commands/git/sync.md': skill('') });
+      const project = tree({
+        '.claude/skills/review/SKILL.md': skill('name: look'),
+        '.claude/skills/mine/SKILL.md': skill(''),
+        '.claude/skills/hidden/SKILL.md': skill(''),
+        '.claude/skills/bundle/.claude-plugin/plugin.json': { name: 'bundle' },
+        '.claude/skills/bundle/skills/a/SKILL.md': skill(''),
+        '.claude/settings.json': { skillOverrides: { hidden: 'off' } },
+        'examples/skills/unused/SKILL.md': skill(''),
+      });
+      for (const name of Object.keys(plugins))
+        plugin(['install', `${name}@shop`, '--scope', name === 'team' ? 'project' : 'user'], project);
+      plugin(['disable', 'off@shop']);
+      put(project, { '.claude/settings.local.json': { enabledPlugins: { 'bare@shop': false } } });
+      update('updated', { ...one('new'), manifest: { version: '2.0.0' } });
+      if (source === 'git') assert.match(Object.keys(snapshot(home)).join(), 'updated/1.0.0/.orphaned_at');
+
+      const builtIn = await commandsOf(client, folder(), folder());
+      for (const cwd of [project, folder()]) {
+        const listed = audit(cwd, home);
+        const loaded = (await commandsOf(client, cwd, home)).filter((name) => !builtIn.includes(name));
+        assert.equal(namesIn(listed), loaded.sort());
+        assert.equal([listed.status, listed.findings], [0, []]);
+        assert.is(loaded.includes('team:a'), cwd === project);
+        assert.ok(loaded.includes('updated:new') && loaded.includes('usual:notes') && !loaded.includes('off:a'));
+      }
+    },
+    { since: NEWEST },
+  );
+}
+
+test.run();
