@@ -16,16 +16,31 @@ const SCOPED_TOOLS = [
   'Agent',
 ];
 
+/** These start the program that follows them. */
+export const LAUNCHERS = 'npx|bunx|uvx|(?:uv|poetry|pipenv|pipx) run|(?:npm|pnpm|yarn|bundle) exec|(?:pnpm|yarn) dlx';
 /** Programs that run whatever they are told to, so that a scope which leaves their arguments open is no limit. */
-const RUNS_ANYTHING =
-  /^(?:\S*\/)?(?:(?:ba|z|da)?sh|pwsh|powershell(?:\.exe)?|python[\d.]*|node|deno|bunx?|tsx|ruby|perl|php|npm(?: run| exec)?|npx|pnpm|yarn|uvx?(?: run)?|pipx?3?|make|cargo|go|git|gh|docker|env|xargs|awk|sed|eval|sudo|ssh)(?::\*| ?\*)$|^\*/;
+const OPEN_PROGRAMS = [
+  LAUNCHERS,
+  '(?:ba|z|da)?sh|pwsh|powershell|python[\\d.]*|node|tsx|ts-node|ruby|perl|php|awk|sed|make|just|claude',
+  '(?:npm|pnpm|yarn|bun|deno|go|docker|podman)(?: run| exec)?|uv|poetry|pipx?3?|cargo|git|gh',
+  'env|xargs|eval|exec|source|\\.|sudo|ssh|command|nohup|time|timeout|watch',
+].join('|');
+const RUNS_ANYTHING = new RegExp(
+  `^(?:\\w+=\\S* )*(?:(?:${LAUNCHERS})(?: -\\S+)* )?(?:\\S*/)?(?:${OPEN_PROGRAMS})(?:\\.exe)?(?::\\*| ?\\*)$|^\\*`,
+);
+/** Any value for a variable that names code to load. */
+const LOADS_ANYTHING = /(?:^| )(?:\w*(?:PATH|EDITOR|PAGER)|(?:DY)?LD_\w+|NODE_OPTIONS|BASH_ENV|GIT_SSH\w*)=\*/;
 
 export function isGuardable({ tool, scope }: Rule): boolean {
   return scope !== undefined && SCOPED_TOOLS.includes(tool);
 }
 
 export function canRunAnything({ tool, scope }: Rule): boolean {
-  return tool === 'Bash' && scope !== undefined && RUNS_ANYTHING.test(scope);
+  return (
+    tool === 'Bash' &&
+    scope !== undefined &&
+    (RUNS_ANYTHING.test(scope.replace(/["']/g, '')) || LOADS_ANYTHING.test(scope))
+  );
 }
 
 /** Whether `outer` allows every call that `inner` does. In doubt it does not. */

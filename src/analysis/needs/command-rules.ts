@@ -1,13 +1,12 @@
 import { forEachChild, parse, type SyntaxNode } from 'unbash';
+import { isHarmlessSetting } from '../../runtime/shell/variables.ts';
+import { isFixed, prefixOf } from './command-prefix.ts';
 import { PLACEHOLDER_WORD } from './placeholders.ts';
-import { INTERPRETERS, NEED_NO_RULE, WITH_SUBCOMMANDS } from './programs.ts';
+import { NEED_NO_RULE } from './programs.ts';
 
-/** Where one more word is needed to say what is done, as in `gh pr view` and `npm run build`. */
-const GROUP =
-  /^(?:(?:gh|glab|aws|az|gcloud) (?!api$)\S+|\S+ (?:run|exec|dlx|compose)|git (?:stash|worktree|remote|submodule))$/;
-const SUBCOMMAND = /^[a-z@][\w:@/.-]*$/;
-/** A program or script whose name is known before the command runs. */
-const FIXED_NAME = /^(?:\$\{CLAUDE_\w+\}|\{baseDir\})?[\w.~/@+-]+$/;
+const ASSIGNMENT = /^\w+=/;
+/** With any arguments these programs run anything, so a command of theirs that is spelt out gets an exact rule. */
+const WORTH_AN_EXACT_RULE = /^(?:(?:sed|awk) [^\n*(),$`\\]{1,80}|make|yarn|[\w.-]+ (?:--version|-v|-V))$/;
 
 /** A rule for each program that a command runs, such as `Bash(gh pr diff:*)`, or `Bash` if no scope can name it. */
 export function commandRules(sample: string): string[] {
@@ -17,34 +16,36 @@ export function commandRules(sample: string): string[] {
   return rules.includes('Bash') ? ['Bash'] : [...new Set(rules)];
 }
 
-/** The words of each simple command, those in substitutions too. */
+/** The words of each simple command as written, those in substitutions too, after any variables that a rule must name. */
 export function programsIn(node: SyntaxNode): string[][] {
   const found: string[][] = [];
   if (node.type === 'Command' && node.name) {
-    found.push([node.name, ...node.args].map(({ text }) => text.replace(/["']/g, '')));
+    const settings = node.prefix.filter((part) => part.type === 'Assignment');
+    const named = settings.every(({ name }) => isHarmlessSetting(name)) ? [] : settings;
+    found.push([...named, node.name, ...node.args].map(({ text }) => text));
   }
   forEachChild(node, (child) => void found.push(...programsIn(child)));
   return found;
 }
 
-/** The rule for one simple command. */
-export function ruleFor([name = '', ...args]: string[]): string {
-  if (!isFixed(name)) return 'Bash';
-  const prefix = [name, ...(INTERPRETERS.has(name) ? scriptOf(args) : subcommandsOf(name, args))];
-  return `Bash(${prefix.join(' ').replace('{baseDir}', '${CLAUDE_SKILL_DIR}')}:*)`;
+/** The rule for one simple command. It keeps the quotes, since Claude Code compares them too. */
+export function ruleFor(written: string[]): string {
+  const start = written.findIndex((word) => !ASSIGNMENT.test(word));
+  const settings = written.slice(0, start).map(settingIn);
+  const words = written.slice(start);
+  const { length } = prefixOf(words.map(unquoted));
+  if (length === 0) return 'Bash';
+  const line = words.join(' ');
+  const isExact = length === 1 && WORTH_AN_EXACT_RULE.test(line) && !line.includes(PLACEHOLDER_WORD);
+  const scope = isExact ? line : `${words.slice(0, length).join(' ')}:*`;
+  return `Bash(${[...settings, scope].join(' ').replace('{baseDir}', '${CLAUDE_SKILL_DIR}')})`;
 }
 
-function scriptOf([first = '', second = '']: string[]): string[] {
-  if (first === '-m') return isFixed(second) ? [first, second] : [];
-  return isFixed(first) && !first.startsWith('-') ? [first] : [];
+/** A value may differ from run to run, or be a secret. A search path is spelt out, as any path would load any code. */
+function settingIn(assignment: string): string {
+  return /^\w*PATH=/.test(assignment) && isFixed(assignment) ? assignment : assignment.replace(/=.*/s, '=*');
 }
 
-function subcommandsOf(name: string, [first = '', second = '']: string[]): string[] {
-  const isSubcommand = (word: string): boolean => SUBCOMMAND.test(word) && isFixed(word);
-  if (!WITH_SUBCOMMANDS.has(name) || !isSubcommand(first)) return [];
-  return GROUP.test(`${name} ${first}`) && isSubcommand(second) ? [first, second] : [first];
-}
-
-function isFixed(word: string): boolean {
-  return FIXED_NAME.test(word) && !word.includes(PLACEHOLDER_WORD);
+export function unquoted(word: string): string {
+  return word.replace(/["']/g, '');
 }
