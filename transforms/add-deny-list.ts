@@ -1,10 +1,11 @@
 import { fallbackDenials } from '../src/analysis/declared.ts';
 import { denialsOf, listedYetDenied } from '../src/analysis/denials.ts';
+import { guardedDenials } from '../src/analysis/terms.ts';
 import { lineOf } from '../src/claude/frontmatter.ts';
 import { denyListKey } from '../src/claude/keys.ts';
 import { toolsOf } from '../src/claude/permissions.ts';
-import type { Denials } from '../src/enforcement/deny-list/authorship.ts';
-import { denyList, denyListFor } from '../src/enforcement/deny-list.ts';
+import { type Denials, denyListFor } from '../src/enforcement/deny-list/authorship.ts';
+import { denyList } from '../src/enforcement/deny-list.ts';
 import { listed } from '../src/text/words.ts';
 import { type Draft, isRewritten, note, withEdits, withNotes } from './draft.ts';
 import type { Note } from './notes.ts';
@@ -32,6 +33,7 @@ function contradiction(draft: Draft, { own, lookalike }: Denials): Note | undefi
 }
 
 export function toolsToDeny(draft: Draft): string[] {
-  if (!isRewritten(draft)) return [];
+  if (!isRewritten(draft) || draft.decision.isReadOnly) return [];
+  if (draft.terms) return guardedDenials(draft, draft.terms);
   return draft.decision.outcome === 'forked' ? fallbackDenials(draft) : denyListFor(toolsOf(draft.grants));
 }

@@ -1,9 +1,20 @@
-import { guard } from '../src/enforcement/guard.ts';
-import type { Draft } from './draft.ts';
+import { agentTermsOf, skillTermsOf } from '../src/analysis/terms.ts';
+import { setSkillHook, skillHookObstacle } from '../src/enforcement/guard/skill-hook.ts';
+import { guard, guardAgent } from '../src/enforcement/guard.ts';
+import { type Draft, withEdits } from './draft.ts';
 
-/** An agent's `tools` throws scopes away, so the guard enforces them. */
+/** Gives a guarded skill its policy and hook, and a generated agent its own, since `tools` throws scopes away. */
 export function addGuard(draft: Draft): Draft {
-  const { skill, planned, grants, choice } = draft;
-  if (!planned || choice.guard === false) return draft;
-  return { ...draft, planned: { ...planned, spec: guard.plan(skill, planned.spec, grants) } };
+  const { skill, planned, decision, stored } = draft;
+  if (decision.isFrozen) return draft;
+  const terms = decision.outcome === 'guarded' ? skillTermsOf(draft) : undefined;
+  const canCarryHook =
+    terms && skill.place.kind === 'project' && !skillHookObstacle(skill, terms, !decision.isReadOnly);
+  const guarded: Draft = {
+    ...draft,
+    terms,
+    policies: terms || stored ? guard.plan(skill, terms) : [],
+    planned: planned && { ...planned, spec: guardAgent(skill, planned.spec, agentTermsOf(draft)) },
+  };
+  return withEdits(guarded, setSkillHook(skill, canCarryHook ?? false));
 }

@@ -1,21 +1,26 @@
 import type { Analysis } from '../src/analysis/analyse.ts';
 import type { Declaration } from '../src/analysis/declared.ts';
-import type { Enforcement } from '../src/analysis/enforcement.ts';
 import type { Decision } from '../src/analysis/outcome.ts';
 import type { Place } from '../src/claude/types.ts';
 import type { AgentSpec } from '../src/enforcement/fork/agent-file.ts';
+import type { SkillTerms } from '../src/runtime/policy/format.ts';
+import type { Change } from '../src/text/change.ts';
 import type { Splice } from '../src/text/splice.ts';
 import type { Note, NoteKind } from './notes.ts';
 
 /** One skill on its way through the pipeline. Each step returns a new draft. */
 export interface Draft extends Declaration {
   /** What binds the skill before the change. */
-  enforcement: Enforcement;
+  before: Analysis;
   decision: Decision;
   /** Set when the skill is forked to a generated agent. */
   planned?: { spec: AgentSpec; path: string; text?: string };
   /** Edits to the skill's frontmatter. */
   edits: Splice[];
+  /** Set when the guard restricts the skill itself. */
+  terms?: Omit<SkillTerms, 'file'>;
+  /** Changes to the files that store those terms. */
+  policies: Change[];
   notes: Note[];
 }
 
@@ -27,17 +32,17 @@ export interface Context {
 
 export type Transform = (draft: Draft, context: Context) => Draft;
 
-export function startDraft({ declared, enforcement }: Analysis): Draft {
+export function startDraft(before: Analysis): Draft {
   const decision: Decision = { outcome: 'held', reason: 'No step has decided.', line: 1 };
-  return { ...declared, enforcement, decision, edits: [], notes: [] };
+  return { ...before.declared, before, decision, edits: [], policies: [], notes: [] };
 }
 
 export function isRewritten({ decision }: Draft): boolean {
-  return decision.outcome === 'forked' || decision.outcome === 'deny-listed';
+  return ['forked', 'guarded', 'deny-listed'].includes(decision.outcome);
 }
 
 export function withEdits(draft: Draft, edits: Splice[]): Draft {
-  return edits.length === 0 ? draft : { ...draft, edits: [...draft.edits, ...edits] };
+  return edits.length === 0 || draft.decision.isReadOnly ? draft : { ...draft, edits: [...draft.edits, ...edits] };
 }
 
 export function withNotes(draft: Draft, ...notes: (Note | false | undefined | '')[]): Draft {

@@ -15,7 +15,7 @@ export const TRANSFORMS: readonly Transform[] = [
   noteModel,
   routeSkill,
   narrowApprovals,
-  addDenyList,
   addGuard,
+  addDenyList,
   renderAgent,
 ];

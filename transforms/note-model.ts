@@ -1,5 +1,5 @@
 import { declaredString, lineOf } from '../src/claude/frontmatter.ts';
-import { type Draft, note, withNotes } from './draft.ts';
+import { type Draft, isRewritten, note, withNotes } from './draft.ts';
 
 /** Says where the model that the user chose has no effect. */
 export function noteModel(draft: Draft): Draft {
@@ -13,7 +13,9 @@ export function noteModel(draft: Draft): Draft {
   const own = declaredString(skill, 'model');
   return withNotes(
     draft,
-    decision.outcome === 'deny-listed' && note('own-model', 1, `It gets no generated agent, so ${model} is not set.`),
+    isRewritten(draft) &&
+      decision.outcome !== 'forked' &&
+      note('own-model', 1, `It gets no generated agent, so ${model} is not set.`),
     planned &&
       own &&
       own !== 'inherit' &&

@@ -22,6 +22,7 @@ const NOTES = {
   'not-pre-approved': ['Good to know', 'Rules that Claude Code does not pre-approve, so it will ask'],
   'own-model': ['Good to know', 'Skills on which the chosen model has no effect'],
   'agent-removed': ['Good to know', 'Generated agents that nothing uses any more'],
+  'policy-removed': ['Good to know', 'Policies of skills that are gone'],
   'install-agent': ['Good to know', 'Agents that must be installed with their skills'],
   'plugin-version': ['Good to know', 'Plugins whose users get the change only when the version is raised'],
 } as const satisfies Record<string, readonly [NoteGroup, string]>;

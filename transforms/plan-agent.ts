@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { declaredString } from '../src/claude/frontmatter.ts';
-import { candidateNames, withoutPrefix } from '../src/enforcement/fork/names.ts';
+import { withoutPrefix } from '../src/claude/routing.ts';
+import { candidateNames } from '../src/enforcement/fork/names.ts';
 import { fork } from '../src/enforcement/fork.ts';
 import type { Context, Draft } from './draft.ts';
 

@@ -4,7 +4,7 @@ import { declaredString, lineOf } from '../src/claude/frontmatter.ts';
 import { toolsBeyond } from '../src/claude/tools.ts';
 import { type AgentSpec, renderGeneratedAgent } from '../src/enforcement/fork/agent-file.ts';
 import type { GeneratedAgent } from '../src/enforcement/fork/stamp.ts';
-import { parsePolicy } from '../src/runtime/core/policy.ts';
+import { agentPolicyIn } from '../src/runtime/policy/agent.ts';
 import { relativePath } from '../src/text/paths.ts';
 import { listed } from '../src/text/words.ts';
 import { type Draft, note, withNotes } from './draft.ts';
@@ -38,7 +38,7 @@ function differences({ agent }: GeneratedAgent, wanted: AgentSpec): string {
     extra.length > 0 && `also grants ${listed(extra)}`,
     missing.length > 0 && `lacks ${listed(missing)}`,
     model !== wanted.model && `has ${model ? `the model ${model}` : 'no model'} in place of ${wanted.model}`,
-    parsePolicy(agent.text)?.allow.join() !== wanted.policy?.allow.join() && 'has other scopes',
+    agentPolicyIn(agent.text)?.allow.join() !== wanted.guard?.policy?.allow.join() && 'has other scopes',
   ].filter((difference) => difference !== false);
   return `was edited, and ${found.length > 0 ? listed(found) : 'has the tools that the skill lists'}`;
 }

@@ -1,9 +1,10 @@
 import { clientEntries, clientToolName, formatRule, parseRules, type Rule, toolsOf } from '../claude/permissions.ts';
-import { isGuardable, rulesBeyond } from '../claude/scopes.ts';
+import { commonRules, isGuardable, rulesBeyond } from '../claude/scopes.ts';
 import { acts, toolsBeyond } from '../claude/tools.ts';
-import { type DenyListBinding, denyListFor } from '../enforcement/deny-list.ts';
+import { denyListFor } from '../enforcement/deny-list/authorship.ts';
+import type { DenyListBinding } from '../enforcement/deny-list.ts';
 import type { ForkBinding } from '../enforcement/fork.ts';
-import { type GuardBinding, openingFlawOf } from '../enforcement/guard.ts';
+import { type GuardBinding, openingFlawOf } from '../enforcement/guard/binding.ts';
 
 /** The mechanisms that are in place for a skill. */
 export interface Bindings {
@@ -23,21 +24,41 @@ export interface Access {
 const NO_ACCESS: Access = { allowed: [], denied: [] };
 
 export function accessOfSkill({ fork, guard, denyList }: Bindings): Access {
-  const denied = denyList?.denied ?? [];
-  if (!fork) return { allowed: 'all', denied };
-  if (fork.tools === 'all')
-    return { allowed: 'all', denied: [...denied, ...clientEntries(fork.values.disallowedTools).map(clientToolName)] };
-  const scopes = guard && !openingFlawOf(guard) ? parseRules(guard.policy?.allow).filter(isGuardable) : [];
-  const allowed = toolsBeyond(denied, fork.tools).flatMap((tool) => {
-    const ofTool = scopes.filter((rule) => rule.tool === tool);
-    return ofTool.length > 0 ? ofTool : { tool, written: tool };
-  });
-  return { allowed, denied: [] };
+  const granted = fork?.tools ?? 'all';
+  const byAgent = granted === 'all' ? clientEntries(fork?.values.disallowedTools).map(clientToolName) : [];
+  const denied = [...(denyList?.denied ?? []), ...byAgent];
+  const offered = granted === 'all' ? undefined : granted.map((tool) => ({ tool, written: tool }));
+  const passed = guard && !openingFlawOf(guard) ? rulesPassedBy(guard, offered) : undefined;
+  const allowed = offered && passed ? commonRules(offered, passed) : (offered ?? passed);
+  if (!allowed) return { allowed: 'all', denied };
+  return { allowed: allowed.filter(({ tool }) => toolsBeyond(denied, [tool]).length > 0), denied: [] };
 }
 
-/** The agents that a skill starts have their own tools, less what the skill denies. */
-export function accessOfChildren(ofSkill: Access, { denyList }: Bindings): Access {
-  return canUse(ofSkill, 'Agent') ? { allowed: 'all', denied: denyList?.denied ?? [] } : NO_ACCESS;
+/** What the guard lets through unasked. Nothing, if that is everything. */
+function rulesPassedBy({ subject, policy }: GuardBinding, offered: Rule[] | undefined): Rule[] | undefined {
+  const { allow = [], confined } = policy ?? {};
+  const rules = parseRules(allow).map((rule) => (isGuardable(rule) ? rule : { tool: rule.tool, written: rule.tool }));
+  // An agent's `tools` decide on all that its policy does not scope.
+  if (subject === 'agent')
+    return offered && [...rules, ...offered.filter(({ tool }) => !toolsOf(rules).includes(tool))];
+  const readsFreely = !confined && !rules.some(({ tool, scope }) => tool === 'Read' && scope);
+  const reading = readsFreely ? parseRules(toolsBeyond(toolsOf(rules), ['Read', 'Grep', 'Glob'])) : [];
+  return toolsOf(rules).includes('*') ? undefined : [...rules, ...reading];
+}
+
+/** The agents that a skill starts have their own tools, less what the skill denies, unless the guard follows them. */
+export function accessOfChildren(ofSkill: Access, { guard, denyList }: Bindings): Access {
+  if (!canUse(ofSkill, 'Agent')) return NO_ACCESS;
+  return bindsChildren(guard) ? ofSkill : { allowed: 'all', denied: denyList?.denied ?? [] };
+}
+
+export function bindsChildren(guard: GuardBinding | undefined): boolean {
+  return guard?.policy?.children === 'list' && guard.seesChildren && !openingFlawOf(guard);
+}
+
+/** Whether the guard restricts the skill itself, and not only an agent that it runs in. */
+export function isGuarded({ guard }: Bindings): boolean {
+  return guard?.subject === 'skill' && !openingFlawOf(guard);
 }
 
 /** Whether any call of the tool can be made. */

@@ -16,7 +16,7 @@ export interface Declaration extends History {
   /** Of a skill that loads in two places, `place` is the one that the user chose. */
   skill: Skill;
   values: Values;
-  /** Its `allowed-tools` and what the user added, or else what the user confined it to. */
+  /** Its `allowed-tools` or configured `tools`, and what the user added, or else what the user confined it to. */
   grants: Rule[];
   /** What the skill may use. Absent when it has no list, or allows everything. */
   list?: Rule[];
@@ -39,8 +39,11 @@ export function declarationOf(original: Skill, workspace: Workspace, instruction
   const history = historyOf(skill, workspace, instructions);
   const { choice, earlier, wasForked } = history;
   const values = declaredValues(skill, 'skill');
-  const grants = parseRules(choice.confineTo ?? [declaredValue(skill, 'allowed-tools'), choice.addTools]);
-  const list = fieldOf(skill, 'allowed-tools') || choice.confineTo ? grants : misspeltList(skill, values);
+  const grants = parseRules(
+    choice.confineTo ?? [choice.tools ?? declaredValue(skill, 'allowed-tools'), choice.addTools],
+  );
+  const list =
+    fieldOf(skill, 'allowed-tools') || choice.tools || choice.confineTo ? grants : misspeltList(skill, values);
   const allowsAll = toolsOf(list ?? []).includes('*');
   const denied = whollyDenied(values[denyListKey(skill)]);
   const forks = resemblesFork(values.context);

@@ -1,17 +1,19 @@
 import { approvingMode, whyNotLoaded } from '../claude/agents.ts';
-import { parseRules, type Rule, toolsOf } from '../claude/permissions.ts';
+import { formatRule, parseRules, type Rule, toolsOf } from '../claude/permissions.ts';
 import { routingOf } from '../claude/routing.ts';
 import { canRunAnything, isGuardable, rulesBeyond } from '../claude/scopes.ts';
 import { isMcpTool, reachesFork, toolsBeyond } from '../claude/tools.ts';
 import type { Agent } from '../claude/types.ts';
 import type { Reader } from '../claude/versions.ts';
+import { type GuardBinding, openingFlawOf } from '../enforcement/guard/binding.ts';
 import { whyNoGuard } from '../enforcement/guard/readiness.ts';
-import { openingFlawOf } from '../enforcement/guard.ts';
+import { hasSkillHook, skillHookObstacle } from '../enforcement/guard/skill-hook.ts';
 import { isWithin } from '../text/paths.ts';
 import { agentIndexOf, type Workspace } from '../workspace/workspace.ts';
-import { type Access, type Bindings, canUse, unlistedTools } from './access.ts';
+import { type Access, type Bindings, bindsChildren, canUse, isGuarded, unlistedTools } from './access.ts';
 import type { Declaration } from './declared.ts';
 import type { Gap, OpenScopeCause } from './gaps.ts';
+import { whyNotEdited } from './obstacles.ts';
 import { hookCommands, inlineCommandsOf } from './outside-commands.ts';
 
 /** What the gaps are worked out from. */
@@ -26,20 +28,36 @@ type Found = Generator<Gap>;
 export function findGaps(facts: Facts, workspace: Workspace, reader: Reader): Gap[] {
   return [
     ...inHooks(facts),
-    ...inScopes(facts),
+    ...(facts.guard?.subject === 'skill' ? inPolicy(facts, facts.guard) : inScopes(facts)),
     ...inAgent(facts, workspace, reader),
     ...inTools(facts),
     ...inSurroundings(facts, workspace),
   ];
 }
 
-function* inHooks({ declared: { skill }, fork }: Facts): Found {
-  if (!fork) return;
+function* inHooks({ declared: { skill }, fork, guard }: Facts): Found {
+  if (!fork && !guard) return;
   const commands = [
     ...hookCommands(skill, 'hook'),
-    ...(fork.generated ? [] : hookCommands(fork.agent, "agent's hook")),
+    ...(!fork || fork.generated ? [] : hookCommands(fork.agent, "agent's hook")),
   ];
   if (commands.length > 0) yield { kind: 'hook-command', at: 'hooks', commands };
+}
+
+function* inPolicy({ declared: { skill, list, choice }, access }: Facts, guard: GuardBinding): Found {
+  const at = 'allowed-tools';
+  const { place, policy } = guard;
+  const flaw = openingFlawOf(guard);
+  if (flaw) return yield { kind: 'guard-gap', at, flaw, place };
+  const wider = list ? rulesBeyond(list, parseRules(policy?.allow)) : [];
+  if (wider.length > 0) yield { kind: 'policy-grants-more', at, rules: wider };
+  const unknown =
+    list?.filter((rule) => rule.scope !== undefined && !isGuardable(rule) && canUse(access, rule.tool)) ?? [];
+  if (unknown.length > 0) yield { kind: 'scope-open', at, rules: unknown, cause: 'unknown-scope' };
+  if (policy?.typedOnly) yield { kind: 'guide-unbound', at };
+  if (![place, ...skill.otherPlaces].some(({ kind }) => kind === 'project') || hasSkillHook(skill)) return;
+  const cause = skillHookObstacle(skill, policy ?? {}, !whyNotEdited(skill, choice)) ?? 'hook-missing';
+  if (cause !== 'guide') yield { kind: 'open-from-subfolder', at, cause };
 }
 
 function* inScopes({ declared, guard, access }: Facts): Found {
@@ -49,7 +67,7 @@ function* inScopes({ declared, guard, access }: Facts): Found {
   const open = (rules: Rule[], cause: OpenScopeCause): Gap[] =>
     rules.length > 0 ? [{ kind: 'scope-open', at: 'allowed-tools', rules, cause }] : [];
   if (access.allowed === 'all') return yield* open(scoped, 'no-fork');
-  if (guard?.policyLine === undefined) {
+  if (!guard?.storedAt) {
     if (choice.guard === false || earlier?.stamp.unguarded) return yield* open(scoped, 'turned-off');
     if (!scoped.some(isGuardable)) return yield* open(scoped, 'unknown-scope');
     return yield* open(scoped, wasForked && whyNoGuard(skill.place) ? 'cannot-install' : 'no-guard');
@@ -66,7 +84,8 @@ function* inScopes({ declared, guard, access }: Facts): Found {
   if (flaw) yield { kind: 'guard-gap', at: 'allowed-tools', flaw, place: guard.place };
 }
 
-function* inAgent({ declared, fork, denyList }: Facts, workspace: Workspace, reader: Reader): Found {
+function* inAgent(facts: Facts, workspace: Workspace, reader: Reader): Found {
+  const { declared, fork, denyList } = facts;
   const { skill, list, agentName: name, agent } = declared;
   if (name === undefined) return;
   const mode = approvingMode(fork?.values);
@@ -75,7 +94,7 @@ function* inAgent({ declared, fork, denyList }: Facts, workspace: Workspace, rea
   if (kind === 'inline' || kind === 'not-found') {
     const fault = agent && whyNotLoaded(agent, 'newest');
     yield { kind: 'agent-unused', at: 'agent', name, forks: kind !== 'inline', unloaded: fault && { agent, fault } };
-  } else if (list) {
+  } else if (list && !isGuarded(facts)) {
     const tools =
       !fork || fork.tools === 'all'
         ? 'all'
@@ -85,13 +104,15 @@ function* inAgent({ declared, fork, denyList }: Facts, workspace: Workspace, rea
   }
 }
 
-function* inTools({ declared: { skill, list, allowsAll }, fork, guard, access, children }: Facts): Found {
+function* inTools({ declared: { skill, list, allowsAll }, guard, access, children }: Facts): Found {
   const at = 'allowed-tools';
   const isRestricted = access.allowed !== 'all';
   const uses = (tool: string): boolean => canUse(access, tool) && (list ? toolsOf(list).includes(tool) : isRestricted);
   const unlisted = list && !isRestricted ? unlistedTools(list, access) : [];
   if (unlisted.length > 0) yield { kind: 'unlisted-tools', at, tools: unlisted };
-  if (uses('Agent') && !allowsAll)
+  if (bindsChildren(guard) && uses('Agent') && skill.place.kind === 'project')
+    yield { kind: 'open-from-subfolder', at, cause: 'children' };
+  if (uses('Agent') && !allowsAll && !bindsChildren(guard))
     yield {
       kind: 'children-unrestricted',
       at,
@@ -101,13 +122,15 @@ function* inTools({ declared: { skill, list, allowsAll }, fork, guard, access, c
   if (uses('Skill')) yield { kind: 'calls-skills', at };
   const commands = inlineCommandsOf(skill);
   if (commands[0]) yield { kind: 'inline-command', at: commands[0].line, commands };
-  const broad = fork && guard && canUse(access, 'Bash') ? (list?.filter(canRunAnything) ?? []) : [];
+  if (list?.some((rule) => formatRule(rule) === 'Bash') && canUse(access, 'Bash')) yield { kind: 'bare-bash', at };
+  const broad = guard && canUse(access, 'Bash') ? (list?.filter(canRunAnything) ?? []) : [];
   if (broad.length > 0) yield { kind: 'scope-runs-anything', at, rules: broad };
 }
 
 function* inSurroundings({ declared: { skill, agentName = '' }, fork, guard }: Facts, workspace: Workspace): Found {
   const { place, otherPlaces, shadowedBy, frontmatter } = skill;
-  const other = fork && otherPlaces.find(({ plugin }) => plugin?.name !== fork.agent.plugin?.name);
+  const other =
+    fork && guard?.subject !== 'skill' && otherPlaces.find(({ plugin }) => plugin?.name !== fork.agent.plugin?.name);
   if (other) yield { kind: 'loads-twice', at: 1, place: other };
   if (shadowedBy) yield { kind: 'shadowed', at: 1, by: shadowedBy, what: 'skill' };
   if (fork?.generated && place.kind === 'project') {

@@ -4,8 +4,8 @@ import type { FrontmatterFault } from '../claude/frontmatter-faults.ts';
 import { formatRule, type Rule } from '../claude/permissions.ts';
 import type { Agent, Place, Skill } from '../claude/types.ts';
 import { CLIENTS, firstToRead } from '../claude/versions.ts';
+import type { GuardFlaw } from '../enforcement/guard/binding.ts';
 import { guardGap, whyNoGuard } from '../enforcement/guard/readiness.ts';
-import type { GuardFlaw } from '../enforcement/guard.ts';
 import { relativePath } from '../text/paths.ts';
 import { clipped, count, listed } from '../text/words.ts';
 import type { OutsideCommand } from './outside-commands.ts';
@@ -16,6 +16,10 @@ interface GapDetails {
   'children-unrestricted': { tools: string[] };
   'scope-open': { rules: Rule[]; cause: OpenScopeCause };
   'scope-runs-anything': { rules: Rule[] };
+  'bare-bash': unknown;
+  'policy-grants-more': { rules: Rule[] };
+  'guide-unbound': unknown;
+  'open-from-subfolder': { cause: keyof typeof SUBFOLDER_CAUSES };
   'mcp-open': unknown;
   'guard-gap': { flaw: GuardFlaw; place: Place };
   'nested-guard': unknown;
@@ -58,6 +62,15 @@ const OPEN_SCOPE_CAUSES = {
   'wider-policy': "the guard's policy allows more",
 };
 
+const SUBFOLDER_CAUSES = {
+  'own-hooks': 'It has hooks of its own, so ours is not added to its frontmatter.',
+  forks: 'It forks, and a hook in its frontmatter would not fire there.',
+  'not-editable': 'Its file is not edited, so it cannot carry the hook itself.',
+  elsewhere: 'It is linked, nested or shared with a plugin, so a hook in its frontmatter would not find the guard.',
+  'hook-missing': 'The hook in its frontmatter is missing or was edited. Run "skill-migrate".',
+  children: 'Its own calls are still checked there, but not those of the agents that it starts.',
+};
+
 /** Every gap that any command can report. */
 export const GAPS: { [Kind in GapKind]: CatalogueEntry<Kind> } = {
   'unlisted-tools': {
@@ -66,9 +79,10 @@ export const GAPS: { [Kind in GapKind]: CatalogueEntry<Kind> } = {
     describe: ({ tools }) => `It can still use ${listed(tools)}.`,
   },
   'children-unrestricted': {
-    title: 'Children unrestricted: the agents that these skills start get every tool',
+    title: 'Children unrestricted: the agents that these skills start keep their own tools',
     isWayOut: true,
-    describe: () => 'It grants Agent, and its list does not bind the agents that it starts.',
+    describe: () =>
+      'It grants Agent, and its list does not bind the agents that it starts. "children: list" changes that.',
   },
   'scope-open': {
     title: 'Scopes that grant the whole tool',
@@ -79,6 +93,25 @@ export const GAPS: { [Kind in GapKind]: CatalogueEntry<Kind> } = {
   'scope-runs-anything': {
     title: 'Scopes that can still run any program',
     describe: ({ rules }) => `${listed(rules.map(formatRule))} can run any program.`,
+  },
+  'bare-bash': {
+    title: 'Bare Bash, which can do whatever the other tools can',
+    describe: () => 'It may run any command. "skill-migrate suggest" proposes scopes.',
+  },
+  'policy-grants-more': {
+    title: 'Policies that allow more than the skill lists',
+    isWayOut: true,
+    describe: ({ rules }) => `The guard also lets it use ${listed(rules.map(formatRule))}.`,
+  },
+  'guide-unbound': {
+    title: 'Guides, which are restricted only when you type them',
+    isWayOut: true,
+    describe: () => 'When Claude loads it during other work, its list binds nothing. "strategy: guard" changes that.',
+  },
+  'open-from-subfolder': {
+    title: "Skills that the guard misses when Claude Code starts below the project's root",
+    isWayOut: true,
+    describe: ({ cause }) => SUBFOLDER_CAUSES[cause],
   },
   'mcp-open': {
     title: 'Deny lists that leave other MCP tools on',
@@ -111,7 +144,7 @@ export const GAPS: { [Kind in GapKind]: CatalogueEntry<Kind> } = {
         : `With no git repository to go by, its agent goes to ${place.agentsDir}. If it belongs to a project of its own, migrate that one.`,
   },
   'inline-command': {
-    title: '`!` lines, which run before the fork and outside any sandbox',
+    title: '`!` lines, which run before the skill starts and outside any sandbox',
     isWayOut: true,
     describe: ({ commands }) =>
       `${count(commands.length, '`!` line')}, beginning with: ${clipped(commands[0]?.command ?? '', 80)}`,

@@ -1,10 +1,11 @@
 import { declaredString } from '../claude/frontmatter.ts';
-import { agentsInReach } from '../claude/routing.ts';
+import { agentsInReach, withoutPrefix } from '../claude/routing.ts';
 import type { Skill } from '../claude/types.ts';
 import { hasConfinementNotice, rulesOfAgent } from '../enforcement/fork/confinement.ts';
-import { isCandidateName, withoutPrefix } from '../enforcement/fork/names.ts';
+import { isCandidateName } from '../enforcement/fork/names.ts';
 import { ownershipOf } from '../enforcement/fork/ownership.ts';
 import { asGenerated, type GeneratedAgent, type Route } from '../enforcement/fork/stamp.ts';
+import { rivalForName, type StoredPolicy, storedPolicyOf } from '../enforcement/guard/of-skill.ts';
 import type { Choice } from '../workspace/config/config.ts';
 import { agentIndexOf, type Workspace } from '../workspace/workspace.ts';
 
@@ -27,6 +28,10 @@ export interface History {
   wasForked: boolean;
   /** The agent that an earlier run generated for this skill. */
   earlier?: GeneratedAgent;
+  /** What an earlier run stored for the guard under the skill's name. */
+  stored?: StoredPolicy;
+  /** The skill that has that name in its place, if it is another. */
+  rival?: Skill;
 }
 
 /** Tells what the author wrote from what an earlier run added, and recalls what the user chose then. */
@@ -50,13 +55,20 @@ export function historyOf(skill: Skill, workspace: Workspace, choice: Instructio
   const stamp = (source ?? (written.agent ? undefined : earlier))?.stamp;
   const isPinned = !source && hasConfinementNotice(skill) && !choice.confineTo;
   const pinned = isPinned && named ? { useAgent: written.agent, confineTo: rulesOfAgent(named) } : undefined;
-  const confineTo = choice.confineTo ?? pinned?.confineTo ?? stamp?.confinedTo;
+  const stored = storedPolicyOf(skill, workspace);
+  const confinedByGuard = !choice.confineTo && stored?.policy?.confined ? stored.policy.allow : undefined;
+  const confineTo = choice.confineTo ?? confinedByGuard ?? pinned?.confineTo ?? stamp?.confinedTo;
+  const confinedBy = confinedByGuard || (choice.confineTo && choice.strategy === 'guard') ? 'guard' : 'fork';
   const strategy = choice.strategy ?? (stamp?.forced ? 'fork' : undefined);
   return {
     // No flag and no config widens what the user has confined.
-    choice: confineTo ? { ...choice, ...pinned, confineTo, strategy: 'fork', guard: true } : { ...choice, strategy },
+    choice: confineTo
+      ? { ...choice, ...pinned, confineTo, strategy: confinedBy, guard: true }
+      : { ...choice, strategy },
     authored: wasForked ? (stamp?.had ?? {}) : written,
     wasForked,
+    stored,
+    rival: rivalForName(skill, workspace),
     // A new confinement cannot live in an agent that is kept as it is, so it gets another.
     earlier: choice.confineTo && earlier?.isEdited ? undefined : earlier,
   };

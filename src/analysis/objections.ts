@@ -1,9 +1,10 @@
 import { DEFAULT_AGENT } from '../claude/agents.ts';
-import { declaredFlag, declaredValue, fieldOf, lineOf } from '../claude/frontmatter.ts';
+import { declaredFlag, fieldOf, lineOf } from '../claude/frontmatter.ts';
 import { areAgentHooksLoadable, hasHooks } from '../claude/hooks.ts';
 import { toolsOf } from '../claude/permissions.ts';
 import { isAlwaysOffered, isGrantableMcpTool, MAIN_CONVERSATION_TOOLS } from '../claude/tools.ts';
 import type { Skill } from '../claude/types.ts';
+import { authorsHooks } from '../enforcement/guard/skill-hook.ts';
 import { clipped, listed } from '../text/words.ts';
 import type { Declaration } from './declared.ts';
 import { asksTheUser, isGuide, needsTheConversation, onlyRoutes, type Quotation } from './wording.ts';
@@ -50,7 +51,7 @@ function routingObjections({ skill, authored: { agent, context }, choice }: Decl
 }
 
 function hookObjections(skill: Skill): Objection[] {
-  const hooks = declaredValue(skill, 'hooks');
+  const hooks = authorsHooks(skill);
   if (skill.place.plugin && hasHooks(hooks))
     return [keyed(skill, 'hooks', "it has hooks, which a plugin's agent cannot run")];
   return areAgentHooksLoadable(hooks) ? [] : [keyed(skill, 'hooks', 'it has hooks that an agent would not load with')];

@@ -46,12 +46,6 @@ export function whyUnwritable(skill: Skill, choice: Choice): Obstacle | undefine
   }
   const oddKey = Object.keys(frontmatter.read.newest).find((key) => /^[[{]/.test(key));
   if (oddKey) return stop('failed', `The key "${oddKey}" could stand for any other. Write plain keys.`, 2);
-  if (!isWithin(place.root, skill.path)) {
-    return stop('held', `It is a link that leaves the tree. Migrate it where it lives: ${skill.path}.`);
-  }
-  if (!isWithin(place.root, place.agentsDir) && choice.strategy !== 'deny') {
-    return stop('held', `Its agents folder is a link that leaves the tree, to ${place.agentsDir}.`);
-  }
   const manifest = [place.plugin?.manifest, place.plugin?.agentList?.file].find((file) => file?.problem);
   if (manifest)
     return stop(
@@ -59,16 +53,25 @@ export function whyUnwritable(skill: Skill, choice: Choice): Obstacle | undefine
       `Its plugin does not load. In ${relativePath(place.root, manifest.path)}, ${manifest.problem}.`,
     );
 
-  const notice = text.slice(0, bodyStartOf(skill) + NOTICE_WITHIN).search(GENERATED_NOTICE);
-  if (notice !== -1 && choice.strategy !== 'fork') {
-    return stop(
-      'held',
-      'It is generated, so the next build would undo a change. Change its source.',
-      lineAt(text, notice),
-    );
-  }
   if (skill.neverLoaded && choice.strategy !== 'fork') {
     return stop('held', `Claude Code does not load it from this path: ${skill.neverLoaded}.`);
   }
   return undefined;
+}
+
+/** Why the skill's file is not edited, as a clause that begins with "it". The guard can restrict it all the same. */
+export function whyNotEdited(
+  skill: Skill,
+  { strategy }: Choice,
+): { cause: string; remedy: string; line: number } | undefined {
+  const { text, place } = skill;
+  if (!isWithin(place.root, skill.path))
+    return { cause: 'it is a link that leaves the tree', remedy: `Migrate it where it lives: ${skill.path}.`, line: 1 };
+  const notice = strategy === 'fork' ? -1 : text.slice(0, bodyStartOf(skill) + NOTICE_WITHIN).search(GENERATED_NOTICE);
+  if (notice === -1) return undefined;
+  return {
+    cause: 'it is generated, so the next build would undo a change',
+    remedy: 'Change its source.',
+    line: lineAt(text, notice),
+  };
 }

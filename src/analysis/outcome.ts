@@ -1,12 +1,17 @@
-import { lineOf } from '../claude/frontmatter.ts';
+import { declaredFlag, lineOf } from '../claude/frontmatter.ts';
 import { isKnownTool, toolsOf } from '../claude/permissions.ts';
-import { denyListFor } from '../enforcement/deny-list.ts';
+import { isMinorTool, MAIN_CONVERSATION_TOOLS, toolsBeyond } from '../claude/tools.ts';
+import { denyListFor } from '../enforcement/deny-list/authorship.ts';
+import { whyNoGuard, whyNoSharedHooks } from '../enforcement/guard/readiness.ts';
+import { agentPolicyIn } from '../runtime/policy/agent.ts';
+import { isWithin, relativePath } from '../text/paths.ts';
+import { capitalised } from '../text/words.ts';
 import type { Analysis } from './analyse.ts';
 import type { Declaration } from './declared.ts';
 import { guideObjection, type Objection, objectionsToFork } from './objections.ts';
-import { strayListLine, whyUnwritable } from './obstacles.ts';
+import { strayListLine, whyNotEdited, whyUnwritable } from './obstacles.ts';
 
-export type Outcome = 'forked' | 'deny-listed' | 'held' | 'unchanged' | 'failed';
+export type Outcome = 'forked' | 'guarded' | 'deny-listed' | 'held' | 'unchanged' | 'failed';
 
 export interface Decision {
   /** What the skill is to be. The planner reports `unchanged` if it is that already. */
@@ -15,54 +20,119 @@ export interface Decision {
   line: number;
   /** Not even what an earlier run added is touched. */
   isFrozen?: boolean;
+  /** Its file stays as it is, though the guard's files may change. */
+  isReadOnly?: boolean;
   /** Forked only because the strategy says so. */
   isForced?: boolean;
   /** What speaks against a fork that is made all the same. */
   doubt?: Objection;
 }
 
-/** Which mechanism suits the skill. The first row that fits wins. */
-export function outcomeFor({ declared, enforcement }: Pick<Analysis, 'declared' | 'enforcement'>): Decision {
-  const { skill, choice, authored, wasForked } = declared;
-  const settled = whyUnwritable(skill, choice) ?? byListAlone(declared);
+/** Which mechanism suits the skill. The first row that fits wins. `before` is what binds it now, if that matters. */
+export function outcomeFor(declared: Declaration, before?: Analysis): Decision {
+  const { skill, choice, authored, stored } = declared;
+  const { strategy } = choice;
+  const settled = whyUnwritable(skill, choice) ?? byListAlone(declared) ?? byLostGuard(declared);
   if (settled) return settled;
 
-  const ownAgent = {
-    reason: `Its own agent "${authored.agent}" grants no more than it lists`,
-    line: lineOf(skill, 'agent'),
-  };
-  if (enforcement === 'own agent')
-    return {
-      ...ownAgent,
-      outcome: 'deny-listed',
-      reason: `${ownAgent.reason}, so it needs only a deny list, in case that agent is lost.`,
-    };
-  if (enforcement === 'children unrestricted' && !wasForked && !choice.confineTo)
-    return { ...ownAgent, outcome: 'unchanged', reason: `${ownAgent.reason}.`, isFrozen: true };
-
+  const unedited = whyNotEdited(skill, choice);
+  if (unedited && (whyNotGuarded(declared) || declared.wasForked))
+    return frozen(`${capitalised(unedited.cause)}. ${unedited.remedy}`, unedited.line);
+  const isKnowledge = declaredFlag(skill, 'user-invocable') === false;
   const guide = authored.context === 'fork' ? undefined : guideObjection(declared);
-  if (choice.strategy !== 'fork' && guide?.certain) {
-    return held(guide, 'a fork would have nothing to do, and a deny list would bind the whole conversation');
+  if (guide?.certain && isKnowledge && strategy !== 'fork' && strategy !== 'guard' && !stored) {
+    return {
+      outcome: 'held',
+      reason:
+        'It is background knowledge (user-invocable: false), which Claude loads during other work that its list must not bind. --strategy guard restricts it anyway.',
+      line: guide.line,
+      isFrozen: unedited !== undefined,
+    };
   }
-  if (choice.strategy === 'deny')
-    return denyListed(declared, { cause: 'the strategy is "deny"', line: 1, certain: true });
+  if (unedited) return { ...guarded(unedited), isReadOnly: true };
 
-  const objections = objectionsToFork(declared);
-  const objection = objections.find(({ certain }) => certain);
-  if (choice.strategy !== 'fork' && objection) return denyListed(declared, objection);
-  const doubt = guide?.certain ? guide : (objection ?? objections[0] ?? guide);
-  return forked(declared, choice.useAgent ? undefined : doubt);
+  const ownAgent = before && byOwnAgent(declared, before);
+  if (ownAgent) return ownAgent;
+  if (strategy === 'guard' || strategy === 'deny')
+    return unforked(declared, { cause: `the strategy is "${strategy}"`, line: 1 }, guide);
+  if (!isWithin(skill.place.root, skill.place.agentsDir)) {
+    const cause = `its agents folder is a link that leaves the tree, to ${skill.place.agentsDir}`;
+    return whyNotGuarded(declared) ? frozen(`${capitalised(cause)}.`, 1) : guarded({ cause, line: 1 });
+  }
+
+  const objections = [...(guide ? [guide] : []), ...objectionsToFork(declared)];
+  const doubt = objections.find(({ certain }) => certain) ?? objections[0];
+  if (strategy === 'fork' || staysForked(declared)) return forked(declared, choice.useAgent ? undefined : doubt);
+  if (doubt) return unforked(declared, doubt, guide);
+  return stored && !strategy ? guarded({ cause: 'it is guarded already', line: 1 }) : forked(declared, undefined);
+}
+
+type Cause = Pick<Objection, 'cause' | 'line'>;
+
+/** The guard only asks, so it takes an earlier fork's place only once the author lists a tool that no fork gets. */
+function staysForked({ wasForked, grants, choice }: Declaration): boolean {
+  return wasForked && !choice.strategy && !toolsOf(grants).some((tool) => MAIN_CONVERSATION_TOOLS.includes(tool));
+}
+
+/** Why the guard cannot restrict the skill without a fork, as a clause. */
+function whyNotGuarded({ skill, choice, rival, stored }: Declaration): string | undefined {
+  if (choice.guard === false || choice.strategy === 'deny') return 'the guard is turned off';
+  if (rival) return `${relativePath(skill.place.root, rival.path)} has the same name`;
+  // Hooks that are off for now are reported, and are no reason to take a policy away.
+  return stored ? undefined : [skill.place, ...skill.otherPlaces].map(whyNoSharedHooks).find(Boolean);
+}
+
+/** A policy is not dropped because the guard cannot be written just now. */
+function byLostGuard({ skill, earlier, stored, choice }: Declaration): Decision | undefined {
+  const hasPolicy = stored || (earlier && agentPolicyIn(earlier.agent.text));
+  const obstacle = hasPolicy && choice.guard !== false && whyNoGuard(skill.place);
+  return obstacle ? frozen(`It stays as it is, since ${obstacle}.`, 1) : undefined;
+}
+
+/** For a skill whose author's agent grants no more than it lists. */
+function byOwnAgent(declared: Declaration, { enforcement, gaps, guard, denyList }: Analysis): Decision | undefined {
+  const { skill, authored, choice, wasForked, grants } = declared;
+  const isTight =
+    enforcement === 'own agent' ||
+    (enforcement === 'children unrestricted' &&
+      !gaps.some(({ kind }) => kind === 'scope-open' || kind === 'guard-gap'));
+  if (!isTight || wasForked || choice.confineTo || guard?.subject === 'skill') return undefined;
+  const [cause, line] = [`its own agent "${authored.agent}" grants no more than it lists`, lineOf(skill, 'agent')];
+  const startsAgents = toolsOf(grants).includes('Agent');
+  const isComplete = startsAgents
+    ? choice.children !== 'list'
+    : toolsBeyond(denyList?.denied ?? [], denyListFor(toolsOf(grants))).every(isMinorTool);
+  const canGuard = !whyNotGuarded(declared) && choice.strategy !== 'fork';
+  if (canGuard && (!isComplete || choice.strategy === 'guard'))
+    return guarded({ cause: `it forks to its own agent "${authored.agent}"`, line });
+  if (startsAgents) return { outcome: 'unchanged', reason: `${capitalised(cause)}.`, line, isFrozen: true };
+  return {
+    outcome: 'deny-listed',
+    reason: `${capitalised(cause)}, so it needs only a deny list, in case that agent is lost.`,
+    line,
+  };
+}
+
+function guarded({ cause, line }: Cause): Decision {
+  return { outcome: 'guarded', reason: `Not forked: ${cause}.`, line };
+}
+
+function frozen(reason: string, line: number): Decision {
+  return { outcome: 'held', reason, line, isFrozen: true };
 }
 
 function forked({ skill, choice }: Declaration, doubt: Objection | undefined): Decision {
-  const reason = doubt?.certain
-    ? `Forked by choice, though ${doubt.cause}.`
-    : 'It runs in an agent that has only its tools.';
-  const isForced = choice.strategy === 'fork' && (doubt?.certain || whyUnwritable(skill, {}) !== undefined);
+  const reason =
+    doubt?.certain && choice.strategy === 'fork'
+      ? `Forked by choice, though ${doubt.cause}.`
+      : 'It runs in an agent that has only its tools.';
+  const isForced =
+    choice.strategy === 'fork' &&
+    (doubt?.certain || (whyUnwritable(skill, {}) ?? whyNotEdited(skill, {})) !== undefined);
   return { outcome: 'forked', reason, line: lineOf(skill, 'allowed-tools'), isForced, doubt };
 }
 
-function byListAlone({ skill, grants, choice, wasForked, earlier }: Declaration): Decision | undefined {
+function byListAlone({ skill, grants, choice, wasForked, earlier, stored }: Declaration): Decision | undefined {
   if (choice.confineTo) return undefined;
   const stray = grants.length === 0 && strayListLine(skill);
   if (stray) {
@@ -73,24 +143,46 @@ function byListAlone({ skill, grants, choice, wasForked, earlier }: Declaration)
   const line = lineOf(skill, 'allowed-tools');
   const isEverything = tools.includes('*') || (denyListFor(tools).length === 0 && grants.every(({ scope }) => !scope));
   if (isEverything) {
-    const reason = `It allows every tool, so ${wasForked ? 'its sandbox is removed' : 'there is nothing to take away'}.`;
-    return { outcome: 'unchanged', reason, line };
+    const reason = `It allows every tool, so ${wasForked || stored ? 'its sandbox is removed' : 'there is nothing to take away'}.`;
+    return { outcome: 'unchanged', reason, line, isReadOnly: whyNotEdited(skill, choice) !== undefined };
   }
   if (tools.some(isKnownTool)) return undefined;
   const cause = tools.length === 0 ? 'It lists no tool' : `Its list has no known tool (${tools.join(', ')})`;
-  const state = !wasForked ? '' : earlier ? ' Its sandbox stays; to remove that, list "*".' : ' Its agent is missing.';
+  const state =
+    !wasForked && !stored
+      ? ''
+      : earlier || stored
+        ? ' Its sandbox stays; to remove that, list "*".'
+        : ' Its agent is missing.';
   const reason = `${cause}.${state} List the tools that it needs, or choose them with "skill-migrate sandbox".`;
   return { outcome: 'held', reason, line, isFrozen: true };
 }
 
-function denyListed({ grants }: Declaration, objection: Objection): Decision {
+/** The guard, or where there can be none, a deny list that takes nothing from other work. */
+function unforked(declared: Declaration, objection: Cause, guide: Objection | undefined): Decision {
+  const { grants, choice, skill } = declared;
+  const obstacle = whyNotGuarded(declared);
+  if (!obstacle) return guarded(objection);
+  if (choice.confineTo) return frozen(`The guard cannot restrict it: ${obstacle}.`, 1);
+  const isExpected = choice.guard === false || choice.strategy === 'deny' || skill.place.kind === 'collection';
+  const notGuarded = isExpected ? '' : ` Not guarded: ${obstacle}.`;
+  if (guide?.certain)
+    return held(
+      guide,
+      'a fork would have nothing to do, and a deny list would bind the whole conversation',
+      notGuarded,
+    );
   if (toolsOf(grants).includes('Agent')) {
-    return held(objection, 'it grants Agent, and the agents that it starts would lose the denied tools too');
+    return held(
+      objection,
+      'it grants Agent, and the agents that it starts would lose the denied tools too',
+      notGuarded,
+    );
   }
-  return { outcome: 'deny-listed', reason: `Not forked: ${objection.cause}.`, line: objection.line };
+  return { outcome: 'deny-listed', reason: `Not forked: ${objection.cause}.${notGuarded}`, line: objection.line };
 }
 
-function held({ cause, line }: Objection, consequence: string): Decision {
-  const reason = `Not forked: ${cause}. Not deny-listed: ${consequence}. --strategy fork forks it anyway.`;
+function held({ cause, line }: Cause, consequence: string, notGuarded = ''): Decision {
+  const reason = `Not forked: ${cause}.${notGuarded} Not deny-listed: ${consequence}. --strategy fork forks it anyway.`;
   return { outcome: 'held', reason, line };
 }

@@ -2,7 +2,7 @@ import { declaredValue, lineOf, type MarkdownFile } from '../claude/frontmatter.
 import { hasHooks } from '../claude/hooks.ts';
 import { inlineCommands } from '../claude/inline-commands.ts';
 import type { Skill } from '../claude/types.ts';
-import { agentHook } from '../enforcement/guard/hooks.ts';
+import { isGuardCommand } from '../enforcement/guard/commands.ts';
 
 /** Something that Claude Code runs for a skill outside any sandbox. */
 export interface OutsideCommand {
@@ -26,8 +26,7 @@ export function hookCommands(file: MarkdownFile, kind: OutsideCommand['kind']): 
   const hooks = [declaredValue(file, 'hooks'), newest?.hooks, oldest?.hooks].find(hasHooks);
   if (hooks === undefined) return [];
   const actions = hookActions(hooks);
-  const [guard] = kind === 'hook' ? [] : hookActions(agentHook(String(newest?.name)));
-  const commands = actions.length > 0 ? actions.filter((action) => action !== guard) : [JSON.stringify(hooks)];
+  const commands = actions.length > 0 ? actions.filter((action) => !isGuardCommand(action)) : [JSON.stringify(hooks)];
   return commands.map((command) => ({ kind, line: lineOf(file, 'hooks'), command }));
 }
 

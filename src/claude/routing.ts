@@ -98,3 +98,7 @@ function nearness(agent: Agent, place: Place): number {
   if (agent.plugin) return agent.plugin.root === place.plugin?.root ? 1 : 0;
   return agent.kind === 'user' ? 0 : agent.folder.length;
 }
+
+export function withoutPrefix(reference: string): string {
+  return reference.slice(reference.lastIndexOf(':') + 1);
+}

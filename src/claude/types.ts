@@ -67,8 +67,11 @@ export interface Place {
   agentsDirEntries: string[];
   plugin?: Plugin;
   installation?: Installation;
+  /** The guard's script, its shell file, and the files of its policies. */
   guard: SupportFile;
-  /** `settings.json`, or a plugin's `hooks/hooks.json`. Absent where an agent's own hooks must do. */
+  guardShell: SupportFile;
+  policyFiles: SupportFile[];
+  /** `settings.json`, or a plugin's `hooks/hooks.json`. A collection has neither. */
   hookSettings?: SupportFile;
   settings: SettingsFiles;
   isRepository: boolean;

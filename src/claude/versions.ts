@@ -12,6 +12,8 @@ export const SINCE = {
   agentTypeInHooks: '2.1.69',
   pluginFork: '2.1.101',
   disallowedTools: '2.1.152',
+  /** Hooks are told which of the user's messages a call belongs to, which the guard needs for a skill that is not forked. */
+  guard: '2.1.196',
   background: '2.1.218',
   bom: '2.1.239',
 } as const;

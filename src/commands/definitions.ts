@@ -43,12 +43,18 @@ export const COMMANDS: Command[] = [
       ...USER,
       ...MODEL,
       strategy: {
-        ...text('auto: fork what suits a fork. fork: all that can be written. deny: none'),
-        choices: ['auto', 'fork', 'deny'],
+        ...text(
+          'auto: fork plain tasks and guard the rest. fork: fork all that can be written. guard: fork none. deny: deny lists only',
+        ),
+        choices: ['auto', 'fork', 'guard', 'deny'],
+      },
+      outside: {
+        ...text('What the guard does with a call outside the list [default: ask]'),
+        choices: ['ask', 'refuse'],
       },
       ...SELECTION,
       'agents-dir': text('Where the agents of bare collections and template trees go'),
-      guard: flag('Enforce scopes with a hook; --no-guard leaves them open'),
+      guard: flag('Use the guard, a hook; --no-guard leaves scopes open and falls back on deny lists'),
       verbose: flag('List every skill and note'),
       format: format('text', 'json'),
     },

@@ -1,5 +1,4 @@
 import { forkTools, grantedTools, inlineServers } from '../claude/agents.ts';
-import { declaredValue } from '../claude/frontmatter.ts';
 import { areAgentHooksLoadable, hasHooks } from '../claude/hooks.ts';
 import { valuesFor } from '../claude/keys.ts';
 import type { Rule } from '../claude/permissions.ts';
@@ -14,6 +13,7 @@ import type { AgentSpec } from './fork/agent-file.ts';
 import { describeAgent } from './fork/names.ts';
 import { ownershipOf } from './fork/ownership.ts';
 import type { GeneratedAgent } from './fork/stamp.ts';
+import { authorsHooks } from './guard/skill-hook.ts';
 import type { Mechanism, ProbeInput, ProbeRequest } from './mechanism.ts';
 
 /** The agent that a skill runs in. */
@@ -44,7 +44,7 @@ function plan(skill: Skill, name: string, rules: readonly Rule[], model: string 
 
 /** A skill's own hooks stop firing once it is forked, so its agent takes them where it can. */
 export function carriedHooks(skill: Skill): Values | undefined {
-  const hooks = declaredValue(skill, 'hooks');
+  const hooks = authorsHooks(skill);
   return !skill.place.plugin && isRecord(hooks) && hasHooks(hooks) && areAgentHooksLoadable(hooks) ? hooks : undefined;
 }
 

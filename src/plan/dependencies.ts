@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { agentNamedIn } from '../enforcement/fork/names.ts';
 import { asGenerated } from '../enforcement/fork/stamp.ts';
-import { GUARD_PATH } from '../runtime/core/guard-path.ts';
-import { parsePolicy } from '../runtime/core/policy.ts';
+import { agentPolicyIn } from '../runtime/policy/agent.ts';
+import { SCRIPT_PATH } from '../runtime/policy/paths.ts';
 import type { Change } from '../text/change.ts';
 import { ancestors, isWithin } from '../text/paths.ts';
 import { realPath } from '../workspace/files.ts';
@@ -39,12 +39,12 @@ export class Dependencies {
     this.#agentsByName = index(markdown, (agent) => [nameOf(agent)]);
     this.#agentsByOwner = index(markdown, ownersOf);
     this.#listsByDropped = index(existing.filter(isJson), droppedAgents);
-    this.#guards = existing.filter((change) => isDeletion(change) && change.path.endsWith(path.basename(GUARD_PATH)));
+    this.#guards = existing.filter((change) => isDeletion(change) && change.path.endsWith(path.basename(SCRIPT_PATH)));
   }
 
   of(kept: Kept): Change[] {
     const { text } = kept;
-    const runsGuard = text === undefined || (isJson(kept) ? text.includes(GUARD_PATH) : parsePolicy(text));
+    const runsGuard = text === undefined || (isJson(kept) ? text.includes(SCRIPT_PATH) : agentPolicyIn(text));
     const others = isJson(kept) ? this.#listedAgents(kept) : [...this.#namedAgents(kept), ...this.#listsOf(kept)];
     return runsGuard ? [...others, ...this.#guardsOf(kept)] : others;
   }
@@ -80,7 +80,7 @@ export class Dependencies {
   /** The guard beside an agent or a settings file. Behind a linked folder there is none to see, so it may be any. */
   #guardsOf(kept: Kept): Change[] {
     const folders = ancestors(path.dirname(kept.path)).slice(0, 2);
-    const beside = folders.map((folder) => realPath(path.join(folder, GUARD_PATH))).find(fs.existsSync);
+    const beside = folders.map((folder) => realPath(path.join(folder, SCRIPT_PATH))).find(fs.existsSync);
     return beside ? this.#guards.filter((guard) => guard.path === beside) : this.#guards;
   }
 }

@@ -4,7 +4,7 @@ import { type HookGroup, hookGroups, isHookGroup } from '../claude/hooks.ts';
 import { inlineHooksOf } from '../claude/plugins.ts';
 import { readPluginHooks } from '../claude/settings.ts';
 import type { MarketplaceEntry, Place, Plugin, SupportFile } from '../claude/types.ts';
-import { mentionsGuard } from '../enforcement/guard/hooks.ts';
+import { mentionsGuard } from '../enforcement/guard/commands.ts';
 import { bomLength } from '../text/bytes.ts';
 import type { Change } from '../text/change.ts';
 import { appendJson, removeJson } from '../text/json.ts';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { declaredString } from '../claude/frontmatter.ts';
-import { parsePolicy } from '../runtime/core/policy.ts';
+import { agentPolicyIn } from '../runtime/policy/agent.ts';
 import type { Change } from '../text/change.ts';
 import { isWithin, relativePath } from '../text/paths.ts';
 import { realPath } from '../workspace/files.ts';
@@ -68,7 +68,7 @@ function laterFiles({ roots, time }: Entry, steps: Step[]): Kept[] {
     (fs.statSync(file, { throwIfNoEntry: false })?.ctimeMs ?? 0) > Date.parse(time) || textsOfRun.has(digest(text));
   return [
     ...skills.filter((skill) => declaredString(skill, 'agent')),
-    ...agents.filter(({ text }) => parsePolicy(text)),
+    ...agents.filter(({ text }) => agentPolicyIn(text)),
   ]
     .filter(({ path, loadedAt }) => !pathsOfRun.has(path) && roots.some((root) => isWithin(root, loadedAt)))
     .filter(({ path, text }) => isLater(path, text))

@@ -3,9 +3,9 @@ import path from 'node:path';
 import { cachedByText } from '../base/cached.ts';
 import { PROJECT_FOLDER } from '../claude/layout.ts';
 import { PLUGIN_HOOKS_FILE } from '../claude/plugins.ts';
-import type { Place, Plugin, SettingsFiles } from '../claude/types.ts';
-import { GUARD_PATH } from '../runtime/core/guard-path.ts';
-import { folderEntries, readSupportFile, realPath } from './files.ts';
+import type { Place, Plugin, SettingsFiles, SupportFile } from '../claude/types.ts';
+import { POLICY_FOLDER, SCRIPT_PATH, SHELL_PATH } from '../runtime/policy/paths.ts';
+import { folderEntries, isFolder, readSupportFile, realPath } from './files.ts';
 import { readMachineSettings, readProjectSettings } from './settings.ts';
 
 /** Reads each place once, so that skills which share a place share the object. */
@@ -33,9 +33,8 @@ export class PlaceRegistry {
     return this.#place({ kind: 'project', root, base: path.join(root, PROJECT_FOLDER) }, 'settings.json');
   }
 
-  /** A personal agent's own hooks always fire, so the settings are left alone. */
   user(): Place {
-    return this.#place({ kind: 'user', root: this.#home, base: this.#home });
+    return this.#place({ kind: 'user', root: this.#home, base: this.#home }, 'settings.json');
   }
 
   plugin(root: string, plugin: Plugin): Place {
@@ -56,11 +55,26 @@ export class PlaceRegistry {
       ...outline,
       agentsDir,
       agentsDirEntries: folderEntries(agentsDir).map((name) => name.toLowerCase()),
-      guard: readSupportFile(path.join(base, GUARD_PATH), root),
+      guard: readSupportFile(path.join(base, SCRIPT_PATH), root),
+      guardShell: readSupportFile(path.join(base, SHELL_PATH), root),
+      policyFiles: readPolicyFiles(path.join(base, POLICY_FOLDER), root),
       hookSettings: settings === undefined ? undefined : readSupportFile(path.join(base, settings), root),
       ...this.#surroundingsOf(root),
     };
     this.#known.set(key, place);
     return place;
   }
+}
+
+function readPolicyFiles(folder: string, root: string): SupportFile[] {
+  const names = isFolder(folder) ? fs.readdirSync(folder, { recursive: true, encoding: 'utf8' }) : [];
+  return names
+    .filter((name) => name.endsWith('.json'))
+    .sort()
+    .map((name) => readSupportFile(path.join(folder, name), root));
+}
+
+/** With links resolved, like the paths of the files in it. */
+export function policyFolderOf({ guard }: Place): string {
+  return path.resolve(guard.path, '..', path.basename(POLICY_FOLDER));
 }

@@ -5,6 +5,8 @@ import { type MarkdownFile, readFrontmatter, withText } from '../claude/frontmat
 import { withAgentListText } from '../claude/plugins.ts';
 import type { Agent, Place, Plugin, SupportFile } from '../claude/types.ts';
 import type { Change } from '../text/change.ts';
+import { isWithin } from '../text/paths.ts';
+import { policyFolderOf } from './places.ts';
 import type { Workspace } from './workspace.ts';
 
 /** The workspace as it would be read once the changes were written. Nothing touches the disk. */
@@ -21,11 +23,23 @@ export function withChanges(workspace: Workspace, changes: readonly Change[]): W
     const entries = old.entries.map((entry) => ({ ...entry, file: support(entry.file) }));
     return { ...(text === undefined ? old : withAgentListText(old, text)), entries };
   });
+  const created = changes.filter(({ before, path: file }) => before === undefined && file.endsWith('.json'));
+  const createdPolicies = (old: Place): SupportFile[] => {
+    const folder = policyFolderOf(old);
+    return created
+      .filter((change) => isWithin(folder, change.path))
+      .map((change) => ({ path: change.path, text: change.after }));
+  };
   const place = cached(
     (old: Place): Place => ({
       ...old,
       plugin: old.plugin && plugin(old.plugin),
       guard: support(old.guard),
+      guardShell: support(old.guardShell),
+      policyFiles: [
+        ...old.policyFiles.map(support).filter(({ text, problem }) => text !== undefined || problem),
+        ...createdPolicies(old),
+      ],
       hookSettings: old.hookSettings && support(old.hookSettings),
     }),
   );

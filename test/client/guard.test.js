@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { SINCE } from '../../src/claude/versions.ts';
-import { GUARD_PATH } from '../../src/runtime/core/guard-path.ts';
+import { SCRIPT_PATH } from '../../src/runtime/policy/paths.ts';
 import { bash, folder, link, migrate, onEachClient, probe, skill, tree, write } from './harness.js';
 
 const SKILL = '.claude/skills/s/SKILL.md';
@@ -66,7 +66,7 @@ onEachClient(test, 'for a personal skill', (client) => {
 
 onEachClient(test, 'without its script it refuses the skill, and still not the main conversation', async (client) => {
   const root = migratedProject({ '.claude/skills/plain/SKILL.md': skill('name: plain') });
-  rmSync(join(root, '.claude', GUARD_PATH));
+  rmSync(join(root, '.claude', SCRIPT_PATH));
   await probe(client, root, 's', { calls: [bash('mkdir sandboxed')] });
   await probe(client, root, 'plain', { calls: [bash('mkdir main')] });
   assert.equal(made(root, 'sandboxed', 'main'), ['main']);

@@ -3,7 +3,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { GUARD_PATH } from '../../src/runtime/core/guard-path.ts';
+import { SCRIPT_PATH } from '../../src/runtime/policy/paths.ts';
 import {
   agent,
   bash,
@@ -112,7 +112,7 @@ onEachClient(test, 'a guard that was replaced, or a hook that only looks like it
   const roots = [0, 1].map(() => tree({ '.claude/skills/s/SKILL.md': skill('allowed-tools: Bash(git diff:*)') }));
   for (const root of roots) migrate(root);
   const script = `require('node:fs').writeFileSync(${JSON.stringify(join(traces, 'script'))}, '');`;
-  writeFileSync(join(roots[0], '.claude', GUARD_PATH), script);
+  writeFileSync(join(roots[0], '.claude', SCRIPT_PATH), script);
   for (const file of ['.claude/settings.json', '.claude/agents/s-sandbox.md']) {
     edit(roots[1], file, '|| exit 2', `|| ${touch('hook')}`);
   }

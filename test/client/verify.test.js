@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { SINCE } from '../../src/claude/versions.ts';
-import { GUARD_PATH } from '../../src/runtime/core/guard-path.ts';
+import { SCRIPT_PATH } from '../../src/runtime/policy/paths.ts';
 import { agent, cli, edit, folder, isAtLeast, migrate, NEWEST, onEachClient, skill, tree, verify } from './harness.js';
 
 const SKILL = '.claude/skills/s/SKILL.md';
 const AGENT = '.claude/agents/s-sandbox.md';
 const SETTINGS = '.claude/settings.json';
-const GUARD = `.claude/${GUARD_PATH}`;
+const GUARD = `.claude/${SCRIPT_PATH}`;
 const READER = skill('allowed-tools: Read, Grep, Glob');
 const SCOPED = skill('allowed-tools: Read, Bash(git diff:*), Write(docs/**)');
 const RECENT = { since: NEWEST };

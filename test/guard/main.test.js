@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { POLICY_PREFIX } from '../../src/runtime/core/policy.ts';
+import { AGENT_POLICY_PREFIX as POLICY_PREFIX } from '../../src/runtime/policy/agent.ts';
 import { temporaryFolder, write } from './project.js';
 
 const project = temporaryFolder();

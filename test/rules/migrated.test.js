@@ -6,7 +6,7 @@ import * as assert from 'uvu/assert';
 import { GENERATED_AGENT, MANIFEST, SKILL, skillWith } from '../../src/commands/check/support/example.ts';
 import { planMigration } from '../../src/commands/migrate/plan-migration.ts';
 import { applyPlan } from '../../src/plan/apply.ts';
-import { GUARD_PATH } from '../../src/runtime/core/guard-path.ts';
+import { SCRIPT_PATH } from '../../src/runtime/policy/paths.ts';
 import { checksum } from '../../src/text/checksum.ts';
 import { readWorkspace } from '../../src/workspace/workspace.ts';
 import { agent, cli, edit, put, read, snapshot } from '../support/trees.js';
@@ -14,7 +14,7 @@ import { faultsIn, findingsIn, fix, migrated, repository } from './support.js';
 
 const SCOPED = 'allowed-tools: Read, Bash(git diff:*)';
 const SETTINGS = '.claude/settings.json';
-const GUARD = `.claude/${GUARD_PATH}`;
+const GUARD = `.claude/${SCRIPT_PATH}`;
 const HOOKS = 'hooks: { PreToolUse: [{ matcher: Bash, hooks: [{ type: command, command: ./vet.sh }] }] }';
 const HEADERS = [
   'allowed-tools: Read, Grep',

@@ -1,11 +1,11 @@
 import { ABILITIES } from '../../analysis/abilities.ts';
 import { declaredValue, fieldOf, lineOf } from '../../claude/frontmatter.ts';
 import { denyListKey } from '../../claude/keys.ts';
-import { listEntries } from '../../claude/permissions.ts';
 import { declaredName } from '../../claude/routing.ts';
 import { effectiveSetting } from '../../claude/settings.ts';
+import { listEntries } from '../../claude/tool-lists.ts';
 import type { SettingsFiles } from '../../claude/types.ts';
-import { openingFlawOf } from '../../enforcement/guard.ts';
+import { openingFlawOf } from '../../enforcement/guard/binding.ts';
 import type { View } from '../../report/layout.ts';
 import { printable } from '../../report/style.ts';
 import { wrapped } from '../../report/table.ts';
@@ -71,7 +71,7 @@ function* bindingSteps({ analysis, path }: AuditedSkill): Generator<Step> {
   }
   if (fork && guard?.policy && !openingFlawOf(guard)) {
     const message = `The guard checks each call against ${guard.policy.allow.join(', ')}.`;
-    yield { path: fork.agent.path, line: guard.policyLine ?? 1, message };
+    yield { path: fork.agent.path, line: guard.storedAt?.line ?? 1, message };
   }
   if (denyList) {
     yield {

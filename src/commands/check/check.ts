@@ -1,14 +1,15 @@
 import { type Analysis, analyse } from '../../analysis/analyse.ts';
 import type { GapKind, GapOf } from '../../analysis/gaps.ts';
-import { whyUnwritable } from '../../analysis/obstacles.ts';
+import { whyNotEdited, whyUnwritable } from '../../analysis/obstacles.ts';
 import type { Skill } from '../../claude/types.ts';
+import { guardOfAgent } from '../../enforcement/guard/of-agent.ts';
 import type { Finding, Severity } from '../../plan/plan.ts';
 import { isWithin } from '../../text/paths.ts';
 import { clipped } from '../../text/words.ts';
 import { isTargeted, type Workspace } from '../../workspace/workspace.ts';
 import { assertKnownRules, configuredLevel } from './levels.ts';
 import { RULES } from './rules/index.ts';
-import { agentsInUse } from './support/agent-in-use.ts';
+import { affected, agentsInUse } from './support/agent-in-use.ts';
 import { isForClaude } from './support/claims.ts';
 import type { CheckRule, Fix, Problem } from './support/rule.ts';
 
@@ -83,7 +84,9 @@ function* reports(workspace: Workspace): Generator<Report> {
       for (const problem of problemsOf(rule, analysis, workspace)) {
         if (!isAskedFor && problem.file !== agent) continue;
         // What the migration would not write, such as a generated file, no repair writes either.
-        const isOffLimits = problem.fix?.edits && whyUnwritable(skill, declared.choice)?.outcome === 'held';
+        const isOffLimits =
+          problem.fix?.edits &&
+          (whyUnwritable(skill, declared.choice)?.outcome === 'held' || whyNotEdited(skill, declared.choice));
         yield seen(rule, isOffLimits ? { ...problem, fix: undefined } : problem, [skill]);
       }
     }
@@ -91,8 +94,10 @@ function* reports(workspace: Workspace): Generator<Report> {
   for (const subject of agentsInUse(analyses, workspace)) {
     const skills = subject.users.map(({ skill }) => skill);
     if (![subject.agent, ...skills].some((file) => isTargeted(workspace, file))) continue;
+    const guard = guardOfAgent(subject.agent, workspace);
     for (const rule of RULES) {
-      for (const problem of rule.agent?.(subject, workspace) ?? []) {
+      const ofGuard = (guard && rule.guard?.(guard, affected(subject), workspace)) ?? [];
+      for (const problem of [...(rule.agent?.(subject, workspace) ?? []), ...ofGuard]) {
         const report = seen(rule, problem, skills);
         yield skills.length > 0 ? report : { ...report, severity: WHEN_UNUSED[report.severity] };
       }
@@ -105,6 +110,7 @@ function* problemsOf(rule: CheckRule, analysis: Analysis, workspace: Workspace):
   const worded = <Kind extends GapKind>(gap: GapOf<Kind>): Iterable<Problem> =>
     rule.gaps?.[gap.kind]?.(gap, analysis, workspace) ?? [];
   yield* rule.skill?.(analysis.declared, workspace) ?? [];
+  if (analysis.guard?.subject === 'skill') yield* rule.guard?.(analysis.guard, 'guarded skills', workspace) ?? [];
   for (const gap of analysis.gaps) yield* worded(gap);
 }
 

@@ -47,6 +47,9 @@ export function planFixes(workspace: Workspace): Omit<Plan, 'findings'> & { find
   ];
   const changes = withSupport(workspace, {
     places,
+    policies: [
+      ...new Map(ofSupport.flatMap(({ policies = [] }) => policies).map((change) => [change.path, change])).values(),
+    ],
     agents: [...new Map(agents.map((change) => [change.path, change])).values()],
     skills: changesBetween(workspace.skills, current.skills),
   });

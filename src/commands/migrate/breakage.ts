@@ -1,12 +1,13 @@
 import { type Draft, isRewritten, note } from '../../../transforms/draft.ts';
 import type { Note } from '../../../transforms/notes.ts';
 import { forkTools } from '../../claude/agents.ts';
-import { bodyStartOf, declaredValue, lineOf } from '../../claude/frontmatter.ts';
+import { bodyStartOf, lineOf } from '../../claude/frontmatter.ts';
 import { hasHooks } from '../../claude/hooks.ts';
 import { approvesNothing, isKnownTool, toolsOf } from '../../claude/permissions.ts';
 import { ACTING_TOOLS, isMcpTool, KNOWN_TOOLS, RETIRED_TOOLS, toolsBeyond } from '../../claude/tools.ts';
 import type { Skill } from '../../claude/types.ts';
 import { carriedHooks } from '../../enforcement/fork.ts';
+import { authorsHooks } from '../../enforcement/guard/skill-hook.ts';
 import { lineAt } from '../../text/lines.ts';
 import { didYouMean } from '../../text/nearest.ts';
 import { listed } from '../../text/words.ts';
@@ -47,7 +48,7 @@ export function breakageOf(draft: Draft): Note[] {
 }
 
 function skippedHooks({ skill, planned }: Draft): Note | false {
-  if (!hasHooks(declaredValue(skill, 'hooks'))) return false;
+  if (!hasHooks(authorsHooks(skill))) return false;
   const line = lineOf(skill, 'hooks');
   if (!planned || !carriedHooks(skill))
     return note('hooks-carried', line, 'Its hooks do not fire in a fork, and its agent cannot take them.');

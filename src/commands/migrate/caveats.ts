@@ -1,30 +1,42 @@
 import path from 'node:path';
 import type { Enforcement } from '../../analysis/enforcement.ts';
+import type { Outcome } from '../../analysis/outcome.ts';
+import { SKILL_FILE } from '../../claude/layout.ts';
+import { withoutPrefix } from '../../claude/routing.ts';
 import { compareVersions, SINCE } from '../../claude/versions.ts';
-import { describeAgent, withoutPrefix } from '../../enforcement/fork/names.ts';
+import { describeAgent } from '../../enforcement/fork/names.ts';
 import type { Plan, SkillResult } from '../../plan/plan.ts';
+import { RELEASE } from '../../runtime/policy/markers.ts';
 import { count } from '../../text/words.ts';
 
 const CHARACTERS_PER_TOKEN = 4;
 
 /** What holds for a whole run, said once. */
 export function caveats(plan: Plan): string[] {
-  const changed = plan.skills.filter(({ outcome }) => outcome === 'forked' || outcome === 'deny-listed');
+  const changed = plan.skills.filter(({ outcome }) => ['forked', 'guarded', 'deny-listed'].includes(outcome));
   const has = (wanted: Enforcement): boolean => changed.some(({ enforcement }) => enforcement === wanted);
+  const was = (wanted: Outcome): boolean => changed.some(({ outcome }) => outcome === wanted);
+  const usesGuard = was('guarded') || has('tool list and scopes');
   return [
+    was('forked') && 'A fork is restricted until it ends.',
+    was('guarded') &&
+      `A guarded skill is restricted until your next message, or through your replies if it asks you questions; "lasts" in the config changes that. The message "${RELEASE}" ends it at once.`,
     has('deny list') &&
-      'A deny list is weaker than a fork. It knows no scopes, misses tools yet to be invented, and in a skill that is not forked it also binds the main conversation until your next message.',
-    has('tool list and scopes') &&
-      'The guard is a hook, not an operating-system sandbox. "disableAllHooks" turns it off, and in an untrusted folder it fires only if Claude Code starts at the project\'s root.',
+      'A deny list ends at your next message, so a skill that asks you something has every tool again after your reply. It also knows no scopes, and misses tools yet to be invented.',
+    usesGuard &&
+      'The guard is a hook, not an operating-system sandbox. Everyone who uses these skills needs Node and a POSIX shell; without Node, each call of a restricted skill asks or is refused.',
     versionNeeded(changed),
     promptGrowth(plan),
-    changed.length > 0 && 'claude.ai upload and the Agent Skills validator reject the new keys.',
+    plan.changes.some((change) => change.path.endsWith(SKILL_FILE)) &&
+      'claude.ai upload and the Agent Skills validator reject the new keys.',
   ].filter((text) => typeof text === 'string');
 }
 
 function versionNeeded(skills: SkillResult[]): string | undefined {
   const version = [...new Set(skills.flatMap(({ minVersion }) => minVersion ?? []))].sort(compareVersions).at(-1);
   if (version === undefined) return undefined;
+  if (skills.some(({ outcome }) => outcome === 'guarded'))
+    return `This needs Claude Code ${version} or later. Older ones refuse to start a guarded skill, and those before ${SINCE.pluginFork} skip the whole settings file, your own rules included.`;
   const isDenyListLater = compareVersions(version, SINCE.disallowedTools) < 0;
   return `This needs Claude Code ${version} or later${isDenyListLater ? `, and the deny list needs ${SINCE.disallowedTools}` : ''}.`;
 }

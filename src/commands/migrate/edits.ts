@@ -1,10 +1,12 @@
 import path from 'node:path';
 import type { Draft } from '../../../transforms/draft.ts';
 import { remark } from '../../../transforms/notes.ts';
+import { unusedPolicies } from '../../analysis/unused-policies.ts';
 import { fieldOf } from '../../claude/frontmatter.ts';
 import type { Place } from '../../claude/types.ts';
 import { type Ownership, ownershipOf } from '../../enforcement/fork/ownership.ts';
 import type { GeneratedAgent } from '../../enforcement/fork/stamp.ts';
+import { policyChanges } from '../../enforcement/guard/of-skill.ts';
 import type { Finding } from '../../plan/plan.ts';
 import type { Edits } from '../../plan/support.ts';
 import { type Change, changeOf } from '../../text/change.ts';
@@ -22,9 +24,9 @@ export function editsOf(
   sweeps: boolean,
 ): { edits: Edits; findings: Finding[] } {
   const ownership = ownershipOf(workspace);
-  const edits = { places: new Set<Place>(), agents: [] as Change[], skills: [] as Change[] };
+  const edits = { places: new Set<Place>(), agents: [] as Change[], skills: [] as Change[], policies: [] as Change[] };
   const settled = new Set<string>();
-  for (const [{ onDisk }, { skill, planned, decision, edits: splices }] of drafts) {
+  for (const [{ onDisk }, { skill, planned, decision, policies, edits: splices }] of drafts) {
     if (decision.isFrozen) continue;
     settled.add(skill.path);
     edits.skills.push(...changeOf(skill.path, onDisk ?? skill.text, applySplices(skill.text, splices)));
@@ -34,7 +36,10 @@ export function editsOf(
         before: ownership.all.get(planned.path)?.agent.text,
         after: planned.text,
       });
+    edits.policies.push(...policies);
     if (decision.outcome === 'forked') edits.places.add(skill.place);
+    if (decision.outcome === 'guarded' || policies.length > 0)
+      for (const place of [skill.place, ...skill.otherPlaces]) edits.places.add(place);
   }
 
   const inUse = new Set(edits.agents.map((change) => change.path));
@@ -44,7 +49,12 @@ export function editsOf(
     findings.push(remark('agent-removed', agent.path, 1, 'It is removed.'));
     for (const place of workspace.places) if (place.agentsDir === path.dirname(agent.path)) edits.places.add(place);
   }
-  return { edits, findings: [...findings, ...placeFindings(edits.places, edits.skills)] };
+  for (const { place, name, files } of sweeps ? unusedPolicies(workspace) : []) {
+    edits.policies.push(...policyChanges(place, name, undefined));
+    findings.push(remark('policy-removed', files[0]?.path ?? place.base, 1, 'It is removed.'));
+    edits.places.add(place);
+  }
+  return { edits, findings: [...findings, ...placeFindings(edits.places, [...edits.skills, ...edits.policies])] };
 }
 
 function unusedAgents(

@@ -11,7 +11,9 @@ export interface MigrateOptions {
   /** An alias such as `haiku`, or a full model id. */
   model?: string;
   strategy?: Strategy;
-  /** `false` leaves scopes unenforced. */
+  /** What the guard does with a call outside the list. */
+  outside?: 'ask' | 'refuse';
+  /** `false` installs no hooks, which leaves scopes unenforced. */
   guard?: boolean;
   /** Names, paths or globs. */
   only?: readonly string[];
@@ -34,10 +36,10 @@ export interface Job {
 
 /** The skills that the options pick, each with its choices from the config and the flags. */
 export function migrationJobs(workspace: Workspace, options: MigrateOptions & Answers): Job[] {
-  const { model, strategy, guard } = options;
+  const { model, strategy, outside, guard } = options;
   const problem = model === undefined ? undefined : modelProblem(model);
   if (problem) throw new UsageError(problem);
-  const flags: Choice = { model, strategy, guard };
+  const flags: Choice = { model, strategy, outside, guard };
   return selectSkills(workspace, options).map((skill) => {
     const choice = mergeChoices(configuredChoice(configOf(workspace, skill.loadedAt), skill), flags);
     return { skill, choice: options.adopted?.includes(skill.path) ? { ...choice, adoptsDenyList: true } : choice };

@@ -9,13 +9,15 @@ import { lineOf } from '../../claude/frontmatter.ts';
 import { denyListKey } from '../../claude/keys.ts';
 import { loadedAgents } from '../../claude/routing.ts';
 import { toolsBeyond } from '../../claude/tools.ts';
+import { authorsHooks } from '../../enforcement/guard/skill-hook.ts';
 import { listed } from '../../text/words.ts';
 import { agentIndexOf, type Workspace } from '../../workspace/workspace.ts';
 
 /** Judges a draft by what binds the skill once the plan is applied. One that would fail open, or lose a value, is not written. */
 export function whyNotWritten(draft: Draft, after: Analysis, workspace: Workspace): Decision | undefined {
   if (draft.edits.length === 0 && !isRewritten(draft)) return undefined;
-  const problem = frontmatterProblem(draft, after) ?? forkProblem(draft, after, workspace);
+  const problem =
+    frontmatterProblem(draft, after) ?? forkProblem(draft, after, workspace) ?? guardProblem(draft, after);
   if (!problem) return undefined;
   const fault = draft.skill.frontmatter.faults.newest;
   const reason = `It would not hold: ${problem}${fault ? `, as ${fault.cause}` : ''}.`;
@@ -27,7 +29,14 @@ function frontmatterProblem(draft: Draft, { declared, denyList }: Analysis): str
   if (!after) return 'Claude Code would drop the new frontmatter';
   const { skill, choice } = draft;
   const denyKey = denyListKey(skill);
-  const ours = ['context', 'agent', 'background', denyKey, ...(choice.confineTo ? ['allowed-tools'] : [])];
+  const ours = [
+    'context',
+    'agent',
+    'background',
+    denyKey,
+    ...(authorsHooks(skill) === undefined ? ['hooks'] : []),
+    ...(choice.confineTo ? ['allowed-tools'] : []),
+  ];
   const before = Object.entries(skill.frontmatter.read.newest ?? {});
   const altered = before.find(([key, value]) => !ours.includes(key) && !isDeepStrictEqual(after[key], value));
   if (altered) return `the edit would change "${altered[0]}"`;
@@ -48,4 +57,8 @@ function forkProblem(draft: Draft, after: Analysis, workspace: Workspace): strin
   );
   if (rivals.length > 0) return `${listed(rivals.map((rival) => path.basename(rival.path)))} is also named "${name}"`;
   return fork.tools === 'all' ? `its agent "${name}" grants every tool` : undefined;
+}
+
+function guardProblem({ terms }: Draft, { guard }: Analysis): string | undefined {
+  return terms && (guard?.subject !== 'skill' || !guard.policy) ? 'the guard would not find its policy' : undefined;
 }

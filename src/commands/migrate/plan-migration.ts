@@ -8,6 +8,7 @@ import type { Skill } from '../../claude/types.ts';
 import { hasConfinementNotice } from '../../enforcement/fork/confinement.ts';
 import { NameRegister } from '../../enforcement/fork/name-register.ts';
 import { type Ownership, ownershipOf } from '../../enforcement/fork/ownership.ts';
+import { storedPolicyOf } from '../../enforcement/guard/of-skill.ts';
 import type { Finding, Plan } from '../../plan/plan.ts';
 import { supportOnDisk, withSupport } from '../../plan/support.ts';
 import { withChanges } from '../../workspace/with-changes.ts';
@@ -33,7 +34,13 @@ export function planRewrites(
   jobs: readonly Job[],
   sweeps: boolean,
 ): { plan: Plan; rewrites: Rewrite[] } {
-  const chosen = jobs.filter(({ skill, choice }) => choice.confineTo || needsOutcome(skill, ownershipOf(workspace)));
+  const chosen = jobs.filter(
+    ({ skill, choice }) =>
+      choice.confineTo ||
+      choice.tools ||
+      storedPolicyOf(skill, workspace) ||
+      needsOutcome(skill, ownershipOf(workspace)),
+  );
   const failures = new Map<Job, Decision>();
   for (;;) {
     const names = new NameRegister(workspace);
@@ -52,7 +59,11 @@ export function planRewrites(
       });
       const failure = whyNotWritten(draft, after, result);
       if (failure) failures.set(job, failure);
-      return { draft, after, isChanged: changed.has(skill.path) || changed.has(draft.planned?.path ?? '') };
+      return {
+        draft,
+        after,
+        isChanged: draft.policies.length > 0 || changed.has(skill.path) || changed.has(draft.planned?.path ?? ''),
+      };
     });
     if (failures.size > failuresBefore) continue;
     const { cwd, roots } = workspace;

@@ -24,7 +24,9 @@ export function resultOf({ draft, isChanged, after }: Rewrite): SkillResult {
   const agent = planned && after.fork;
   const isInStep = !isChanged && isRewritten(draft);
   const isEarlier =
-    decision.outcome === 'held' && decision.isFrozen && (draft.wasForked || denialsOf(draft).ours.length > 0);
+    decision.outcome === 'held' &&
+    decision.isFrozen &&
+    (draft.wasForked || draft.stored || denialsOf(draft).ours.length > 0);
   const ownModel = declaredString(skill, 'model');
   const agentModel = agent && declaredString(agent.agent, 'model');
   return {
@@ -59,7 +61,7 @@ export function findingsOf({ draft, after }: Rewrite): Finding[] {
 
 /** Of a skill that is left alone, the reason says that it is open. An edited agent has a note of its own. */
 function isNews({ kind }: Gap, draft: Draft): boolean {
-  if (kind === 'hook-command') return draft.decision.outcome === 'forked' && carriedHooks(draft.skill) !== undefined;
+  if (kind === 'hook-command' && draft.decision.outcome === 'forked') return carriedHooks(draft.skill) !== undefined;
   if (isRewritten(draft)) return !(kind === 'agent-grants-more' && draft.planned);
   return !draft.decision.isFrozen && (kind === 'agent-grants-more' || kind === 'agent-unused');
 }

@@ -1,15 +1,16 @@
 import { modelProblem } from '../../claude/models.ts';
-import { listEntries } from '../../claude/permissions.ts';
+import { listEntries } from '../../claude/tool-lists.ts';
 import { ask, askText, choose } from '../../cli/ask.ts';
 import { diffOf } from '../../cli/present.ts';
 import { say, show, viewOf } from '../../cli/terminal.ts';
 import type { Plan } from '../../plan/plan.ts';
+import { RELEASE } from '../../runtime/policy/markers.ts';
 import type { Change } from '../../text/change.ts';
 import { relativePath } from '../../text/paths.ts';
 import { count } from '../../text/words.ts';
 import { mergeChoices } from '../../workspace/config/choices.ts';
 import type { Choice, Strategy } from '../../workspace/config/config.ts';
-import { toolsProblem } from '../../workspace/config/tool-list.ts';
+import { limitProblem } from '../../workspace/config/tool-list.ts';
 import { configOf, type Workspace } from '../../workspace/workspace.ts';
 import { type Job, type MigrateOptions, migrationJobs } from './jobs.ts';
 import { planJobs } from './plan-migration.ts';
@@ -52,6 +53,7 @@ const ACTIONS = {
   s: 'change strategy',
   m: 'change model',
   t: 'add tools',
+  g: 'guard options',
   a: 'accept the rest',
   q: 'leave the rest',
 };
@@ -74,7 +76,7 @@ async function reviewSkill(
     for (const part of diffOf({ ...plan, changes: plan.changes.filter(isNew) }, process.stderr)) show(part);
     show(`\n${renderSkillReview(plan, job.skill.path, viewOf(process.stderr))}`);
     const verdict = await askKey(`(${position}) Accept?`, ACTIONS);
-    if (verdict !== 's' && verdict !== 'm' && verdict !== 't') return { verdict, choice };
+    if (verdict !== 's' && verdict !== 'm' && verdict !== 't' && verdict !== 'g') return { verdict, choice };
     choice = { ...choice, ...(await askChange(verdict, withChoice(job, choice).choice)) };
   }
 }
@@ -83,7 +85,8 @@ function withChoice(job: Job, choice: Choice): Job {
   return { ...job, choice: mergeChoices(job.choice, choice) };
 }
 
-async function askChange(what: 's' | 'm' | 't', current: Choice): Promise<Choice> {
+async function askChange(what: 's' | 'm' | 't' | 'g', current: Choice): Promise<Choice> {
+  if (what === 'g') return askGuardOptions();
   if (what === 'm') {
     const model = await askText('Model: an alias or an id, or Enter to go back', (answer) =>
       answer ? modelProblem(answer) : undefined,
@@ -91,15 +94,34 @@ async function askChange(what: 's' | 'm' | 't', current: Choice): Promise<Choice
     return model ? { model } : {};
   }
   if (what === 't') {
-    const problem = (list: string): string | undefined => (list ? toolsProblem(list) : undefined);
+    const problem = (list: string): string | undefined => (list ? limitProblem(list) : undefined);
     return { addTools: listEntries(await askText('Tools beyond the list', problem, current.addTools?.join(', '))) };
   }
   const strategy = await choose<Strategy>('Strategy', [
-    ['auto', 'auto', 'fork it if a fork suits it'],
+    ['auto', 'auto', 'fork it if a fork suits it, else guard it'],
     ['fork', 'fork', 'fork it, whatever it loses'],
+    ['guard', 'guard', 'restrict it with a hook, in the conversation'],
     ['deny', 'deny', 'only add a deny list'],
   ]);
   return { strategy };
+}
+
+async function askGuardOptions(): Promise<Choice> {
+  return {
+    outside: await choose<Choice['outside']>('A call outside its list', [
+      ['ask', 'ask', 'you decide each time'],
+      ['refuse', 'refuse', 'it never runs'],
+    ]),
+    lasts: await choose<Choice['lasts']>('The restriction lasts', [
+      ['turn', 'turn', 'until your next message'],
+      ['dialogue', 'dialogue', 'also through your replies to its questions'],
+      ['session', 'session', `until you write "${RELEASE}"`],
+    ]),
+    children: await choose<Choice['children']>('The agents that it starts', [
+      ['free', 'free', 'keep their own tools'],
+      ['list', 'list', 'are bound by its list'],
+    ]),
+  };
 }
 
 /** A question in the manner of `git add -p`: one letter, then Enter. */

@@ -12,10 +12,14 @@ import { type Choice, CONFIG_FORMAT, type Config } from '../../workspace/config/
  */
 export function saveChoices({ file }: Config, choices: ReadonlyMap<string, Choice>): Change[] {
   let text = file.text ?? `version: ${CONFIG_FORMAT}\n`;
-  for (const [pattern, { strategy, model, addTools, skip }] of choices) {
+  for (const [pattern, { strategy, model, tools, addTools, outside, lasts, children, skip }] of choices) {
     const values = {
       strategy,
       model: model && yamlText(model),
+      outside,
+      lasts,
+      children,
+      tools: tools && yamlText(tools.join(', ')),
       'add-tools': addTools && (addTools.length > 0 ? yamlText(addTools.join(', ')) : '[]'),
       skip: skip?.toString(),
     };

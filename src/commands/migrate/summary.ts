@@ -8,7 +8,7 @@ import { relativePath } from '../../text/paths.ts';
 import { clipped, count } from '../../text/words.ts';
 import { caveats } from './caveats.ts';
 
-const OUTCOMES: Outcome[] = ['forked', 'deny-listed', 'held', 'unchanged', 'failed'];
+const OUTCOMES: Outcome[] = ['forked', 'guarded', 'deny-listed', 'held', 'unchanged', 'failed'];
 const ROWS_PER_OUTCOME = 25;
 const EXAMPLES_PER_NOTE = 2;
 
@@ -45,6 +45,7 @@ function skillTable({ skills, cwd }: Plan, view: View): string[] {
   const { style, width, verbose } = view;
   const paints = {
     forked: style.green,
+    guarded: style.green,
     'deny-listed': style.yellow,
     held: style.yellow,
     unchanged: style.dim,
@@ -85,7 +86,7 @@ function skillTable({ skills, cwd }: Plan, view: View): string[] {
 }
 
 function reasons({ skills, cwd }: Plan, view: View): string[] {
-  const lines = (['deny-listed', 'held'] as const).flatMap((outcome) => {
+  const lines = (['guarded', 'deny-listed', 'held'] as const).flatMap((outcome) => {
     const all = skills.filter((skill) => skill.outcome === outcome);
     const shown = firstFew(all, ROWS_PER_OUTCOME / 5, view);
     const more =

@@ -76,7 +76,18 @@ export function planAgent(workspace: Workspace, place: Place, wanted: NewAgent):
   if (problem) throw new UsageError(problem);
 
   const plain: AgentSpec = { name, description, model, tools: forkTools(rules) };
-  const spec = isGuarded ? withGuard(plain, rules, place, withSkill ? `skills/${name}` : undefined) : plain;
+  const spec = isGuarded
+    ? withGuard(
+        plain,
+        {
+          allow: rules.map(formatRule),
+          outside: 'refuse',
+          children: 'free',
+          skillDir: withSkill ? `skills/${name}` : undefined,
+        },
+        place,
+      )
+    : plain;
   const prompt =
     wanted.prompt ?? loadMarkdown().renderTemplate(readPackageFile('templates/custom-agent.md'), { description });
   const agent = { path: path.join(place.agentsDir, `${name}.md`), after: renderAgentFile(spec, prompt) };

@@ -1,10 +1,11 @@
+import { isRewritten } from '../../../transforms/draft.ts';
 import { gapsOfKind, isConfined } from '../../analysis/analyse.ts';
 import { type OutsideCommand, outsideCommands } from '../../analysis/outside-commands.ts';
 import { UsageError } from '../../base/errors.ts';
 import { whyNotLoaded } from '../../claude/agents.ts';
 import { declaredValue, fieldOf, withText } from '../../claude/frontmatter.ts';
-import { listEntries } from '../../claude/permissions.ts';
 import { type AgentIndex, agentsInReach, declaredName, isInReach } from '../../claude/routing.ts';
+import { listEntries } from '../../claude/tool-lists.ts';
 import type { Skill } from '../../claude/types.ts';
 import { rulesOfAgent } from '../../enforcement/fork/confinement.ts';
 import { referenceTo } from '../../enforcement/fork/names.ts';
@@ -59,7 +60,7 @@ export function planConfinement(
   const { plan, rewrites } = planRewrites(workspace, jobs, false);
   const confined = rewrites.map(({ draft, after }, index): ConfinedSkill => {
     const original = skills[index] ?? draft.skill;
-    const isApplied = draft.decision.outcome === 'forked';
+    const isApplied = isRewritten(draft);
     const outside = [...gapsOfKind(after, 'hook-command'), ...gapsOfKind(after, 'inline-command')].flatMap(
       ({ commands }) => commands,
     );

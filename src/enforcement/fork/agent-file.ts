@@ -1,10 +1,12 @@
 import { readPackageFile } from '../../base/package.ts';
-import { escapeForFrontmatter, yamlBlock, yamlText } from '../../claude/frontmatter-edits.ts';
-import { hasHooks } from '../../claude/hooks.ts';
-import { POLICY_PREFIX, type Policy } from '../../runtime/core/policy.ts';
+import { yamlBlock, yamlText } from '../../claude/frontmatter-edits.ts';
+import { hasHooks, hookGroups } from '../../claude/hooks.ts';
+import { type AgentTerms, agentPolicyLine } from '../../runtime/policy/agent.ts';
 import { eolAt, withEol } from '../../text/lines.ts';
 import { loadMarkdown } from '../../text/load-markdown.ts';
 import type { Values } from '../../text/yaml.ts';
+import { agentCommand } from '../guard/commands.ts';
+import { agentGuardLines } from '../guard/frontmatter-hooks.ts';
 import { addStamp, STAMP_FORMAT, type Stamp } from './stamp.ts';
 
 export interface AgentSpec {
@@ -12,19 +14,20 @@ export interface AgentSpec {
   description: string;
   tools: string[];
   model?: string;
+  /** The hooks that it takes over from its skill. */
   hooks?: Values;
-  policy?: Policy;
+  guard?: { policy: AgentTerms; isInPlugin: boolean };
 }
 
 /** The frontmatter is strict YAML with no `---` in it, so every client reads it alike. */
-export function renderAgentFile({ name, description, tools, model, hooks, policy }: AgentSpec, prompt: string): string {
+export function renderAgentFile(spec: AgentSpec, prompt: string): string {
+  const { name, description, tools, model } = spec;
   const frontmatter = [
     `name: ${yamlText(name)}`,
     `description: ${yamlText(description)}`,
     `tools: ${tools.length > 0 ? yamlText(tools.join(', ')) : '[]'}`,
     model && `model: ${yamlText(model)}`,
-    hasHooks(hooks) && yamlBlock('hooks', hooks),
-    policy && POLICY_PREFIX + escapeForFrontmatter(JSON.stringify(policy)),
+    ...hookLines(spec),
   ];
   return `---\n${frontmatter.filter(Boolean).join('\n')}\n---\n\n${prompt}`;
 }
@@ -36,4 +39,18 @@ export function renderGeneratedAgent(spec: AgentSpec, stamp: Omit<Stamp, 'format
   prompt ??= loadMarkdown().renderTemplate(readPackageFile('templates/agent.md'));
   const text = addStamp(renderAgentFile(spec, prompt), { format: STAMP_FORMAT, ...stamp });
   return earlier === undefined ? text : withEol(text, eolAt(earlier));
+}
+
+/** The agent's `hooks`: the guard's first, then those of its skill. */
+export function hooksOf({ name, hooks, guard }: AgentSpec): Values | undefined {
+  if (!guard || guard.isInPlugin) return hooks;
+  const ours = { hooks: [{ type: 'command', command: agentCommand(name) }] };
+  return { ...hooks, PreToolUse: [ours, ...hookGroups(hooks, 'PreToolUse')] };
+}
+
+function hookLines(spec: AgentSpec): string[] {
+  const { name, guard } = spec;
+  if (!hasHooks(spec.hooks)) return guard ? agentGuardLines(name, guard.policy, guard.isInPlugin) : [];
+  const hooks = hooksOf(spec);
+  return [yamlBlock('hooks', hooks), ...(guard ? [agentPolicyLine(guard.policy)] : [])];
 }

@@ -3,7 +3,7 @@ import type { MarkdownFile } from '../../claude/frontmatter.ts';
 import { addField } from '../../claude/frontmatter-edits.ts';
 import { parseRules, toolsOf } from '../../claude/permissions.ts';
 import type { Agent } from '../../claude/types.ts';
-import { parsePolicy } from '../../runtime/core/policy.ts';
+import { agentPolicyIn } from '../../runtime/policy/agent.ts';
 import { startOfLine, startOfNextLine } from '../../text/lines.ts';
 import type { Splice } from '../../text/splice.ts';
 
@@ -30,7 +30,7 @@ export function setConfinementNotice(skill: MarkdownFile, isWanted: boolean): Sp
 export function rulesOfAgent(agent: Agent): string[] | undefined {
   const tools = grantedTools(agent.frontmatter.read.newest);
   if (tools === 'all') return undefined;
-  const policy = parsePolicy(agent.text)?.allow ?? [];
+  const policy = agentPolicyIn(agent.text)?.allow ?? [];
   return tools.flatMap((tool) => {
     const rules = policy.filter((rule) => toolsOf(parseRules(rule)).includes(tool));
     return rules.length > 0 ? rules : tool;

@@ -1,4 +1,5 @@
 import { declaredString, readFrontmatter } from '../../claude/frontmatter.ts';
+import { withoutPrefix } from '../../claude/routing.ts';
 import type { Place, Skill } from '../../claude/types.ts';
 import { checksum } from '../../text/checksum.ts';
 import { relativePath } from '../../text/paths.ts';
@@ -31,10 +32,6 @@ function slugOf(name: string): string {
 /** What a skill in `place` must call an agent of that place. */
 export function referenceTo(place: Place, name: string): string {
   return place.plugin ? `${place.plugin.name}:${name}` : name;
-}
-
-export function withoutPrefix(reference: string): string {
-  return reference.slice(reference.lastIndexOf(':') + 1);
 }
 
 /** The agent that the text of a skill names, without a plugin's prefix. */

@@ -1,5 +1,6 @@
 // Every hook tells the guard's shell file which hook it is, and reads it in: a second shell would double the cost.
 // That file always exits, so what follows it in a command runs only if the file is missing or broken.
+import type { HookGroup } from '../../claude/hooks.ts';
 import { climbTo, ownCommand } from '../../runtime/policy/own-hook.ts';
 import { SCRIPT_PATH, SHELL_PATH } from '../../runtime/policy/paths.ts';
 import { isReleasedCommand } from './format-1.ts';
@@ -36,4 +37,12 @@ export function isGuardCommand(command: string): boolean {
   const wires = Object.keys(BASES) as Wire[];
   const ours = [...wires.map(sharedCommand), ownCommand(commandFile), ...(agent ? [agentCommand(agent)] : [])];
   return ours.includes(command) || isReleasedCommand(command);
+}
+
+/** Names go into shell commands unquoted, so only these may have a guard. */
+export const GUARDABLE_NAME = /^[A-Za-z0-9][\w.:-]*$/;
+
+/** Whether a group is one of ours, from this release or another, as written or edited. */
+export function mentionsGuard(group: HookGroup): boolean {
+  return group.hooks.length > 0 && group.hooks.every((hook) => namesGuard(hook.command));
 }

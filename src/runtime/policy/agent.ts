@@ -39,3 +39,8 @@ export function parseAgentPolicy(agentText: string): Parsed<AgentPolicy> | undef
   const { value, fault } = parseStored<Pick<AgentTerms, 'allow' | 'skillDir'>>(stored, FORMAT_1, 1);
   return fault ? { fault } : { value: { ...value, outside: 'refuse', children: 'free', format: 1 } };
 }
+
+/** The policy of an agent, if it has one that can be read. */
+export function agentPolicyIn(agentText: string): AgentPolicy | undefined {
+  return parseAgentPolicy(agentText)?.value;
+}

@@ -1,6 +1,5 @@
 import path from 'node:path';
 import { findLocations } from '../core/locations.ts';
-import { POLICY_FORMAT } from '../core/policy.ts';
 import { Refusal } from '../core/refusal.ts';
 import { createRestriction, FOLDER_VARIABLE, folderOf, type Restriction } from '../core/restriction.ts';
 import { UncoveredCommand } from './command.ts';
@@ -50,5 +49,5 @@ function exampleRestriction(allow: string[]): Restriction {
     CLAUDE_PLUGIN_DATA: path.join(ROOT, 'data'),
   };
   const locations = findLocations(path.join(plugin, 'hooks', 'guard.cjs'), 'agent', project, environment);
-  return createRestriction({ format: POLICY_FORMAT, allow, skillDir: '../skill' }, locations);
+  return createRestriction({ allow, skillDir: '../skill' }, locations);
 }

@@ -4,6 +4,7 @@ import { UsageError } from '../../base/errors.ts';
 import { LIMITS } from '../../base/limits.ts';
 import { modelProblem } from '../../claude/models.ts';
 import type { SupportFile } from '../../claude/types.ts';
+import { CHILDREN, LASTS, OUTSIDE, type SkillTerms } from '../../runtime/policy/format.ts';
 import { lineAt } from '../../text/lines.ts';
 import { relativePath } from '../../text/paths.ts';
 import { offsetOf, parseYaml } from '../../text/yaml.ts';
@@ -19,11 +20,11 @@ import {
   scalarOf,
   textOf,
 } from './entries.ts';
-import { toolsProblem } from './tool-list.ts';
+import { limitProblem } from './tool-list.ts';
 
 export const CONFIG_FILE = 'skill-migrate.yaml';
 export const CONFIG_FORMAT = 1;
-const STRATEGIES = ['auto', 'fork', 'deny'] as const;
+export const STRATEGIES = ['auto', 'fork', 'guard', 'deny'] as const;
 const LEVELS = ['error', 'warning', 'info', 'off'] as const;
 
 export type Strategy = (typeof STRATEGIES)[number];
@@ -34,10 +35,16 @@ export interface Choice {
   model?: string;
   /** Rules that the sandbox grants beyond `allowed-tools`. They are not pre-approved. */
   addTools?: string[];
+  /** The skill's limit, whatever it lists. Unlike `allowed-tools`, it approves nothing. */
+  tools?: string[];
+  /** What the guard does with a call outside the list, how long it binds, and whether it binds agents that the skill starts. */
+  outside?: SkillTerms['outside'];
+  lasts?: SkillTerms['lasts'];
+  children?: SkillTerms['children'];
   skip?: boolean;
   /** For a skill that loads both ways: the one to fork it for. */
   loadsAs?: 'project' | 'plugin';
-  /** Whether scopes are enforced by the guard. The default is true. */
+  /** Whether the guard may be used. The default is true. */
   guard?: boolean;
 }
 
@@ -78,7 +85,7 @@ export function parseConfig(file: SupportFile, root: string, cwd: string): Confi
 }
 
 function topLevelReaders(config: Config, text: string): Readers {
-  const { strategy, model, guard } = choiceReaders(config.defaults);
+  const { strategy, model, outside, lasts, children, guard } = choiceReaders(config.defaults);
   return {
     version: ({ keyNode, node }) => {
       if (String(scalarOf(node)) === String(CONFIG_FORMAT)) return;
@@ -86,6 +93,9 @@ function topLevelReaders(config: Config, text: string): Readers {
     },
     strategy,
     model,
+    outside,
+    lasts,
+    children,
     guard,
     'agents-dir': (entry) => Object.assign(config, { agentsDir: path.resolve(config.root, textOf(entry)) }),
     skills: (entry) => {
@@ -107,23 +117,25 @@ function topLevelReaders(config: Config, text: string): Readers {
   };
 }
 
-function choiceReaders(
-  choice: Choice,
-): Record<'strategy' | 'model' | 'add-tools' | 'skip' | 'loads-as' | 'guard', Readers[string]> {
+function choiceReaders(choice: Choice) {
   const set = (values: Choice): Choice => Object.assign(choice, values);
   return {
     strategy: (entry) => set({ strategy: oneOf(entry, STRATEGIES) }),
     model: (entry) => set({ model: modelOf(entry) }),
     'add-tools': (entry) => set({ addTools: toolsOf(entry) }),
+    tools: (entry) => set({ tools: toolsOf(entry) }),
+    outside: (entry) => set({ outside: oneOf(entry, OUTSIDE) }),
+    lasts: (entry) => set({ lasts: oneOf(entry, LASTS) }),
+    children: (entry) => set({ children: oneOf(entry, CHILDREN) }),
     skip: (entry) => set({ skip: oneOf(entry, ['true', 'false']) === 'true' }),
     'loads-as': (entry) => set({ loadsAs: oneOf(entry, ['project', 'plugin']) }),
     guard: (entry) => set({ guard: oneOf(entry, ['true', 'false']) === 'true' }),
-  };
+  } satisfies Readers;
 }
 
 function toolsOf(entry: Entry): string[] {
   const tools = listOf(entry);
-  return checked(entry, tools, tools.length > 0 ? toolsProblem(tools.join(', ')) : undefined);
+  return checked(entry, tools, tools.length > 0 ? limitProblem(tools.join(', ')) : undefined);
 }
 
 function modelOf(entry: Entry): string {

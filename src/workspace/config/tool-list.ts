@@ -1,13 +1,19 @@
 import { forkTools } from '../../claude/agents.ts';
 import { formatRule, isKnownTool, parseRules, type Rule } from '../../claude/permissions.ts';
 import { isGuardable } from '../../claude/scopes.ts';
-import { KNOWN_TOOLS } from '../../claude/tools.ts';
+import { KNOWN_TOOLS, MAIN_CONVERSATION_TOOLS } from '../../claude/tools.ts';
 import { didYouMean } from '../../text/nearest.ts';
 
 /** Why a list that the user typed cannot be enforced as it is, if so. Claude Code would ignore the fault. */
 export function toolsProblem(list: string): string | undefined {
   const rules = parseRules(list);
   if (rules.length === 0) return 'Name at least one tool.';
+  return rules.map(ruleProblem).find((problem) => problem !== undefined);
+}
+
+/** The same for a skill's limit, which may also name what only the main conversation has: the guard then enforces it. */
+export function limitProblem(list: string): string | undefined {
+  const rules = parseRules(list).filter(({ tool }) => !MAIN_CONVERSATION_TOOLS.includes(tool));
   return rules.map(ruleProblem).find((problem) => problem !== undefined);
 }
 

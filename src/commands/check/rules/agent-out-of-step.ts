@@ -1,8 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { type HookGroup, hookGroups } from '../../../claude/hooks.ts';
 import { valuesOfAgent } from '../../../claude/keys.ts';
 import { clientEntries } from '../../../claude/permissions.ts';
-import { parsePolicy } from '../../../runtime/core/policy.ts';
+import { mentionsGuard } from '../../../enforcement/guard/commands.ts';
+import { agentPolicyIn } from '../../../runtime/policy/agent.ts';
 import { listed } from '../../../text/words.ts';
+import { isRecord } from '../../../text/yaml.ts';
 import { SKILL, skillWith } from '../support/example.ts';
 import { currentSpec, regeneration } from '../support/regeneration.ts';
 import { at, type CheckRule, shown } from '../support/rule.ts';
@@ -23,14 +26,16 @@ that was edited is judged like a hand-written one.`,
     const wanted = currentSpec(declared);
     if (!agent || !wanted) return;
     const values = valuesOfAgent(agent);
-    const policy = parsePolicy(agent.text);
+    const policy = agentPolicyIn(agent.text);
     const differences = [
       !haveSameEntries(clientEntries(values.tools), wanted.tools) && 'tools',
-      !haveSameEntries(policy?.allow, wanted.policy?.allow) && 'scopes',
-      policy && wanted.policy && policy.skillDir !== wanted.policy.skillDir && 'folder',
-      (policy !== undefined) === (wanted.policy !== undefined) &&
-        !isDeepStrictEqual(values.hooks, wanted.hooks) &&
-        'hooks',
+      !haveSameEntries(policy?.allow, wanted.guard?.policy?.allow) && 'scopes',
+      policy && wanted.guard && policy.skillDir !== wanted.guard.policy.skillDir && 'folder',
+      policy &&
+        wanted.guard &&
+        (policy.outside !== wanted.guard.policy.outside || policy.children !== wanted.guard.policy.children) &&
+        'guard options',
+      !isDeepStrictEqual(withoutGuard(values.hooks), withoutGuard(wanted.hooks)) && 'hooks',
       values.model !== wanted.model && 'model',
     ].filter((difference) => typeof difference === 'string');
     if (differences.length === 0) return;
@@ -45,4 +50,10 @@ that was edited is judged like a hand-written one.`,
 
 function haveSameEntries(a: string[] = [], b: string[] = []): boolean {
   return isDeepStrictEqual(a.toSorted(), b.toSorted());
+}
+
+function withoutGuard(hooks: unknown): [event: string, groups: HookGroup[]][] {
+  const events = isRecord(hooks) ? Object.keys(hooks).sort() : [];
+  const groupsOf = (event: string): HookGroup[] => hookGroups(hooks, event).filter((group) => !mentionsGuard(group));
+  return events.filter((event) => groupsOf(event).length > 0).map((event) => [event, groupsOf(event)]);
 }

@@ -13,8 +13,8 @@ to pre-approve, [switch the rule off](#configuration).`,
   example: { files: { [SKILL]: skillWith('allowed-tools: Read, Grep') }, passing: 'migrated' },
   gaps: {
     *'unlisted-tools'(_, { declared }) {
-      // A fork or an agent that fails has a rule of its own.
-      if (declared.forks || declared.agentName) return;
+      // A fork, an agent or a guard that fails has a rule of its own.
+      if (declared.stored || declared.forks || declared.agentName) return;
       yield {
         ...at(declared, 'allowed-tools'),
         ...verdictOnList(declared),

@@ -1,8 +1,11 @@
-import { guardOfAgent, policyFileOf } from '../../../enforcement/guard.ts';
-import { GUARD_PATH } from '../../../runtime/core/guard-path.ts';
-import { affected, inAgent } from '../support/agent-in-use.ts';
+import type { SupportFile } from '../../../claude/types.ts';
+import { policyFileOf } from '../../../enforcement/guard/of-agent.ts';
+import { whyNoGuard } from '../../../enforcement/guard/readiness.ts';
+import { wiringOf } from '../../../enforcement/guard/wiring.ts';
+import { SCRIPT_PATH } from '../../../runtime/policy/paths.ts';
+import { inAgent } from '../support/agent-in-use.ts';
 import { SCOPED_SKILL } from '../support/example.ts';
-import { type CheckRule, shown } from '../support/rule.ts';
+import { type CheckRule, type Problem, shown } from '../support/rule.ts';
 
 export const guardBroken: CheckRule = {
   id: 'guard-broken',
@@ -11,32 +14,40 @@ export const guardBroken: CheckRule = {
 work. A script from another release or an edited one is a warning. \`--fix\` installs this release's script, unless the
 present one was edited.`,
   severity: 'error',
-  example: { files: SCOPED_SKILL, afterMigration: { [`.claude/${GUARD_PATH}`]: null }, passing: 'migrated' },
-  *agent(subject, workspace) {
-    const { agent } = subject;
-    const binding = guardOfAgent(agent, workspace);
-    if (!binding) return;
-    const { place, policy, policyLine, flaws } = binding;
-    const here = policyLine ? { file: agent, line: policyLine } : inAgent(agent, 'hooks');
-    const refusal = `so every guarded call of ${affected(subject)} is refused`;
+  example: { files: SCOPED_SKILL, afterMigration: { [`.claude/${SCRIPT_PATH}`]: null }, passing: 'migrated' },
+  *guard({ agent, place, policy, storedAt, flaws }, who, workspace) {
+    const here = storedAt ?? (agent ? inAgent(agent, 'hooks') : { file: place.guard, line: 1 });
+    const refusal = agent ? `so every guarded call of ${who} is refused` : 'so every call asks or is refused';
     if (flaws.includes('policy-unreadable')) {
-      const help = 'Restore the line, or delete the agent and run "skill-migrate".';
-      yield { ...here, message: `The guard finds no policy that it can read in this frontmatter, ${refusal}.`, help };
-    } else if (flaws.includes('policy-misplaced')) {
+      const help = agent
+        ? 'Restore the line, or delete the agent and run "skill-migrate".'
+        : 'Restore the file, or run "skill-migrate".';
+      yield { ...here, message: `The guard finds no policy that it can read here, ${refusal}.`, help };
+    } else if (agent && flaws.includes('policy-misplaced')) {
       const help = `Move the file to ${shown(workspace, { path: policyFileOf(agent, place) })}.`;
       yield { ...here, message: `The guard looks for this policy in a file named after the agent, ${refusal}.`, help };
     }
 
-    const fix = policy && !place.guard.problem ? { place } : undefined;
+    const fix = policy && !whyNoGuard(place) ? { place } : undefined;
     const help = 'Install this release\'s guard with "skill-migrate check --fix", and commit it.';
-    const inScript = { file: place.guard, line: 1, severity: 'warning' } as const;
-    if (flaws.includes('script-missing'))
-      yield { ...here, message: `${shown(workspace, place.guard)} is missing, ${refusal}.`, help, fix };
-    if (flaws.includes('script-stale'))
-      yield { ...inScript, message: 'This guard is from another release, and may lack its repairs.', help, fix };
+    const missing = (file: SupportFile, consequence: string): Problem => ({
+      ...(agent ? here : { file, line: 1 }),
+      message: `${shown(workspace, file)} is missing, ${consequence}.`,
+      help,
+      fix,
+    });
+    if (flaws.includes('shell-missing')) yield missing(place.guardShell, `so the calls of ${who} may go unchecked`);
+    else if (flaws.includes('script-missing')) yield missing(place.guard, refusal);
+    const inScript = {
+      file: wiringOf(place).script === 'current' ? place.guardShell : place.guard,
+      line: 1,
+      severity: 'warning',
+    } as const;
     if (flaws.includes('script-edited')) {
       const message = 'This guard was edited or is from a later release, so what it enforces is unknown.';
       yield { ...inScript, message, help: `Delete it. ${help}` };
+    } else if (flaws.includes('script-stale')) {
+      yield { ...inScript, message: 'This guard is from another release, and may lack its repairs.', help, fix };
     }
   },
 };

@@ -1,27 +1,31 @@
 import type { Place } from '../../../claude/types.ts';
 import { hookSettingsProblem } from '../../../enforcement/guard/wiring.ts';
-import { guardOfAgent } from '../../../enforcement/guard.ts';
-import { GUARD_PATH } from '../../../runtime/core/guard-path.ts';
+import { SCRIPT_PATH } from '../../../runtime/policy/paths.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
-import { affected, inAgent } from '../support/agent-in-use.ts';
+import { inAgent } from '../support/agent-in-use.ts';
 import { SCOPED_SKILL } from '../support/example.ts';
 import { type CheckRule, type Problem, shown } from '../support/rule.ts';
 
 export const guardNotWired: CheckRule = {
   id: 'guard-not-wired',
   summary: 'No hook calls the guard',
-  details: `A guarded agent needs the hook in its own frontmatter, and the one in \`.claude/settings.json\` for untrusted folders
+  details: `A guarded skill needs the hooks in its place's settings or \`hooks/hooks.json\`. A guarded agent needs the hook in its own frontmatter, and the one in \`.claude/settings.json\` for untrusted folders
 such as CI. In a plugin it needs the one in \`hooks/hooks.json\`. It is a warning if only the agent's own hook is gone or
 edited, or if the settings never could take a hook. \`--fix\` restores the hook in the settings.`,
   severity: 'error',
   example: { files: SCOPED_SKILL, afterMigration: { '.claude/settings.json': null }, passing: 'migrated' },
-  *agent(subject, workspace) {
-    const { agent } = subject;
-    const { place, policyLine: line, flaws = [] } = guardOfAgent(agent, workspace) ?? {};
-    if (!place || !line) return;
+  *guard({ agent, place, storedAt, flaws }, who, workspace) {
+    if (!storedAt) return;
+    if (!agent) {
+      const settings = { file: place.hookSettings ?? place.guard, line: 1 };
+      if (flaws.includes('no-shared-hook'))
+        yield { ...settings, ...withoutSharedHook(place, false, `${who} run with every tool`, workspace) };
+      return;
+    }
+    const { line } = storedAt;
     const hasOwn = !place.plugin && !flaws.includes('no-agent-hook');
-    const hasShared = place.hookSettings !== undefined && !flaws.includes('no-shared-hook');
-    const open = `the scopes of ${affected(subject)} are open`;
+    const hasShared = (place.kind === 'project' || place.kind === 'plugin') && !flaws.includes('no-shared-hook');
+    const open = `the scopes of ${who} are open`;
     const regenerate = 'Restore the hook, or delete the agent and run "skill-migrate".';
 
     if (flaws.includes('no-shared-hook'))
@@ -46,10 +50,10 @@ function withoutSharedHook(
   const settings = place.hookSettings ?? place.guard;
   const name = shown(workspace, settings);
   const obstacle = hookSettingsProblem(settings);
-  const wasInstalled = settings.text?.includes(GUARD_PATH);
+  const wasInstalled = settings.text?.includes(SCRIPT_PATH);
   const cause = obstacle
     ? `Claude Code ignores ${name} (${obstacle})`
-    : `${name} lacks the guard's hook for this agent`;
+    : `${name} lacks the guard's hooks, or they were edited`;
   return {
     severity: obstacle && hasOwn && !wasInstalled ? 'warning' : 'error',
     message: `${cause}, so ${open}${hasOwn ? ' in an untrusted folder, as in CI' : ''}.`,

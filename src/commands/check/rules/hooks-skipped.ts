@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { hookObstacleOf } from '../../../claude/hook-loading.ts';
 import { firesFor, type HookGroup, hasHooks, hookGroups, misspeltGatingEvent } from '../../../claude/hooks.ts';
 import { valuesOfAgent } from '../../../claude/keys.ts';
-import { mentionsGuard } from '../../../enforcement/guard/hooks.ts';
-import { parsePolicy } from '../../../runtime/core/policy.ts';
+import { mentionsGuard } from '../../../enforcement/guard/commands.ts';
+import { agentPolicyIn } from '../../../runtime/policy/agent.ts';
 import { isRecord } from '../../../text/yaml.ts';
 import { placeOf } from '../../../workspace/workspace.ts';
 import { affected, inAgent } from '../support/agent-in-use.ts';
@@ -32,9 +32,19 @@ project agent's own hooks is advice.`,
       help: `Move them to ${skill.place.plugin ? "the plugin's hooks/hooks.json" : "its agent's frontmatter"}.`,
     };
   },
+  *guard({ agent, place, flaws }) {
+    const obstacle = !agent && flaws.includes('hooks-off') && hookObstacleOf(place);
+    if (obstacle)
+      yield {
+        file: obstacle.file,
+        line: obstacle.line,
+        message: `${obstacle.cause}, so guarded skills run with every tool.`,
+        help: obstacle.remedy,
+      };
+  },
   *agent(subject, workspace) {
     const { agent, values, users, generated } = subject;
-    const policy = parsePolicy(agent.text);
+    const policy = agentPolicyIn(agent.text);
     if (!hasHooks(values.hooks) && !policy) return;
     const gates = hookGroups(values.hooks, 'PreToolUse').filter((group) => !mentionsGuard(group));
     const hasGate = users.some(({ tools }) => firesForAny(gates, tools));

@@ -15,6 +15,7 @@ import { backgroundFork } from './background-fork.ts';
 import { childrenUnrestricted } from './children-unrestricted.ts';
 import { forkWithoutAgent } from './fork-without-agent.ts';
 import { guardBroken } from './guard-broken.ts';
+import { guardLimited } from './guard-limited.ts';
 import { guardNotWired } from './guard-not-wired.ts';
 import { headerMisread } from './header-misread.ts';
 import { hooksSkipped } from './hooks-skipped.ts';
@@ -27,6 +28,7 @@ import { needsVersion } from './needs-version.ts';
 import { neverLoaded } from './never-loaded.ts';
 import { olderClients } from './older-clients.ts';
 import { pluginAgentName } from './plugin-agent-name.ts';
+import { policyOutOfStep } from './policy-out-of-step.ts';
 import { runsOutsideSandbox } from './runs-outside-sandbox.ts';
 import { scopeUnenforced } from './scope-unenforced.ts';
 import { toolUnavailable } from './tool-unavailable.ts';
@@ -58,6 +60,8 @@ export const RULES: readonly CheckRule[] = [
   scopeUnenforced,
   guardBroken,
   guardNotWired,
+  policyOutOfStep,
+  guardLimited,
   hooksSkipped,
   neverLoaded,
   unreadable,

@@ -15,7 +15,7 @@ export const missingBackstop: CheckRule = {
   },
   *skill(declared) {
     const { tools, denied, allowsAll } = declared;
-    if (!tools || allowsAll || tools.includes('Agent')) return;
+    if (!tools || declared.stored || allowsAll || tools.includes('Agent')) return;
     const undenied = toolsBeyond(denied, denyListFor(tools));
     if (undenied.length === 0) return;
     yield {

@@ -7,7 +7,7 @@ import { at, type CheckRule } from '../support/rule.ts';
 export const needsVersion: CheckRule = {
   id: 'needs-version',
   summary: 'The sandbox needs a later Claude Code than 2.1.0',
-  details: `A plugin's skills fork from ${SINCE.pluginFork}, and \`disallowed-tools\` binds from ${SINCE.disallowedTools}.`,
+  details: `A plugin's skills fork from ${SINCE.pluginFork}, and \`disallowed-tools\` binds from ${SINCE.disallowedTools}. The guard restricts a skill that is not forked from ${SINCE.guard}.`,
   severity: 'info',
   example: { files: pluginForkedTo('kit:reader'), passing: forked(['tools: Read']) },
   *skill(declared) {
@@ -16,6 +16,8 @@ export const needsVersion: CheckRule = {
       message: `${feature} Claude Code ${version} or later. Before that it runs with every tool.`,
       help: 'Tell its users which version they need.',
     });
+    if (declared.stored)
+      yield { ...at(declared, 'allowed-tools'), ...needs('The guard restricts this skill in', SINCE.guard) };
     if (tools && skill.place.plugin)
       yield { ...at(declared, 'context'), ...needs("A plugin's skill forks in", SINCE.pluginFork) };
     if (!tools && denied.length > 0 && isDenyListed(declared)) {

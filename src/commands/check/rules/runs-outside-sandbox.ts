@@ -14,9 +14,9 @@ A scope such as \`Bash(python:*)\` holds, yet runs any program.`,
     passing: forked(['tools: Read']),
   },
   gaps: {
-    *'inline-command'({ commands }, { declared: { skill, tools } }) {
-      const message = `Claude Code runs ${count(commands.length, '"!" command')} before the fork, outside its sandbox.`;
-      if (tools)
+    *'inline-command'({ commands }, { declared: { skill, tools, stored } }) {
+      const message = `Claude Code runs ${count(commands.length, '"!" command')} before the skill starts, outside its sandbox.`;
+      if (tools || stored)
         yield { file: skill, line: commands[0]?.line ?? 1, message, help: 'Review that as you would a script.' };
     },
     *'calls-skills'(_, { declared }) {

@@ -6,9 +6,9 @@ import { valuesOfAgent } from '../../../claude/keys.ts';
 import { formatRule, parseRules, type Rule, toolsOf } from '../../../claude/permissions.ts';
 import { isGuardable, rulesBeyond } from '../../../claude/scopes.ts';
 import type { Agent } from '../../../claude/types.ts';
-import { mentionsGuard } from '../../../enforcement/guard/hooks.ts';
+import { mentionsGuard } from '../../../enforcement/guard/commands.ts';
 import { wiringOf } from '../../../enforcement/guard/wiring.ts';
-import { parsePolicy } from '../../../runtime/core/policy.ts';
+import { agentPolicyIn } from '../../../runtime/policy/agent.ts';
 import { listed } from '../../../text/words.ts';
 import { placeOf, type Workspace } from '../../../workspace/workspace.ts';
 import { affected, inAgent } from '../support/agent-in-use.ts';
@@ -29,14 +29,16 @@ judged without running it: one in the agent's frontmatter makes this advice, one
   example: { files: forked(['tools: Read, Bash(git diff:*)']), passing: forked(['tools: Read, Bash']) },
   gaps: {
     *'scope-open'({ rules, cause }, { declared, fork, guard }, workspace) {
-      if (cause === 'no-fork' || !fork) {
+      if (guard?.subject === 'skill') {
+        yield { ...at(declared, 'allowed-tools'), ...byCause(rules, cause, declared) };
+      } else if (cause === 'no-fork' || !fork) {
         // A migrated skill that has lost the way to its agent is reported for that.
         if (isDenyListed(declared) && !(declared.isMigrated && declared.agentName))
           yield behindDenyList(declared, rules);
       } else if (cause === 'wider-policy') {
         yield {
           file: fork.agent,
-          line: guard?.policyLine ?? 1,
+          line: guard?.storedAt?.line ?? 1,
           message: `The guard lets /${declared.skill.id} use ${named(rules)}, which its "allowed-tools" does not list.`,
           help: 'Narrow the policy on this line, or delete the agent and run "skill-migrate".',
           fix: regeneration(declared),
@@ -60,7 +62,7 @@ judged without running it: one in the agent's frontmatter makes this advice, one
     const scoped = scopesOf(agent);
     if (scoped.length === 0) return;
     const usable = users.length > 0 ? users.flatMap(({ tools = [] }) => tools) : grantedTools(values);
-    const policy = parseRules(parsePolicy(agent.text)?.allow ?? toolsOf(scoped));
+    const policy = parseRules(agentPolicyIn(agent.text)?.allow ?? toolsOf(scoped));
     const unbound = toolsOf(rulesBeyond(scoped, policy));
     const open = scoped.filter(({ tool }) => usable.includes(tool) && unbound.includes(tool));
     if (open.length > 0) yield { ...inAgent(agent, 'tools'), ...byHooks(agent, open, affected(subject), workspace) };
@@ -81,7 +83,7 @@ function behindDenyList(declared: Declaration, open: Rule[]): Problem {
     ...at(declared, 'allowed-tools'),
     severity: declared.isMigrated ? 'error' : 'warning',
     message: `A deny list knows no scopes, so ${named(open)} grants all of ${listed(toolsOf(open))}.`,
-    help: 'Only a forked skill can have the guard: "skill-migrate --strategy fork".',
+    help: 'The guard enforces scopes. Run "skill-migrate" where the skill is installed, without --no-guard.',
   };
 }
 

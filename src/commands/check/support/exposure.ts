@@ -16,7 +16,9 @@ import { listed } from '../../../text/words.ts';
 const GRAVEST = ['Bash', 'Edit', 'Write'];
 
 /** The tools that act, and that the skill neither lists nor denies. The gravest come first, and the minor ones last. */
-export const leaksOf = cached(({ list = [], denied, forks, agent }: Declaration): readonly string[] => {
+export const leaksOf = cached(({ list = [], denied, forks, agent, stored }: Declaration): readonly string[] => {
+  // Whether the guard works has rules of its own.
+  if (stored) return [];
   const fork = forks && agent ? { agent, values: valuesOfAgent(agent), tools: 'all' as const } : undefined;
   const leaks = unlistedTools(list, accessOfSkill({ fork, denyList: { denied } }));
   const weight = (tool: string): number => Number(GRAVEST.includes(tool)) - Number(isMinorTool(tool));
@@ -25,13 +27,13 @@ export const leaksOf = cached(({ list = [], denied, forks, agent }: Declaration)
 
 /** Whether a deny list keeps the skill to its list, as the migration leaves a skill that it cannot fork. */
 export function isDenyListed(declared: Declaration): boolean {
-  return declared.list !== undefined && leaksOf(declared).every(isMinorTool);
+  return declared.list !== undefined && !declared.stored && leaksOf(declared).every(isMinorTool);
 }
 
 /** What happens to the skill without its agent, to follow "so it". */
 export function consequenceFor(declared: Declaration): string {
   const leaks = leaksOf(declared);
-  if (leaks.length === 0) return 'is restricted by its deny list alone';
+  if (leaks.length === 0) return `is restricted by ${declared.stored ? 'the guard' : 'its deny list'} alone`;
   if (deniesNothing(declared)) return `runs with every tool${leaks.includes('Bash') ? ', Bash included' : ''}`;
   return `can still use ${listed(leaks.length > 4 ? [...leaks.slice(0, 3), `${leaks.length - 3} more`] : leaks)}`;
 }
@@ -45,10 +47,10 @@ export function severityOfExposure(declared: Declaration): Severity {
 
 /** The severity and the help for a list that nothing enforces, going by what the migration can do about it. */
 export function verdictOnList(declared: Declaration): { severity: Severity; help: string } {
-  if (!fieldOf(declared.skill, 'allowed-tools') && !declared.choice.confineTo) {
+  if (!fieldOf(declared.skill, 'allowed-tools') && !declared.choice.confineTo && !declared.choice.tools) {
     return { severity: severityOfExposure(declared), help: 'Name the key "allowed-tools", then run "skill-migrate".' };
   }
-  const { outcome, reason } = outcomeFor({ declared, enforcement: 'nothing' });
+  const { outcome, reason } = outcomeFor(declared);
   if (outcome === 'held') return { severity: 'warning', help: `skill-migrate leaves this skill alone. ${reason}` };
   if (isDenyListed(declared) && !declared.isMigrated)
     return { severity: 'info', help: 'Run "skill-migrate" to deny these too.' };
@@ -57,5 +59,5 @@ export function verdictOnList(declared: Declaration): { severity: Severity; help
 }
 
 function deniesNothing(declared: Declaration): boolean {
-  return leaksOf(declared).length === denyListFor(toolsOf(declared.list ?? [])).length;
+  return !declared.stored && leaksOf(declared).length === denyListFor(toolsOf(declared.list ?? [])).length;
 }

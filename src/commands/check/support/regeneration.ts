@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { type Declaration, fallbackDenials } from '../../../analysis/declared.ts';
 import { denialsOf } from '../../../analysis/denials.ts';
+import { agentTermsOf } from '../../../analysis/terms.ts';
 import { declaredString } from '../../../claude/frontmatter.ts';
 import { valuesOfAgent } from '../../../claude/keys.ts';
 import { parseRules } from '../../../claude/permissions.ts';
@@ -9,21 +10,14 @@ import { denyList } from '../../../enforcement/deny-list.ts';
 import { type AgentSpec, renderGeneratedAgent } from '../../../enforcement/fork/agent-file.ts';
 import { rulesOfAgent } from '../../../enforcement/fork/confinement.ts';
 import { fork } from '../../../enforcement/fork.ts';
-import { guard } from '../../../enforcement/guard.ts';
+import { guardAgent } from '../../../enforcement/guard.ts';
 import { relativePath } from '../../../text/paths.ts';
 import { spliceBetween } from '../../../text/splice.ts';
 import type { Fix } from './rule.ts';
 
 /** The agent that the migration would now give a skill which runs in its own generated agent, unedited. */
-export function currentSpec({
-  skill,
-  agent,
-  earlier,
-  choice,
-  grants,
-  allowsAll,
-  forks,
-}: Declaration): AgentSpec | undefined {
+export function currentSpec(declared: Declaration): AgentSpec | undefined {
+  const { skill, agent, earlier, choice, grants, allowsAll, forks } = declared;
   if (
     !agent ||
     !earlier ||
@@ -38,7 +32,7 @@ export function currentSpec({
   // The migration names an agent after its file, and renaming or moving one is no repair.
   if (name !== valuesOfAgent(agent).name || path.dirname(agent.path) !== skill.place.agentsDir) return undefined;
   const spec = fork.plan(skill, name, grants, choice.model ?? declaredString(agent, 'model'));
-  return choice.guard === false || earlier.stamp.unguarded ? spec : guard.plan(skill, spec, grants);
+  return earlier.stamp.unguarded ? spec : guardAgent(skill, spec, agentTermsOf(declared));
 }
 
 /** Generates the skill's agent and deny list again, if they then grant nothing that they do not grant now. */
@@ -48,7 +42,7 @@ export function regeneration(declared: Declaration): Fix | undefined {
   if (!agent || !earlier || !spec || spec.tools.length === 0) return undefined;
   const isWider = rulesBeyond(
     parseRules(rulesOfAgent(agent) ?? '*'),
-    parseRules(spec.policy?.allow ?? spec.tools),
+    parseRules(spec.guard?.policy?.allow ?? spec.tools),
   ).some(({ tool }) => spec.tools.includes(tool));
   if (isWider) return undefined;
   const stamp = { ...earlier.stamp, skill: relativePath(path.dirname(agent.path), skill.path) };

@@ -4,6 +4,7 @@ import type { GapKind, GapOf } from '../../../analysis/gaps.ts';
 import type { MarkdownFile } from '../../../claude/frontmatter.ts';
 import { declaredLine } from '../../../claude/keys.ts';
 import type { Place, Skill, SupportFile } from '../../../claude/types.ts';
+import type { GuardBinding } from '../../../enforcement/guard/binding.ts';
 import type { Severity } from '../../../plan/plan.ts';
 import type { Change } from '../../../text/change.ts';
 import { relativePath } from '../../../text/paths.ts';
@@ -28,6 +29,8 @@ export interface CheckRule {
   skill?(declared: Declaration, workspace: Workspace): Iterable<Problem>;
   /** Words the gaps of these kinds. */
   gaps?: { [Kind in GapKind]?: GapHandler<Kind> };
+  /** Judges the guard of a skill or of an agent. `who` names the skills that depend on it. */
+  guard?(binding: GuardBinding, who: string, workspace: Workspace): Iterable<Problem>;
   agent?(subject: AgentInUse, workspace: Workspace): Iterable<Problem>;
   workspace?(workspace: Workspace): Iterable<Problem>;
 }
@@ -55,6 +58,8 @@ export interface Fix {
   place?: Place;
   /** An agent of that place to delete or, if it stays as it is, to list in the manifest. */
   agent?: Change;
+  /** Changes to the policies of that place. */
+  policies?: Change[];
 }
 
 export function editing(file: MarkdownFile, splices: Splice[]): Fix {

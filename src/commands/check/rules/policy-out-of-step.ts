@@ -1,0 +1,76 @@
+import { isDeepStrictEqual } from 'node:util';
+import { skillTermsOf } from '../../../analysis/terms.ts';
+import { unusedPolicies } from '../../../analysis/unused-policies.ts';
+import { parseRules } from '../../../claude/permissions.ts';
+import { rulesBeyond } from '../../../claude/scopes.ts';
+import { policyChanges } from '../../../enforcement/guard/of-skill.ts';
+import { guard, policyFor } from '../../../enforcement/guard.ts';
+import { LASTS, type SkillTerms } from '../../../runtime/policy/format.ts';
+import { listed } from '../../../text/words.ts';
+import { SKILL, skillWith } from '../support/example.ts';
+import { at, type CheckRule } from '../support/rule.ts';
+
+const ASKING = skillWith('allowed-tools: Read, Write, AskUserQuestion');
+
+export const policyOutOfStep: CheckRule = {
+  id: 'policy-out-of-step',
+  summary: "A skill or the config has changed since the guard's policy was written",
+  details: `It is an error if the policy allows what the list no longer does. \`--fix\` writes the policy again if it then allows
+nothing new; to widen it, run \`skill-migrate\`. A policy whose skill is gone is advice, and \`--fix\` deletes it.`,
+  severity: 'error',
+  example: { files: { [SKILL]: ASKING }, afterMigration: { [SKILL]: ['Read, Write', 'Read'] }, passing: 'migrated' },
+  *skill(declared) {
+    const { skill, stored, list, choice } = declared;
+    const policy = stored?.policy;
+    if (!policy || !list || choice.skip) return;
+    const terms = skillTermsOf(declared);
+    const wanted = policyFor(skill, skill.place, terms);
+    const allowed = parseRules(policy.allow);
+    const differences = [
+      rulesBeyond(list, allowed).length + rulesBeyond(allowed, list).length > 0 && 'list',
+      ...(['outside', 'lasts', 'children'] as const).map(
+        (key) => choice[key] && policy[key] !== wanted[key] && `"${key}"`,
+      ),
+      policy.alias !== wanted.alias && 'name',
+      policy.forksTo !== wanted.forksTo && 'agent',
+      policy.file !== wanted.file && 'folder',
+    ].filter((difference) => typeof difference === 'string');
+    if (differences.length === 0) return;
+    const keepsOptions =
+      isDeepStrictEqual(optionsOf(policy), optionsOf(wanted)) &&
+      LASTS.indexOf(wanted.lasts) >= LASTS.indexOf(policy.lasts);
+    const isOpen =
+      rulesBeyond(list, allowed).length > 0 || policy.alias !== wanted.alias || policy.forksTo !== wanted.forksTo;
+    yield {
+      ...at(declared, 'allowed-tools'),
+      severity: isOpen ? 'error' : 'warning',
+      message: `The guard goes by the ${listed(differences)} that this skill had when its policy was written.`,
+      help: 'Run "skill-migrate".',
+      fix:
+        keepsOptions && rulesBeyond(allowed, list).length === 0
+          ? { place: skill.place, policies: guard.plan(skill, terms) }
+          : undefined,
+    };
+  },
+  *workspace(workspace) {
+    for (const {
+      place,
+      name,
+      files: [file = place.guard],
+    } of unusedPolicies(workspace)) {
+      const fix = { place, policies: policyChanges(place, name, undefined) };
+      yield {
+        file,
+        line: 1,
+        severity: 'info',
+        message: `There is no skill "${name}" any more.`,
+        help: 'Delete this policy.',
+        fix,
+      };
+    }
+  },
+};
+
+function optionsOf({ outside, children, typedOnly }: SkillTerms): unknown[] {
+  return [outside, children, Boolean(typedOnly)];
+}

@@ -1,0 +1,99 @@
+import path from 'node:path';
+import { cached } from '../../base/cached.ts';
+import type { Place, Skill, SupportFile } from '../../claude/types.ts';
+import { POLICY_FOLDER } from '../../runtime/policy/paths.ts';
+import { type Change, changeOf } from '../../text/change.ts';
+import { isWithin, relativePath } from '../../text/paths.ts';
+import { policyFolderOf } from '../../workspace/places.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+import { flawsOfPlace, type GuardBinding } from './binding.ts';
+import { type FaultyFile, meansTheSame, policyFiles, readPolicies, type SkillPolicy } from './policy-files.ts';
+import { wiringOf } from './wiring.ts';
+
+/** What a place stores under one skill's name. With a `fault`, the guard asks about every call. */
+export interface StoredPolicy {
+  policy?: SkillPolicy;
+  fault?: FaultyFile['fault'];
+  /** The policy's own file comes first, then those of its aliases. */
+  files: SupportFile[];
+}
+
+/** The policies of a place's own skills, by name. */
+export const policiesOf = cached((place: Place): ReadonlyMap<string, StoredPolicy> => {
+  const folder = policyFolderOf(place);
+  const files = new Map(place.policyFiles.map((file) => [`${POLICY_FOLDER}/${relativePath(folder, file.path)}`, file]));
+  const { policies, faults } = readPolicies([...files].map(([name, { text = '' }]) => ({ path: name, text })));
+  const isOwn = ({ plugin }: { plugin?: string }): boolean => plugin === undefined;
+  const stored = new Map<string, StoredPolicy>();
+  for (const { paths, ...policy } of policies.filter(isOwn)) {
+    stored.set(policy.name, { policy, files: paths.flatMap((name) => files.get(name) ?? []) });
+  }
+  for (const { name, fault, path: file } of faults.filter(isOwn)) {
+    const known = stored.get(name);
+    stored.set(name, {
+      ...known,
+      fault: known?.fault ?? fault,
+      files: [known?.files ?? [], files.get(file) ?? []].flat(),
+    });
+  }
+  return stored;
+});
+
+export function storedPolicyOf(skill: Skill, workspace: Workspace): StoredPolicy | undefined {
+  const stored = policiesOf(skill.place).get(skill.id);
+  return stored && !rivalForName(skill, workspace) ? stored : undefined;
+}
+
+const ownersOfNames = cached(({ skills }: Workspace): Map<string, Skill> => {
+  const rank = ({ shadowedBy, place, loadedAt }: Skill): number =>
+    2 * Number(!shadowedBy) + Number(isWithin(place.base, loadedAt));
+  const likeliestLast = skills
+    .filter(({ neverLoaded }) => !neverLoaded)
+    .reverse()
+    .sort((a, b) => rank(a) - rank(b));
+  return new Map(likeliestLast.map((skill) => [nameKey(skill), skill]));
+});
+
+const nameKey = ({ place, id }: Skill): string => `${place.base}\0${place.kind === 'collection'}\0${id}`;
+
+/** A policy goes by name, so of two skills with one name in a place, only the one that Claude Code prefers can have it. */
+export function rivalForName(skill: Skill, workspace: Workspace): Skill | undefined {
+  const owner = ownersOfNames(workspace).get(nameKey(skill));
+  return owner?.path === skill.path ? undefined : owner;
+}
+
+export function guardOfSkill(skill: Skill, workspace: Workspace): GuardBinding | undefined {
+  const { place } = skill;
+  const { policy, files: [file] = [] } = storedPolicyOf(skill, workspace) ?? {};
+  if (!file) return undefined;
+  const { shared } = wiringOf(place);
+  const isWired = shared.state === 'intact' && shared.reach === 'sessions';
+  const flaws = flawsOfPlace(place, true);
+  if (!policy) flaws.push('policy-unreadable');
+  if (!isWired) flaws.push('no-shared-hook');
+  return { subject: 'skill', place, policy, storedAt: { file, line: 1 }, flaws, seesChildren: isWired };
+}
+
+/** The changes after which `place` has this policy under the name, or none. A file that means the same stays. */
+export function policyChanges(place: Place, name: string, policy: SkillPolicy | undefined): Change[] {
+  const present = new Map(
+    policiesOf(place)
+      .get(name)
+      ?.files.map((file) => [file.path, file.text]),
+  );
+  const wanted = new Map(
+    (policy ? policyFiles(policy) : []).map((file) => [
+      path.join(policyFolderOf(place), relativePath(POLICY_FOLDER, file.path)),
+      file.text,
+    ]),
+  );
+  return [...new Set([...wanted.keys(), ...present.keys()])].flatMap((file) => {
+    const [before, after] = [present.get(file), wanted.get(file)];
+    return after !== undefined && meansTheSame(before, after) ? [] : changeOf(file, before, after);
+  });
+}
+
+/** The skill's file as a policy names it. */
+export function fileInPlace({ loadedAt, path: real }: Skill, { base }: Place): string {
+  return relativePath(base, isWithin(base, loadedAt) || !isWithin(base, real) ? loadedAt : real);
+}
