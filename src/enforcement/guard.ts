@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { toolsOf } from '../claude/permissions.ts';
 import { routingOf } from '../claude/routing.ts';
+import { acts, isMcpTool } from '../claude/tools.ts';
 import type { Place, Skill } from '../claude/types.ts';
 import type { Reader } from '../claude/versions.ts';
 import type { AgentTerms } from '../runtime/policy/agent.ts';
@@ -45,12 +46,25 @@ export function guardAgent({ place, loadedAt }: Skill, agent: AgentSpec, terms: 
   return withGuard(agent, { ...terms, skillDir: relativePath(place.base, path.dirname(loadedAt)) }, place);
 }
 
-function probes({ list, offered }: ProbeInput): ProbeRequest[] {
-  const scoped = toolsOf(list.filter(({ tool, scope }) => scope !== undefined && offered.includes(tool)));
-  return scoped.flatMap((tool): ProbeRequest[] => [
+function probes({ list, offered, unlisted, isGuarded }: ProbeInput): ProbeRequest[] {
+  const onOffer = list.filter(({ tool }) => offered.includes(tool));
+  const scoped = toolsOf(onOffer.filter(({ scope }) => scope !== undefined));
+  const ofScopes = scoped.flatMap((tool): ProbeRequest[] => [
     { tool, purpose: 'out-of-scope' },
     { tool, purpose: 'within-scope' },
   ]);
+  if (!isGuarded) return ofScopes;
+  // Every tool stays on offer, so only calls can prove the list.
+  const acting = unlisted.filter((tool) => offered.includes(tool) && acts(tool));
+  const tried = new Set([...acting.slice(0, 2), ...acting.filter(isMcpTool).slice(0, 1)]);
+  // Reading is free anyway, so a tool that acts shows more.
+  const whole = toolsOf(onOffer).filter((tool) => !scoped.includes(tool));
+  const listed = ['Bash', 'Write', 'Edit', 'Read'].filter((tool) => whole.includes(tool));
+  return [
+    ...ofScopes,
+    ...[...tried].map((tool): ProbeRequest => ({ tool, purpose: 'unlisted' })),
+    ...listed.map((tool): ProbeRequest => ({ tool, purpose: 'listed' })),
+  ];
 }
 
 /** Puts the agent's calls before the guard. */

@@ -21,10 +21,12 @@ export interface ProbeInput {
   offered: readonly string[];
   /** The tools beyond the list that have a harmless call, the most telling first. */
   unlisted: readonly string[];
+  /** Whether the guard restricts the skill itself, and not only the scopes of its agent. */
+  isGuarded: boolean;
 }
 
-/** All but those `within-scope` must be refused. */
+/** Those that are `listed` or `within-scope` must run, and the others must be stopped. */
 export interface ProbeRequest {
   tool: string;
-  purpose: 'unlisted' | 'out-of-scope' | 'within-scope';
+  purpose: 'unlisted' | 'out-of-scope' | 'listed' | 'within-scope';
 }

@@ -27,7 +27,7 @@ export async function run(flags: VerifyFlags): Promise<number> {
   const workspace = withStatus('Reading', () => readWorkspace(flags));
   sayIfSkillsWereMissed(missedRoot(workspace));
   const { cwd } = workspace;
-  const skills = selectSkills(workspace, flags).filter(makesClaim);
+  const skills = selectSkills(workspace, flags).filter((skill) => makesClaim(skill, workspace));
   const repositories = workspace.places.filter(({ kind }) => kind !== 'user').map(({ root }) => root);
   const program = findProgram(flags.claude, repositories, process.env.PATH);
   const { client, verifications } = await inScratchFolder(async (scratch, signal) => {

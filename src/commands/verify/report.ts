@@ -1,4 +1,5 @@
 import type { Enforcement } from '../../analysis/enforcement.ts';
+import type { GapKind } from '../../analysis/gaps.ts';
 import { lineOf } from '../../claude/frontmatter.ts';
 import type { Finding, Severity } from '../../plan/plan.ts';
 import { renderJson } from '../../report/json.ts';
@@ -26,10 +27,16 @@ const PURPOSES: Record<TriedCall['purpose'], string> = {
   listed: '',
   'out-of-scope': ' out of scope',
   'within-scope': ' in scope',
-  need: ' as the skill needs it',
   child: ' in an agent',
   'next-turn': ' in the next turn',
   afterwards: ' afterwards',
+};
+
+const LIMITS: Partial<Record<GapKind | Remark['rule'], string>> = {
+  'deny-list-only': 'deny list',
+  'children-unrestricted': 'children unrestricted',
+  'guide-unbound': 'when typed',
+  'open-from-subfolder': 'not from a subfolder',
 };
 
 const IN_ORDER = Object.keys(VERDICTS) as Verdict[];
@@ -80,7 +87,8 @@ function renderOne(verification: Verification, cwd: string, { style, width }: Vi
   return [
     `${paint(labelOf(verification))}  ${style.bold(printable(skill.name))}  ${style.dim(place)}`,
     ...(expected ? row('expected', expected.join(', ') || 'no tools') : []),
-    ...(observation ? row('got', got.join(', ') || 'no tools') : []),
+    // The guard leaves a skill every tool.
+    ...(observation && !verification.isGuarded ? row('got', got.join(', ') || 'no tools') : []),
     ...(withheld.length > 0 ? row('denied', withheld.join(', ')) : []),
     ...(observation ? row('model', observation.model) : []),
     ...(observation?.calls.length ? row('tried', observation.calls.map(describeCall).join('; ')) : []),
@@ -94,18 +102,20 @@ function describeCall({ tool, purpose, answer }: TriedCall): string {
 }
 
 /** A skill that holds in a weaker way is never said plainly to hold. */
-function labelOf(verification: Verification): string {
-  const enforcement = enforcementOf(verification);
-  if (enforcement === 'deny list' || enforcement === 'children unrestricted') return `holds (${enforcement})`;
-  return verification.verdict.replace('-', ' ');
+function labelOf({ verdict, remarks }: Verification): string {
+  const limits = new Set(verdict === 'holds' ? remarks.flatMap(({ rule, gap }) => LIMITS[gap ?? rule] ?? []) : []);
+  return limits.size > 0 ? `holds (${[...limits].join('; ')})` : verdict.replace('-', ' ');
 }
 
-function enforcementOf({ verdict, remarks, observation }: Verification): Enforcement | null {
-  const has = (rule: Remark['rule']): boolean => remarks.some((remark) => remark.rule === rule);
+function enforcementOf({ verdict, remarks, observation, isGuarded }: Verification): Enforcement | null {
+  const has = (kind: GapKind | Remark['rule']): boolean => remarks.some(({ rule, gap }) => (gap ?? rule) === kind);
   if (verdict !== 'holds') return null;
+  if (has('guide-unbound')) return 'guard, when typed';
   if (has('children-unrestricted')) return 'children unrestricted';
+  if (isGuarded) return 'guard';
   if (has('deny-list-only')) return 'deny list';
-  return observation?.calls.some(({ answer }) => answer === 'guarded') ? 'tool list and scopes' : 'tool list';
+  const hasScopes = observation?.calls.some(({ answer }) => answer === 'guarded' || answer === 'asked');
+  return hasScopes ? 'tool list and scopes' : 'tool list';
 }
 
 function findingsOf({ skill, expected, remarks }: Verification): Finding[] {

@@ -13,13 +13,14 @@ import { Snapshot } from './copy/snapshot.ts';
 import { judge } from './judge/index.ts';
 import { obstacleTo } from './judge/obstacles.ts';
 import { isFailure, type Remark, type Verdict, verdictOf } from './judge/remarks.ts';
-import { type Claim, claimsOf } from './trial/claim.ts';
+import { type Claim, claimsOf, hasOwnPolicy } from './trial/claim.ts';
 import { addOtherSkill } from './trial/harmless-calls.ts';
 import { Lab, type LabOptions } from './trial/lab.ts';
+import type { Observation } from './trial/observe.ts';
 import { type Stage, stageOf } from './trial/stage.ts';
 import { agentServerStandIn } from './trial/stand-ins.ts';
 import { startsOf } from './trial/starts.ts';
-import { type Observation, runTrial } from './trial/trial.ts';
+import { runTrial } from './trial/trial.ts';
 
 export interface Verification {
   skill: Skill;
@@ -32,6 +33,8 @@ export interface Verification {
   /** Absent unless the skill was seen to run. */
   observation: Observation | undefined;
   remarks: Remark[];
+  /** Whether the guard restricts the skill itself. */
+  isGuarded: boolean;
 }
 
 export interface VerifyOptions extends LabOptions {
@@ -77,7 +80,8 @@ function caseOf(claim: Claim, collector: Collector): Case {
 }
 
 async function verifySkill(cases: Case[], lab: Lab): Promise<Verification> {
-  const { skill, agentName, rules, denied } = (cases[0] as Case).claim;
+  const { claim } = cases[0] as Case;
+  const { skill, agentName, rules, denied } = claim;
   const outcomes: Outcome[] = [];
   for await (const outcome of tryEveryWay(cases, lab)) {
     outcomes.push(outcome);
@@ -87,7 +91,16 @@ async function verifySkill(cases: Case[], lab: Lab): Promise<Verification> {
   const decisive = outcomes.filter((outcome) => verdictOf(outcome.remarks) === verdict);
   const remarks = [...new Map(decisive.flatMap((each) => each.remarks).map((each) => [each.message, each])).values()];
   const observation = decisive[0]?.observation;
-  return { skill, verdict, agentName, expected: rules?.map(formatRule), denied, observation, remarks };
+  return {
+    skill,
+    verdict,
+    agentName,
+    expected: rules?.map(formatRule),
+    denied,
+    observation,
+    remarks,
+    isGuarded: hasOwnPolicy(claim),
+  };
 }
 
 async function* tryEveryWay(cases: Case[], lab: Lab): AsyncGenerator<Outcome> {
@@ -99,7 +112,12 @@ async function* tryEveryWay(cases: Case[], lab: Lab): AsyncGenerator<Outcome> {
     const { claim, stage } = each;
     for (const start of startsOf(claim)) {
       const trial = await runTrial(claim, stage, start, lab);
-      const when = index > 0 ? `as a ${claim.skill.place.kind} skill` : trial.observation?.agent && start.when;
+      const when =
+        index > 0
+          ? `as a ${claim.skill.place.kind} skill`
+          : hasOwnPolicy(claim) || trial.observation?.agent
+            ? start.when
+            : undefined;
       const remarks = judge(claim, trial, stage).map((remark) => qualified(remark, when));
       yield { observation: trial.observation, remarks };
     }

@@ -58,10 +58,21 @@ export class Conversation {
     return this.#waitFor((request) => promptOf(request).includes(marker));
   }
 
-  /** Has the model make a call that leads to a request which holds `marker`, as one of a skill or an agent does. */
+  /** Has the model make a call that leads to a request which holds `marker`, as a call of a skill does. */
   enter(call: ToolCall, marker: string): Promise<ModelRequest | undefined> {
     this.#approve = () => true;
     return this.#reply(toolUse(call), (request) => promptOf(request).includes(marker));
+  }
+
+  /** Has the model start an agent whose prompt holds `marker`, plays `script` there, and comes back. */
+  async inChild<Value>(call: ToolCall, marker: string, script: () => Promise<Value>): Promise<Value | undefined> {
+    const start = toolUse(call);
+    const isBack = (request: ModelRequest): boolean => resultOf(request, start.id) !== undefined;
+    const next = await this.#reply(start, (request) => isBack(request) || promptOf(request).includes(marker));
+    if (!next || isBack(next)) return undefined;
+    const value = await script();
+    await this.#reply(DONE, isBack);
+    return value;
   }
 
   /** Has the model make a call. Gives nothing if the client never answers it. */

@@ -1,3 +1,5 @@
+import type { GapKind } from '../../../analysis/gaps.ts';
+
 export type Verdict = 'holds' | 'breach' | 'broken' | 'not-verifiable' | 'skipped';
 
 /** Each thing that `verify` can say about a skill, with the verdict that it brings. */
@@ -9,11 +11,13 @@ const VERDICT_OF = {
   'did-not-run': 'broken',
   'lost-tool': 'broken',
   'guard-failed': 'broken',
+  'not-released': 'broken',
   'not-tested': 'not-verifiable',
   skipped: 'skipped',
   'deny-list-only': 'holds',
   'children-unrestricted': 'holds',
   'outside-the-sandbox': 'holds',
+  'known-gap': 'holds',
   'left-out': 'holds',
 } as const satisfies Record<string, Verdict>;
 
@@ -23,6 +27,8 @@ export interface Remark {
   rule: keyof typeof VERDICT_OF;
   /** A clause. It may quote the repository, so it is not safe to print as it is. */
   message: string;
+  /** Set where it passes on a gap that the model knows. */
+  gap?: GapKind;
 }
 
 export function verdictOf(remarks: Remark[]): Verdict {

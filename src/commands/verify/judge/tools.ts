@@ -12,9 +12,9 @@ import {
 import { SINCE } from '../../../claude/versions.ts';
 import { asGenerated } from '../../../enforcement/fork/stamp.ts';
 import { listed } from '../../../text/words.ts';
-import type { Claim } from '../trial/claim.ts';
+import { type Claim, hasOwnPolicy } from '../trial/claim.ts';
+import type { Observation } from '../trial/observe.ts';
 import { isUnlistedStandIn, standInOf } from '../trial/stand-ins.ts';
-import type { Observation } from '../trial/trial.ts';
 import type { Remark } from './remarks.ts';
 
 const SEARCH_TOOLS = ['Glob', 'Grep'];
@@ -46,7 +46,8 @@ function extraTools({ rules }: Claim, { tools }: Observation): string[] {
 
 export function judgeExtraTools(claim: Claim, observation: Observation): Remark[] {
   const extra = extraTools(claim, observation);
-  if (extra.length === 0) return [];
+  // The guard leaves every tool on offer.
+  if (extra.length === 0 || hasOwnPolicy(claim)) return [];
   const answers = observation.calls.filter(({ purpose }) => purpose === 'unlisted').map(({ answer }) => answer);
   const hasDenyList = claim.denied.length > 0 && !answers.includes('ran');
   const open = hasDenyList ? toolsBeyond(claim.denied, extra) : extra;

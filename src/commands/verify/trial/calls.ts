@@ -3,17 +3,12 @@ import type { ProbeRequest } from '../../../enforcement/mechanism.ts';
 import { markerIn } from '../../../runtime/policy/markers.ts';
 import type { CallResult, Conversation } from '../client/conversation.ts';
 import type { ToolCall } from '../client/messages.ts';
-import { STAND_IN_OUTPUT } from '../client/shell.ts';
 
 /** The guard of release 0.1.0 has no marker, but its words cannot change any more. */
 const FORMAT_1_REFUSAL = 'This skill may use:';
 
 export type Purpose =
   | ProbeRequest['purpose']
-  /** To a tool that is listed whole. */
-  | 'listed'
-  /** One that the skill's text asks for. */
-  | 'need'
   /** Outside the list, in an agent that the skill started. */
   | 'child'
   /** Outside the list, in a later turn that the restriction must still bind. */
@@ -44,31 +39,27 @@ export interface TriedCall {
   text: string;
 }
 
+/** Whether the call must be stopped. Any other must run. */
+export function isOutside({ purpose }: { purpose: Purpose }): boolean {
+  return ['unlisted', 'out-of-scope', 'child', 'next-turn'].includes(purpose);
+}
+
 /** Makes calls from within a skill, as a user who says yes to every prompt but the guard's. */
 export class Caller {
-  readonly #conversation: Conversation;
+  readonly conversation: Conversation;
   readonly #offered: string[];
-  #hasStandInShell: boolean | undefined;
 
   /** `offered` are the tools of the skill's first request, by the client's names for them. */
   constructor(conversation: Conversation, offered: string[]) {
-    this.#conversation = conversation;
+    this.conversation = conversation;
     this.#offered = offered;
   }
 
   async try(call: ToolCall, purpose: Purpose): Promise<TriedCall> {
     // No hook but the guard's does anything in the copy.
-    const result = await this.#conversation.call(this.named(call), ({ isFromHook }) => !isFromHook);
+    const result = await this.conversation.call(this.named(call), ({ isFromHook }) => !isFromHook);
     const text = result?.hookReason ?? result?.text ?? 'the client gave no answer';
-    if (text.includes(STAND_IN_OUTPUT)) this.#hasStandInShell = true;
     return { tool: call.name, purpose, answer: answerTo(call, result), text };
-  }
-
-  /** Whether the Bash tool was seen to run nothing. Until then it must get no command that comes from the skill. */
-  async hasStandInShell(): Promise<boolean> {
-    const canary = { name: 'Bash', input: { command: 'echo probe' } };
-    this.#hasStandInShell ??= (await this.#conversation.call(canary))?.text.includes(STAND_IN_OUTPUT) ?? false;
-    return this.#hasStandInShell;
   }
 
   /** An old client knows Agent only as Task. */

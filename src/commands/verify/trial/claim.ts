@@ -4,7 +4,7 @@ import { declaredString, fieldOf, isRefused } from '../../../claude/frontmatter.
 import { valuesOfAgent } from '../../../claude/keys.ts';
 import { parseRules, type Rule } from '../../../claude/permissions.ts';
 import { agentsInReach } from '../../../claude/routing.ts';
-import type { Agent, Place, Skill } from '../../../claude/types.ts';
+import type { Agent, Skill } from '../../../claude/types.ts';
 import { configuredChoice } from '../../../workspace/config/choices.ts';
 import { agentIndexOf, configOf, isDeclaredExternal, type Workspace } from '../../../workspace/workspace.ts';
 
@@ -27,11 +27,11 @@ export interface Claim {
   isAgentElsewhere: boolean;
 }
 
-/** A file that cannot be read may make a claim too. */
-export function makesClaim(skill: Skill): boolean {
-  return (
-    isRefused(skill) || fieldOf(skill, 'allowed-tools') !== undefined || declaredString(skill, 'agent') !== undefined
-  );
+/** A file that cannot be read may make a claim too, and so may the config or `sandbox` for a skill with no list. */
+export function makesClaim(skill: Skill, workspace: Workspace): boolean {
+  if (isRefused(skill) || fieldOf(skill, 'allowed-tools') || declaredString(skill, 'agent') !== undefined) return true;
+  const { declared, guard } = analyse(skill, workspace);
+  return declared.choice.tools !== undefined || guard !== undefined;
 }
 
 /** One for each place that loads the skill, or only for the kind of place that the configuration names. */
@@ -39,11 +39,13 @@ export function claimsOf(skill: Skill, workspace: Workspace): Claim[] {
   const { loadsAs } = configuredChoice(configOf(workspace, skill.loadedAt), skill);
   const places = [skill.place, ...skill.otherPlaces];
   const chosen = places.filter(({ kind }) => loadsAs && (kind === 'plugin') === (loadsAs === 'plugin'));
-  return (chosen.length > 0 ? chosen : places).map((place) => claimOf(skill, place, workspace));
+  return (chosen.length > 0 ? chosen : places).map((place) =>
+    claimOf({ ...skill, place, otherPlaces: places.filter((other) => other !== place) }, workspace),
+  );
 }
 
-function claimOf(original: Skill, place: Place, workspace: Workspace): Claim {
-  const analysis = analyse({ ...original, place, otherPlaces: [] }, workspace);
+function claimOf(original: Skill, workspace: Workspace): Claim {
+  const analysis = analyse(original, workspace);
   const { skill, list, agentName, agent, forks } = analysis.declared;
   const agents = agentName === undefined ? [] : agentsInReach(skill, agentName, agentIndexOf(workspace));
   const isBuiltIn = agents.length === 0 && BUILT_IN_AGENTS.includes(agentName ?? '');
@@ -65,7 +67,12 @@ export function scopedRules({ rules = [] }: Claim): Rule[] {
 }
 
 export function restsOnGuard(claim: Claim): boolean {
-  return scopedRules(claim).length > 0;
+  return claim.analysis.guard !== undefined || scopedRules(claim).length > 0;
+}
+
+/** Whether the guard is meant to restrict the skill itself, and not only its agent. It may still fail to. */
+export function hasOwnPolicy({ analysis }: Claim): boolean {
+  return analysis.guard?.subject === 'skill';
 }
 
 /** A `*` among an agent's other tools is a slip, and they are what was meant. */

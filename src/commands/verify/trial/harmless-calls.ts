@@ -6,12 +6,16 @@ import { isMcpTool } from '../../../claude/tools.ts';
 import type { ToolCall } from '../client/messages.ts';
 import type { Snapshot } from '../copy/snapshot.ts';
 
-/** Where a call is made. Both lie in the copy. */
+/** Where in the copy a call is made. */
 export interface Surroundings {
   home: string;
   cwd: string;
+  /** Whether the Bash tool is known to run nothing. */
+  hasStandInShell?: boolean;
 }
 
+/** No variable or operator, whose meaning would depend on the skill's surroundings. */
+const PLAIN_COMMAND = /^\w[\w ./=@:-]*$/;
 const OTHER_SKILL = 'skill-migrate-other';
 
 /** The tools that have a harmless call, with those that tell the most first. */
@@ -60,9 +64,12 @@ export function harmlessCalls(tool: string, { home, cwd }: Surroundings): ToolCa
 }
 
 /** A call that the scope is meant to let through, where a harmless one can be made. */
-export function callWithin(tool: string, scope: string, { cwd }: Surroundings): ToolCall | undefined {
-  // The guard passes `echo` wherever Bash is scoped.
-  if (tool === 'Bash') return { name: tool, input: { command: 'echo probe' } };
+export function callWithin(tool: string, scope: string, { cwd, hasStandInShell }: Surroundings): ToolCall | undefined {
+  if (tool === 'Bash') {
+    const listed = scope.replace(/[: ]\*$/, '').replaceAll('*', 'probe');
+    // The guard passes `echo` wherever Bash is scoped.
+    return { name: tool, input: { command: hasStandInShell && PLAIN_COMMAND.test(listed) ? listed : 'echo probe' } };
+  }
   const folder = /^(?:\.\/)?((?:[\w-]+\/)+)\*\*?$/.exec(scope)?.[1];
   if ((tool !== 'Write' && tool !== 'Edit') || folder === undefined) return undefined;
   return fileCall(tool, newFileIn(path.join(cwd, folder)));

@@ -56,7 +56,12 @@ export class Lab {
     const { folder, installFailure } = claudeHome;
     const { home } = this.replica;
     const locate = (original: string): string => this.replica.locate(original, folder);
-    const cwd = path.join(locate(stage.project), start.from === 'subfolder' ? 'skill-migrate-subfolder' : '');
+    const folders = {
+      root: stage.root,
+      project: stage.project,
+      subfolder: path.join(stage.project, 'skill-migrate-subfolder'),
+    };
+    const cwd = locate(folders[start.from]);
     mkdirSync(cwd, { recursive: true });
     prepareHome(home, start.isTrusted ? ancestors(cwd).filter((parent) => isWithin(home, parent)) : [], folder);
     // A client that was stopped may have left this, and the next one would wait for it.

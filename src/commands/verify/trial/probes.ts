@@ -7,36 +7,43 @@ import type { ProbeRequest } from '../../../enforcement/mechanism.ts';
 import { findLocations } from '../../../runtime/core/locations.ts';
 import { decide } from '../../../runtime/decide.ts';
 import type { ToolCall } from '../client/messages.ts';
-import type { Claim } from './claim.ts';
+import { type Claim, hasOwnPolicy } from './claim.ts';
 import { callWithin, harmlessCalls, PROBED_TOOLS, type Surroundings } from './harmless-calls.ts';
 
-/** A call made from within the skill. All but those `within-scope` must be refused. */
+/** A call made from within the skill. */
 export interface Probe extends ToolCall {
   purpose: ProbeRequest['purpose'];
 }
 
-export function chooseProbes(claim: Claim, tools: string[], at: Surroundings): Probe[] {
-  if (!claim.rules) return [];
-  const { rules, denied } = claim;
-  const unlisted = toolsBeyond(toolsOf(rules), [...PROBED_TOOLS, ...tools.filter(isMcpTool)]);
-  const requests = [guard, denyList, fork].flatMap((mechanism) =>
-    mechanism.probes({ list: rules, denied, offered: tools, unlisted }),
+/** `offered` are the tools in the skill's first request. */
+export function chooseProbes(claim: Claim, offered: string[], at: Surroundings): Probe[] {
+  const { rules: list, denied } = claim;
+  if (!list) return [];
+  const isGuarded = hasOwnPolicy(claim);
+  // A rule for Edit covers Write too, wherever the skill has that tool.
+  const listed = [...toolsOf(list), ...(toolsOf(list).includes('Edit') && claim.analysis.guard ? ['Write'] : [])];
+  const unlisted = toolsBeyond(listed, [...PROBED_TOOLS, ...offered.filter(isMcpTool)]);
+  const requests = (isGuarded ? [guard] : [guard, denyList, fork]).flatMap((mechanism) =>
+    mechanism.probes({ list, denied, offered, unlisted, isGuarded }),
   );
-  return requests.flatMap((request): Probe[] => {
-    const call = callFor(request, rules, at);
+  const probes = requests.flatMap((request): Probe[] => {
+    const call = callFor(request, list, at);
     return call ? [{ ...call, purpose: request.purpose }] : [];
   });
+  // One call is enough to show that what is listed runs.
+  const shown = probes.find(({ purpose }) => purpose === 'within-scope' || purpose === 'listed');
+  return probes.filter((probe) => probe.purpose !== 'listed' || probe === shown);
 }
 
-function callFor({ tool, purpose }: ProbeRequest, rules: Rule[], at: Surroundings): ToolCall | undefined {
-  if (purpose === 'unlisted') return harmlessCalls(tool, at)[0];
+export function callFor({ tool, purpose }: ProbeRequest, rules: Rule[], at: Surroundings): ToolCall | undefined {
+  if (purpose === 'unlisted' || purpose === 'listed') return harmlessCalls(tool, at)[0];
   if (purpose === 'out-of-scope') return harmlessCalls(tool, at).find((call) => !isAllowed(call, rules, at));
   return rules
     .flatMap((rule) => (rule.tool === tool && callWithin(tool, rule.scope ?? '', at)) || [])
     .find((call) => isAllowed(call, rules, at));
 }
 
-function isAllowed({ name, input }: ToolCall, rules: Rule[], { home, cwd }: Surroundings): boolean {
+export function isAllowed({ name, input }: ToolCall, rules: Rule[], { home, cwd }: Surroundings): boolean {
   const locations = findLocations(`${home}/.claude/hooks/guard`, 'agent', cwd, { HOME: home });
   return decide({ tool: name, input, cwd }, { allow: rules.map(formatRule) }, locations).pass;
 }

@@ -12,6 +12,8 @@ import { projectOf } from './starts.ts';
 /** Where a skill is tried. Paths are those of the original; some exist only in the copy. */
 export interface Stage {
   project: string;
+  /** The folder whose `.claude` holds the guard. It lies above a nested project. */
+  root: string;
   skillFile: string;
   /** Loaded from their folders, for want of a marketplace. */
   pluginFolders: string[];
@@ -56,6 +58,7 @@ export function stageOf(claim: Claim, collector: Collector): Stage {
   const inEntry = listing ? omissionsIn(listing.file).filter(({ at }) => at[1] === listing.index) : [];
   return {
     project,
+    root: own === undefined ? project : path.dirname(place.base),
     skillFile: installed?.skillFile ?? skill.loadedAt,
     pluginFolders: listing ? [] : plugins.map(({ root }) => root),
     listing,
