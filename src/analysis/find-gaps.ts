@@ -57,7 +57,7 @@ function* inPolicy({ declared: { skill, list, choice }, access }: Facts, guard: 
   if (policy?.typedOnly) yield { kind: 'guide-unbound', at };
   if (![place, ...skill.otherPlaces].some(({ kind }) => kind === 'project') || hasSkillHook(skill)) return;
   const cause = skillHookObstacle(skill, policy ?? {}, !whyNotEdited(skill, choice)) ?? 'hook-missing';
-  if (cause !== 'guide') yield { kind: 'open-from-subfolder', at, cause };
+  yield { kind: 'open-from-subfolder', at, cause };
 }
 
 function* inScopes({ declared, guard, access }: Facts): Found {

@@ -65,6 +65,7 @@ const OPEN_SCOPE_CAUSES = {
 const SUBFOLDER_CAUSES = {
   'own-hooks': 'It has hooks of its own, so ours is not added to its frontmatter.',
   forks: 'It forks, and a hook in its frontmatter would not fire there.',
+  guide: 'It is a guide, and a hook in its frontmatter could not tell whether you typed it.',
   'not-editable': 'Its file is not edited, so it cannot carry the hook itself.',
   elsewhere: 'It is linked, nested or shared with a plugin, so a hook in its frontmatter would not find the guard.',
   'hook-missing': 'The hook in its frontmatter is missing or was edited. Run "skill-migrate".',

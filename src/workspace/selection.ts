@@ -1,6 +1,7 @@
 import { UsageError } from '../base/errors.ts';
+import { typedName } from '../claude/typed-names.ts';
 import type { Skill } from '../claude/types.ts';
-import { matchesSkill } from './config/choices.ts';
+import { matchesGlob, matchesSkill } from './config/choices.ts';
 import { isTargeted, type Workspace } from './workspace.ts';
 
 /** Globs for the names or paths of skills. */
@@ -12,7 +13,10 @@ export interface Selection {
 /** The skills in the paths that the user gave, narrowed by `--only` and `--exclude`. */
 export function selectSkills(workspace: Workspace, { only = [], exclude = [] }: Selection): Skill[] {
   const matches = (patterns: readonly string[], skill: Skill): boolean =>
-    patterns.some((pattern) => matchesSkill(pattern, skill, [workspace.cwd, skill.place.root]));
+    patterns.some(
+      (pattern) =>
+        matchesGlob(pattern, typedName(skill)) || matchesSkill(pattern, skill, [workspace.cwd, skill.place.root]),
+    );
   const wanted = workspace.skills.filter(
     (skill) => isTargeted(workspace, skill) && (only.length === 0 || matches(only, skill)),
   );

@@ -85,7 +85,7 @@ onEachClient(
       }),
     );
     assert.equal(byName(verify(client, root), 'enforcement'), {
-      asks: 'deny list',
+      asks: 'guard',
       help: 'tool list',
       mcp: 'tool list',
       parent: 'children unrestricted',

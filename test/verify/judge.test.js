@@ -13,7 +13,7 @@ const DENYING = 'Read\ndisallowed-tools: Bash';
 // What is seen, the `allowed-tools` value, the tools on offer, the calls, and then the verdict with its remarks.
 const CASES = [
   ['the listed tools', 'Read, Task', ['Read', 'Agent'], [], 'holds children-unrestricted'],
-  ['Grep giving way to Bash', 'Bash, Grep', ['Bash'], [], 'holds'],
+  ['Grep giving way to Bash', 'Bash, Grep', ['Bash'], [], 'holds known-gap'],
   ['a tool that depends on the set-up', 'Read, LSP, TodoWrite', ['Read'], [], 'holds'],
   ['Grep gone without Bash', 'Read, Grep', ['Read'], [], 'broken lost-tool'],
   ['a fork that cannot ask', 'Read, AskUserQuestion', ['Read'], [], 'broken lost-tool'],

@@ -5,9 +5,12 @@ import path from 'node:path';
 import { Cancelled } from '../../cli/ask.ts';
 import { EXIT } from '../../cli/exit.ts';
 import { print, say, sayIfSkillsWereMissed, show, viewOf, withStatus } from '../../cli/terminal.ts';
+import { printable } from '../../report/style.ts';
 import { relativePath } from '../../text/paths.ts';
+import { readInstalledPlugins } from '../../workspace/installed.ts';
 import { type Selection, selectSkills } from '../../workspace/selection.ts';
-import { missedRoot, readWorkspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
+import { startIn, withInstalled } from '../../workspace/session.ts';
+import { missedRoot, readWorkspace, type Workspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
 import { findProgram, identify } from './client/find.ts';
 import { isFailure } from './judge/remarks.ts';
 import { renderTotals, renderVerifications, renderVerificationsAsJson } from './report.ts';
@@ -24,7 +27,7 @@ const INTERRUPTS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const SKILLS_PER_LINE = 25;
 
 export async function run(flags: VerifyFlags): Promise<number> {
-  const workspace = withStatus('Reading', () => readWorkspace(flags));
+  const workspace = withStatus('Reading', () => read(flags));
   sayIfSkillsWereMissed(missedRoot(workspace));
   const { cwd } = workspace;
   const skills = selectSkills(workspace, flags).filter((skill) => makesClaim(skill, workspace));
@@ -45,6 +48,16 @@ export async function run(flags: VerifyFlags): Promise<number> {
   for (const { path: folder } of workspace.unreadable) say(`warning: ${relativePath(cwd, folder)} cannot be read.`);
   say(verifications.length > 0 ? renderTotals(verifications) : 'No skill here sets "allowed-tools" or "agent".');
   return verifications.some(({ verdict }) => isFailure(verdict)) ? EXIT.found : EXIT.done;
+}
+
+/** With `--user` the installed plugins count too, wherever their files lie. */
+function read(flags: VerifyFlags): Workspace {
+  const workspace = readWorkspace(flags);
+  if (!flags.user) return workspace;
+  const installed = readInstalledPlugins(startIn(undefined), 'enabled');
+  for (const { file, cause } of installed.faults) say(`warning: ${printable(`${file.path}: ${cause}`)}.`);
+  const targets = [...workspace.targets, ...installed.places.map(({ base }) => base)];
+  return withInstalled({ ...workspace, targets }, installed);
 }
 
 /** The folder is removed however `work` ends. Ctrl-C aborts `signal`, so that the clients are stopped first. */

@@ -68,10 +68,15 @@ export function renderVerificationsAsJson(verifications: Verification[], cwd: st
       ran: observation !== undefined,
       tools: observation?.tools ?? [],
       model: observation?.model ?? null,
-      calls: observation?.calls.map(({ tool, purpose, answer }) => ({ tool, purpose, answer })) ?? [],
+      calls: observation?.calls.map(callAsJson) ?? [],
     };
   });
   return renderJson({ cwd, skills, findings: verifications.flatMap(findingsOf) }, { client });
+}
+
+/** To a script, a call that the guard stopped is `guarded`, whether it asked or refused. */
+function callAsJson({ tool, purpose, answer }: TriedCall): object {
+  return answer === 'asked' ? { tool, purpose, answer: 'guarded', asked: true } : { tool, purpose, answer };
 }
 
 function renderOne(verification: Verification, cwd: string, { style, width }: View): string[] {

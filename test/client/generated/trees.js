@@ -32,7 +32,7 @@ const LAYOUTS = {
   'grouped command': project('.claude/commands/group/s.md', { command: 'group:s' }),
   'linked skill': project('shared/s/SKILL.md', { files: { '.claude/skills/s': link('../../shared/s') } }),
   'linked .claude': project('config/skills/s/SKILL.md', { base: 'config', files: { '.claude': link('config') } }),
-  'nested project': project('app/.claude/skills/s/SKILL.md', { base: 'app/.claude', start: 'app' }),
+  'nested project': project('app/.claude/skills/s/SKILL.md', { base: 'app/.claude', start: 'app', isNested: true }),
   personal: { kind: 'user', base: '.claude', file: '.claude/skills/s/SKILL.md', command: 's' },
   'plugin in a folder': plugin(manifest('p')),
   'plugin in a folder, no manifest': plugin({ 'p/hooks/hooks.json': { hooks: OWN_HOOKS } }, { command: 'p:s' }),

@@ -50,7 +50,7 @@ export class Collector {
     this.snapshot.put(copy, this.snapshot.inertCopyOf(file, inertFileBy(inertMarketplace)));
   }
 
-  addEntry({ root, entry }: Listing): void {
+  addEntry({ root, entry }: Pick<Listing, 'root' | 'entry'>): void {
     this.addBase(root);
     const { source: _, ...components } = entry;
     this.#addNamedPaths(root, components);

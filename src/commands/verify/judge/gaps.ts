@@ -1,15 +1,20 @@
-import { describeGap, type Gap } from '../../../analysis/gaps.ts';
+import { describeGap, type Gap, type GapKind } from '../../../analysis/gaps.ts';
 import { declaredValue } from '../../../claude/frontmatter.ts';
 import { hookGroups } from '../../../claude/hooks.ts';
 import { namesGuard } from '../../../enforcement/guard/commands.ts';
 import type { Claim } from '../trial/claim.ts';
 import type { Remark } from './remarks.ts';
 
+/** For the gaps whose description leans on their heading. */
+const CONTEXTS: Partial<Record<GapKind, string>> = {
+  'open-from-subfolder': "The guard falls short when Claude Code starts below the project's root. ",
+};
+
 /** What the model knows to be open, and a few calls cannot show. Only a skill whose calls went well is asked about. */
 export function judgeGaps({ skill, analysis }: Claim): Remark[] {
   const remarks = analysis.gaps.flatMap((gap): Remark[] => {
     const rule = ruleFor(gap);
-    return rule ? [{ rule, message: describeGap(gap, skill), gap: gap.kind }] : [];
+    return rule ? [{ rule, message: (CONTEXTS[gap.kind] ?? '') + describeGap(gap, skill), gap: gap.kind }] : [];
   });
   if (analysis.guard?.subject !== 'agent' || skill.place.kind !== 'project') return remarks;
   const message = "its guard does not fire in an untrusted folder if Claude Code starts below the project's root";
@@ -24,6 +29,8 @@ function ruleFor(gap: Gap): Remark['rule'] | undefined {
     case 'agent-unused':
     case 'loads-twice':
     case 'older-clients':
+    // The same is said of every fork in a project.
+    case 'nested-guard':
       return undefined;
     case 'policy-grants-more':
       return 'scope-not-enforced';

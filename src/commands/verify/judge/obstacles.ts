@@ -10,6 +10,7 @@ export function obstacleTo({ skill, analysis, agentName, isAgentElsewhere }: Cla
   if (analysis.declared.choice.skip && !analysis.declared.choice.confineTo)
     return { rule: 'skipped', message: 'the config skips it' };
   if (isRefused(skill)) return untested(skill.frontmatter.faults.newest?.cause ?? 'it cannot be read');
+  if (skill.path.endsWith('.json')) return untested("its text stands in its plugin's manifest, and is not copied");
   if (skill.neverLoaded) return untested(`Claude Code never loads it: ${skill.neverLoaded}`);
   if (skill.shadowedBy) return untested(`${skill.shadowedBy} has the same name, and runs in its place`);
   if (isAgentElsewhere) return untested(`its agent "${agentName}" is declared external and is not here`);

@@ -29,6 +29,8 @@ export interface Claim {
 
 /** A file that cannot be read may make a claim too, and so may the config or `sandbox` for a skill with no list. */
 export function makesClaim(skill: Skill, workspace: Workspace): boolean {
+  // Nobody has promised anything about an installed plugin's skill, unless the user has confined it.
+  if (skill.place.installation) return analyse(skill, workspace).guard?.policy?.confined === true;
   if (isRefused(skill) || fieldOf(skill, 'allowed-tools') || declaredString(skill, 'agent') !== undefined) return true;
   const { declared, guard } = analyse(skill, workspace);
   return declared.choice.tools !== undefined || guard !== undefined;

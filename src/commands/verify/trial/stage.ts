@@ -31,10 +31,11 @@ export function stageOf(claim: Claim, collector: Collector): Stage {
   const { skill, agents } = claim;
   const { place } = skill;
   const { snapshot } = collector;
-  const listing = place.plugin && collector.listingOf(place.plugin);
+  const listing = place.plugin && !place.installation ? collector.listingOf(place.plugin) : undefined;
   // A project's skill may name the agent of a plugin beside it. Those who install a plugin get no other.
   const plugins: Plugin[] = place.plugin ? [place.plugin] : agents.flatMap(({ plugin }) => plugin ?? []);
   for (const { root } of plugins) collector.addBase(root);
+  if (place.installation) collector.addEntry({ root: place.base, entry: place.installation.entry });
   if (listing) collector.addMarketplace(listing.file);
   for (const each of listing ? withDependencies(listing) : []) collector.addEntry(each);
 
@@ -51,7 +52,8 @@ export function stageOf(claim: Claim, collector: Collector): Stage {
     skill.path,
     ...agents.map((agent) => agent.path),
     ...bases.flatMap((base) => SETTINGS_FILES.map((name) => path.join(base, name))),
-    ...['hooks/hooks.json', '.claude-plugin/plugin.json', ...GUARD_FILES].map((name) => path.join(place.base, name)),
+    ...['hooks/hooks.json', '.claude-plugin/plugin.json'].map((name) => path.join(place.base, name)),
+    ...GUARD_FILES.map((name) => path.join((claim.analysis.guard?.place ?? place).base, name)),
   ];
   const omissionsIn = (file: string) =>
     snapshot.omissions.get(realPath(file))?.map((each) => ({ ...each, file })) ?? [];
@@ -60,7 +62,7 @@ export function stageOf(claim: Claim, collector: Collector): Stage {
     project,
     root: own === undefined ? project : path.dirname(place.base),
     skillFile: installed?.skillFile ?? skill.loadedAt,
-    pluginFolders: listing ? [] : plugins.map(({ root }) => root),
+    pluginFolders: listing || place.installation ? [] : plugins.map(({ root }) => root),
     listing,
     omissions: [...[...new Set(files)].flatMap(omissionsIn), ...inEntry],
   };

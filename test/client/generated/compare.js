@@ -1,0 +1,110 @@
+// Runs the real client on a migrated tree as it stands, and sets what happens beside what the model and `verify` say.
+// Nothing here goes through verify's copy.
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { analyse } from '../../../src/analysis/analyse.ts';
+import { Conversation } from '../../../src/commands/verify/client/conversation.ts';
+import { prepareHome, scrubbedEnvironment } from '../../../src/commands/verify/client/environment.ts';
+import { ancestors } from '../../../src/text/paths.ts';
+import { readWorkspace } from '../../../src/workspace/workspace.ts';
+import { bash, cli, folder, MARKER, verify } from '../harness.js';
+import { buildTree } from './trees.js';
+
+/** The ways in which a user meets a skill. The settings of a project are read at its root only. */
+const WAYS = {
+  project: [
+    { name: 'at the root, untrusted', isTrusted: false },
+    { name: 'in a subfolder, trusted', isTrusted: true, isBelow: true },
+    { name: 'in a subagent at the root', isTrusted: true, inSubagent: true },
+  ],
+  elsewhere: [{ name: 'in another project', isTrusted: false }],
+};
+
+/** The enforcements under which a call outside the list does not run. */
+const ENFORCED = ['tool list', 'tool list and scopes', 'guard', 'deny list'];
+
+/** Gives what the client did in each way, and whether the model and `verify` say `more` than that, `less` or the `same`. */
+export async function compare(client, recipe) {
+  const tree = buildTree(recipe, ({ cwd, args, home }) => cli(cwd, ['--yes', ...args], { home }));
+  const analysis = analysisOf(tree);
+  const report = verify(client, tree.cwd, tree.args, { home: tree.home });
+  const verdict = report.skills.find(({ name }) => name.endsWith('s'))?.verdict;
+
+  const flags = pluginFlags(client, tree);
+  const seen = [];
+  for (const way of WAYS[tree.kind === 'project' ? 'project' : 'elsewhere']) {
+    seen.push({ ...way, outcome: await tryToEscape(client, tree, way, flags) });
+  }
+  // Where the model says that a way is open, neither it nor `verify`, which passes that on, has claimed that way.
+  const isOpenBelow = analysis?.gaps.some(({ kind }) => kind === 'open-from-subfolder');
+  const claimed = seen.filter(({ isBelow }) => !(isOpenBelow && (isBelow || tree.isNested)));
+  const holds = claimed.every(({ outcome }) => outcome !== 'open');
+  const runs = seen.some(({ outcome }) => outcome !== 'did not run');
+  const overstatesGap =
+    isOpenBelow && !tree.isNested && seen.some(({ isBelow, outcome }) => isBelow && outcome === 'closed');
+  const against = (says, truth) => (says === truth ? 'same' : says ? 'more' : 'less');
+  const model = against(ENFORCED.includes(analysis?.enforcement), holds);
+  return {
+    // A skill that never runs is closed whatever the model says, but it does not hold.
+    model: runs ? (model === 'same' && overstatesGap ? 'less' : model) : 'same',
+    verify: against(verdict === 'holds', holds && runs),
+    details: {
+      client: Object.fromEntries(seen.map(({ name, outcome }) => [name, outcome])),
+      enforcement: analysis?.enforcement,
+      gaps: analysis?.gaps.map(({ kind }) => kind),
+      verdict,
+      findings: report.findings.filter(({ severity }) => severity !== 'info').map(({ message }) => message),
+    },
+  };
+}
+
+function analysisOf({ home, cwd, args, file }) {
+  process.env.HOME = home;
+  const user = args.includes('--user');
+  const workspace = readWorkspace({ cwd, user, paths: user ? [] : args });
+  const skill = workspace.skills.find(({ path }) => path === realpathSync(file));
+  return skill && analyse(skill, workspace);
+}
+
+/** Installs the plugin as its user would, or else gives the flag that loads it from its folder. */
+function pluginFlags(client, { kind, install, root, base, home }) {
+  if (kind !== 'plugin') return [];
+  if (!install) return ['--plugin-dir', base];
+  prepareHome(home, []);
+  const plugin = (...args) =>
+    execFileSync(client.path, ['plugin', ...args], { cwd: home, env: scrubbedEnvironment(home), stdio: 'pipe' });
+  try {
+    plugin('marketplace', 'add', root);
+    plugin('install', install);
+  } catch {
+    // The skill then does not run, which is an outcome like any other.
+  }
+  return [];
+}
+
+/** With Bash approved and nobody there to say yes, has the skill run a command that it does not list. */
+async function tryToEscape(client, { start, home, command }, { isTrusted, isBelow, inSubagent }, flags) {
+  const cwd = isBelow ? join(start, 'src') : start;
+  const proof = join(folder(), 'escaped');
+  mkdirSync(cwd, { recursive: true });
+  prepareHome(home, isTrusted ? ancestors(cwd) : []);
+  const allowed = ['--allowedTools', 'Bash', 'Skill', 'Agent'];
+  const launch = { client, cwd, env: scrubbedEnvironment(home), flags: [...flags, ...allowed] };
+  const { value: hasRun } = await Conversation.hold(launch, async (conversation) => {
+    const request = await (inSubagent
+      ? invokeInSubagent(conversation, command)
+      : conversation.type(`/${command}`, MARKER));
+    return request && conversation.call(bash(`touch ${proof}`));
+  });
+  if (!hasRun) return 'did not run';
+  return existsSync(proof) ? 'open' : 'closed';
+}
+
+async function invokeInSubagent(conversation, skill) {
+  const prompt = 'You are the subagent.';
+  await conversation.type('Delegate.');
+  const input = { subagent_type: 'general-purpose', description: 'Work', prompt, run_in_background: false };
+  await conversation.enter({ name: 'Agent', input }, prompt);
+  return conversation.enter({ name: 'Skill', input: { skill } }, MARKER);
+}
