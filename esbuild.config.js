@@ -9,12 +9,6 @@ const PROGRAM = { ...COMMON, minify: true, mainFields: ['module', 'main'] };
 /** npm reads what a lifecycle script prints on stdout. */
 const QUIETLY = { stdio: ['ignore', 2, 2] };
 
-/** What the guard takes from each library, and what stands in for its `require`: most calls never need `ignore`. */
-const GUARD_LIBRARIES = {
-  unbash: { contents: "export { forEachChild, parse } from 'unbash'", use: 'load_unbash()' },
-  ignore: { contents: "module.exports = require('ignore')", use: '(options) => load_ignore()(options)' },
-};
-
 const GUARD_NOTICE = `// @generated: checks the tool calls of restricted skills. skill-migrate replaces this file unless it is edited.
 /* eslint-disable */
 // biome-ignore-all lint: generated
@@ -62,23 +56,44 @@ function buildMarkdown() {
   return build({ ...PROGRAM, entryPoints: ['src/text/markdown.ts'], outfile: 'dist/markdown.cjs', format: 'cjs' });
 }
 
-/** One file that people will find in their repository: our code first and readable, the libraries last and small. */
+/**
+ * One file that people will find in their repository: our code first and readable, each library last and on one line.
+ * It is one block, since Prettier leaves only one statement alone.
+ */
 async function buildGuard() {
-  const options = { ...COMMON, format: 'cjs', write: false };
-  const own = await build({
-    ...options,
-    entryPoints: ['src/runtime/main.ts'],
-    external: Object.keys(GUARD_LIBRARIES),
+  const options = { ...COMMON, write: false };
+  const own = await build({ ...options, entryPoints: ['src/runtime/main.ts'], format: 'esm', packages: 'external' });
+  // V8 compiles a function in parentheses at once, which suits the shell parser. Most calls never need `ignore`.
+  const library = async (contents, open = '', close = '') => {
+    const built = await build({
+      ...options,
+      stdin: { contents, resolveDir: '.' },
+      format: 'cjs',
+      minify: true,
+      supported: { 'template-literal': false },
+    });
+    return `/*\n${notices(built)}*/\n${open}function () { const module = {}; ${built.outputFiles[0].text.trim()} return module.exports; }${close}`;
+  };
+  return `${GUARD_NOTICE}{
+(function (unbash, loadIgnore) {
+"use strict";
+let matcher;
+const ignore = (options) => (matcher ??= loadIgnore())(options);
+
+${withoutImports(own.outputFiles[0].text)}})(
+${await library("export { forEachChild, parse } from 'unbash'", '(', ')()')},
+${await library("module.exports = require('ignore')")},
+);
+}
+`.replace(/\r|[ \t]+$/gm, '');
+}
+
+/** esbuild's own CommonJS copies every export of a module for each file that imports it, and reads badly. */
+function withoutImports(code) {
+  return code.replace(/^import (.+) from "(.+)";\n/gm, (_, names, from) => {
+    const source = from.startsWith('node:') ? `require("${from}")` : from;
+    return names === source ? '' : `const ${names.replaceAll(' as ', ': ')} = ${source};\n`;
   });
-  let code = own.outputFiles[0].text;
-  for (const [name, { contents, use }] of Object.entries(GUARD_LIBRARIES)) {
-    const library = await build({ ...options, stdin: { contents, resolveDir: '.' }, minify: true, lineLimit: 160 });
-    const body = `if (load_${name}.exports) return load_${name}.exports;\nconst module = {};\n${library.outputFiles[0].text}`;
-    code = code.replaceAll(`require("${name}")`, use);
-    code += `\n/*\n${notices(library)}*/\nfunction load_${name}() {\n${body}return (load_${name}.exports = module.exports);\n}\n`;
-  }
-  // Prettier leaves only one statement alone, so the whole script is one block.
-  return `${GUARD_NOTICE}{\n(() => {\n${code}})();\n}\n`.replace(/\r|[ \t]+$/gm, '');
 }
 
 /** A shell takes the carriage return that git may add for part of a command, unless the line ends in a comment. */

@@ -38,15 +38,15 @@ function judgePool(context: Context, call: Call, pool: Binding[]): Objection | u
   const action = pool.some((binding) => binding.outside === 'refuse') ? 'refuse' : 'ask';
   const objections = pool.map((binding) => {
     if (binding.failure) return failed(binding);
-    const rules = { allow: [...new Set([...binding.allow, ...shared])], skillDir: binding.skillDir };
-    const refusalUnder = (allow: string[]) =>
-      findRefusal(call, restrictionOf(context, call, { ...binding, allow }, pool));
-    const refusal = refusalUnder(binding.allow) && refusalUnder(rules.allow);
+    const allow = [...new Set([...binding.allow, ...shared])];
+    const pooled = restrictionOf(context, call, { ...binding, allow }, pool);
+    const refusal = findRefusal(call, pooled);
     if (refusal instanceof ProtectedRefusal) return protectedPath(binding, refusal.message);
-    return (
-      refusal &&
-      outside(binding, refusal.message, action, listRules(rules, restrictionOf(context, call, binding, pool)))
-    );
+    // Another skill's scope on Read must not take away the reading that this one has for free.
+    const passesAlone = () => pool.length > 1 && !findRefusal(call, restrictionOf(context, call, binding, pool));
+    return refusal && !passesAlone()
+      ? outside(binding, refusal.message, action, listRules({ allow }, pooled))
+      : undefined;
   });
   return objections.includes(undefined) ? undefined : strictest(objections.toReversed());
 }

@@ -1,7 +1,7 @@
 import { readFileSync, writeSync } from 'node:fs';
 import { agentOf, parseCall, parseHookInput } from './core/hook-input.ts';
 import { findLocations } from './core/locations.ts';
-import { refuse } from './core/refusal.ts';
+import { forShell, refuse } from './core/refusal.ts';
 import { decide, type Ruling } from './decide.ts';
 import { handleEvent } from './events.ts';
 import { createContext } from './hook/context.ts';
@@ -23,12 +23,7 @@ function answerHook(args: string[]): void {
     writeSync(STDOUT, JSON.stringify(handleEvent(createContext(args, input, process.env))));
   } catch (error) {
     process.exitCode = 1;
-    writeSync(
-      STDOUT,
-      `!${causeOf(error)
-        .slice(0, 300)
-        .replace(/["\\\p{Cc}]/gu, ' ')}`,
-    );
+    writeSync(STDOUT, `!${forShell(causeOf(error).slice(0, 300))}`);
   }
 }
 

@@ -109,33 +109,11 @@ function compareWithLinters(corpus) {
   table('Peak memory, MB', names, ({ megabytes }) => (megabytes ? megabytes.toFixed(0) : '-'));
 }
 
-function compareGuardWithNode() {
-  const cwd = join(scratch, 'guarded');
-  fs.mkdirSync(join(cwd, '.claude/commands'), { recursive: true });
-  fs.writeFileSync(
-    join(cwd, '.claude/commands/s.md'),
-    '---\nallowed-tools: Read, Bash(git diff:*), Write(out/**)\n---\nReview it.\n',
-  );
-  execFileSync(process.execPath, [BIN, '--yes'], { cwd, env, stdio: 'ignore' });
-  env.CLAUDE_PROJECT_DIR = cwd;
-  const call = (tool_name, tool_input) => ({
-    args: [join(cwd, '.claude/hooks/skill-migrate-guard.cjs'), 's-sandbox'],
-    input: JSON.stringify({ cwd, tool_name, tool_input }),
-    statuses: [0],
-  });
-  const programs = {
-    '`node -e 0`': { args: ['-e', '0'] },
-    'A Bash call': call('Bash', { command: 'git diff --stat | head -n 20' }),
-    'A Write call': call('Write', { file_path: join(cwd, 'out/a.md') }),
-    'A Bash call with a redirect': call('Bash', { command: 'git diff > out/a.patch' }),
-  };
-  const results = Object.entries(race(programs, cwd, 101));
-  const rows = results.map(([name, { seconds }]) => [
-    name,
-    (seconds * 1000).toFixed(1),
-    `${(seconds / results[0][1].seconds).toFixed(2)}×`,
-  ]);
-  printTable('The guard', [['', 'ms', 'Against Node'], ...rows]);
+async function guard() {
+  const { measureGuard } = await import('./guard.js');
+  const { idle, bound } = measureGuard();
+  printTable('The guard, while no skill is restricted', idle);
+  printTable('The guard, under a restriction', bound);
 }
 
 function compareAuditWithCheck() {
@@ -163,9 +141,9 @@ function refusals() {
 const [corpus] = process.argv.slice(2);
 const parts = {
   linters: () => compareWithLinters(corpus && resolve(corpus)),
-  guard: compareGuardWithNode,
+  guard,
   audit: compareAuditWithCheck,
   limits: refusals,
 };
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}`);
-for (const name of process.env.BENCH?.split(',') ?? Object.keys(parts)) parts[name]();
+for (const name of process.env.BENCH?.split(',') ?? Object.keys(parts)) await parts[name]();

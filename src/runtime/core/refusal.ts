@@ -10,3 +10,8 @@ export function quote(text: string): string {
   const line = text.replace(/\s+/g, ' ').trim();
   return `\`${line.length > 100 ? `${line.slice(0, 100)}…` : line}\``;
 }
+
+/** One line that the guard's shell file can put into a JSON string as it is. */
+export function forShell(text: string): string {
+  return text.replace(/[^ -\uffff]|["\\]/g, ' ');
+}

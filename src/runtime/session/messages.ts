@@ -2,11 +2,11 @@ import { RELEASE } from '../policy/markers.ts';
 import type { State } from './state.ts';
 
 /** Latin, Spanish, Greek, Armenian, Arabic, Ethiopic, Limbu, Coptic, Vai, Bamum, and the wide, small and doubled forms. */
-const QUESTION_MARK = /[?¿\u037e՞؟፧᥅⳺⳻꘏꛷？﹖︖⁇⁈⁉‽⸮❓❔]|\p{Script=Greek};/u;
+const QUESTION_MARK = /[?¿\u037e՞؟፧᥅⳺⳻꘏꛷？﹖︖⁇⁈⁉‽⸮❓❔]|[\u0370-\u03ff];/;
 const CODE =
   /^[ \t>]*(`{3,}|~{3,})[^\n]*\n[\s\S]*?(?:^[ \t>]*\1|$(?![\s\S]))|(`+)[^`\n][^\n]*?\2|\w+:\/\/[^\s)>]*[^\s)>?]/gm;
 const OPTION =
-  /^\s*[*_]*(?:[-*+•]\s|\(?(?:\d+|\p{L})(?:[.):][*_]*\s|[）、．])|\[(?:\d+|\p{L})\]|option\s\w+\b)|^\s{2,}\S/iu;
+  /^\s*[*_]*(?:[-*+•]\s|\(?(?:\d+|[^\s\d])(?:[.):][*_]*\s|[）、．])|\[(?:\d+|[^\s\d])\]|options?\b|\|)|^\s{2,}\S/i;
 
 /** How Claude Code wraps what a background task, another agent or a channel sends. */
 const NOT_THE_USER = /^\s*<(?:[\w-]+-(?:notification|message)|channel)[\s>]/;

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { forShell } from '../core/refusal.ts';
 import { type Binding, emptyState, type State } from './state.ts';
 
 /** In the Claude home, with a folder for each session. The guard's shell file knows these names too. */
@@ -51,7 +52,7 @@ export function sweep(folder: string): void {
 /** All that the shell needs: whose hooks must start Node, for which thread's calls, and what to answer if that fails. */
 function summarise({ threads, spawns, origins }: State): string {
   const line = (thread: string) => (binding: Binding) =>
-    `${binding.owner} ${thread} ${binding.outside} ${binding.name.replace(/["\\\p{Cc}]/gu, '?')}\n`;
+    `${binding.owner} ${thread} ${binding.outside} ${forShell(binding.name)}\n`;
   const pending = [
     ...Object.values(spawns).flatMap(({ inherited, forks }) => [...inherited, ...forks]),
     ...origins.flatMap(({ bindings }) => bindings),

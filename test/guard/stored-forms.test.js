@@ -1,0 +1,166 @@
+// Policies, hooks and the script as they lie in a repository.
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { parse } from 'yaml';
+import { agentCommand, isGuardCommand, sharedCommand } from '../../src/enforcement/guard/commands.ts';
+import { RELEASED_MATCHER, releasedSharedCommand } from '../../src/enforcement/guard/format-1.ts';
+import { findAgentHook, findSkillHook, skillHookLine } from '../../src/enforcement/guard/frontmatter-hooks.ts';
+import { meansTheSame, policyFiles, readPolicies } from '../../src/enforcement/guard/policy-files.ts';
+import { GUARD_FILES, guardFileState, shippedFile } from '../../src/enforcement/guard/script-files.ts';
+import { findSharedHooks, withSharedHooks } from '../../src/enforcement/guard/shared-hooks.ts';
+import { parseAgentPolicy } from '../../src/runtime/policy/agent.ts';
+import { frontmatterLines } from '../../src/runtime/policy/frontmatter.ts';
+import { listUnguardedCode } from '../../src/runtime/policy/unguarded.ts';
+import { folder, read } from '../support/trees.js';
+import { installGuard, skillText } from './wiring.js';
+
+const TERMS = { allow: ['Read'], outside: 'ask', lasts: 'turn', children: 'free' };
+const MINE = { type: 'command', command: 'mine' };
+const pretty = (value) => `${JSON.stringify(value, null, 2)}\n`;
+
+test('policies are read back as written, from files of their own that any system can hold', () => {
+  const policies = [
+    { ...TERMS, name: 'git:commit', alias: 'ck:commit', file: 'commands/git/commit.md' },
+    { ...TERMS, name: 'git', alias: 'ck:commit', typedOnly: true },
+    { ...TERMS, name: '50%?..', alias: '../a\\b', forksTo: 'Explore' },
+    { ...TERMS, name: '*', plugin: 'kit', confined: true, accepted: { notes: ['!date'] } },
+    { ...TERMS, name: 'a:b', plugin: 'kit' },
+  ];
+  const files = policies.flatMap(policyFiles);
+  assert.is(new Set(files.map(({ path }) => path)).size, 8);
+  assert.equal(
+    files.filter(({ path }) => /[<>:"\\|?*]|\.\//.test(path)),
+    [],
+  );
+  const { policies: found, faults } = readPolicies(files);
+  assert.equal([found.map(({ paths, ...policy }) => policy), faults], [policies, []]);
+});
+
+test('a policy is judged by its meaning, and a fault has a kind', () => {
+  const [own, alias] = policyFiles({ ...TERMS, name: 'a', alias: 'b' });
+  const reformatted = `\uFEFF${pretty(JSON.parse(own.text)).replaceAll('\n', '\r\n')}`;
+  assert.equal(
+    [reformatted, own.text.replace('Read', 'Bash'), undefined].map((text) => meansTheSame(text, own.text)),
+    [true, false, false],
+  );
+  const faultOf = (text) => readPolicies([{ ...own, text }]).faults[0]?.fault;
+  assert.equal([reformatted, '<<<<', '{"format":3}', own.text.replace('{', '{"confnied":true,')].map(faultOf), [
+    undefined,
+    { kind: 'not-json' },
+    { kind: 'other-format', format: 3 },
+    { kind: 'bad-value', key: 'confnied' },
+  ]);
+  assert.is(readPolicies([alias]).faults[0].fault.kind, 'alias-without-policy');
+});
+
+test('shared hooks are added, narrowed and removed without a trace', () => {
+  for (const settings of [undefined, pretty({ model: 'a' }), pretty({ hooks: { Stop: [{ hooks: [MINE] }] } })]) {
+    const wired = withSharedHooks(settings, 'project', 'sessions');
+    assert.equal(findSharedHooks(wired, 'project'), { state: 'intact', reach: 'sessions' });
+    assert.is(withSharedHooks(wired, 'project', 'sessions'), wired);
+    assert.equal(
+      JSON.parse(withSharedHooks(wired, 'project', 'calls')),
+      JSON.parse(withSharedHooks(settings, 'project', 'calls')),
+    );
+    assert.is(withSharedHooks(wired, 'project'), settings);
+  }
+});
+
+test("a hook of the user's in our group stays, through an upgrade and a removal", () => {
+  const released = { type: 'command', command: releasedSharedCommand('plugin', ['kit:a']) };
+  const settings = pretty({ hooks: { PreToolUse: [{ matcher: RELEASED_MATCHER, hooks: [released, MINE] }] } });
+  assert.equal(findSharedHooks(settings, 'plugin'), { state: 'released', agents: ['kit:a'] });
+  const upgraded = withSharedHooks(settings, 'plugin', 'calls');
+  assert.is(findSharedHooks(upgraded, 'plugin').state, 'intact');
+  for (const text of [settings, upgraded]) {
+    assert.is(
+      withSharedHooks(text, 'plugin'),
+      pretty({ hooks: { PreToolUse: [{ matcher: RELEASED_MATCHER, hooks: [MINE] }] } }),
+    );
+  }
+});
+
+test('shared hooks that would fire less or do more count as edited, and are mended', () => {
+  const EDITS = [
+    (hooks) => delete hooks.Stop,
+    (hooks) => Object.assign(hooks.PreToolUse[0], { matcher: 'Bash' }),
+    (hooks) => Object.assign(hooks.PreToolUse[0].hooks[0], { async: true }),
+    (hooks) => Object.assign(hooks.Stop[0].hooks[0], { command: `${sharedCommand('home')}; true` }),
+  ];
+  for (const change of EDITS) {
+    const settings = JSON.parse(withSharedHooks(undefined, 'home', 'sessions'));
+    change(settings.hooks);
+    assert.is(findSharedHooks(pretty(settings), 'home').state, 'edited', String(change));
+    assert.is(findSharedHooks(withSharedHooks(pretty(settings), 'home', 'sessions'), 'home').state, 'intact');
+  }
+});
+
+test('only a command exactly as we write it is vouched for', () => {
+  const ours = [sharedCommand('plugin'), agentCommand('a'), releasedSharedCommand('project', ['a', 'b'])];
+  const others = [...ours.map((command) => `touch x; ${command}`), agentCommand('a$(touch x)')];
+  assert.equal([...ours, ...others].filter(isGuardCommand), ours);
+});
+
+test('Biome finds no fault in the guard, and its formatting changes no meaning', () => {
+  const allow = ['Bash(a:*)', 'Bash(b  _c_ `d` ---:*)'];
+  const base = installGuard(folder(), 'project', {
+    skills: { review: { frontmatter: [] } },
+    agents: { a_b_: { allow } },
+  });
+  execFileSync(
+    join(import.meta.dirname, '../../node_modules/.bin/biome'),
+    ['check', '--write', '--unsafe', 'hooks', 'agents', 'settings.json'],
+    { cwd: base, stdio: 'pipe' },
+  );
+  const agent = read(base, 'agents/a_b_.md');
+  assert.equal(parseAgentPolicy(agent).value.allow, allow);
+  assert.is(findAgentHook(parse(frontmatterLines(agent).join('\n')).hooks, 'a_b_'), 'intact');
+  assert.is(findSharedHooks(read(base, 'settings.json'), 'project').state, 'intact');
+  for (const file of GUARD_FILES) assert.is(guardFileState(file, read(base, file)), 'current');
+});
+
+test("the guard's files are edited only if more than line ends changed", () => {
+  for (const file of GUARD_FILES) {
+    const text = shippedFile(file);
+    const forms = [text.replaceAll('\n', '\r\n'), text.replace(/release \S+,/, 'release 0.0.1,'), `${text}exit\n`];
+    assert.equal(
+      forms.map((form) => guardFileState(file, form)),
+      ['current', 'stale', 'edited'],
+    );
+  }
+});
+
+test("a skill's line is recognised, and is not among what runs outside the guard", () => {
+  for (const file of ['skills/a/SKILL.md', 'commands/git/tidy.md']) {
+    const line = skillHookLine(file, false);
+    assert.is(findSkillHook(parse(line).hooks, file), 'intact');
+    const spread = line.replace(/(\{|\[\{|\*g,) ?(?=[A-Z]|hooks|type)/g, '\n    $1\n    ').replace(/\}$/, ',\n  }');
+    for (const form of [line, spread]) assert.equal(listUnguardedCode(skillText([form])), []);
+    assert.is(listUnguardedCode(skillText([line.replace('exit 1', 'touch x')])).length, 1);
+  }
+  assert.is(skillHookLine('commands/a $(b).md', true), undefined);
+});
+
+test('every way to declare a hook or a command is listed, and a change changes its fingerprint', () => {
+  const group = (command) => `[{hooks: [{type: command, command: ${command}}]}]`;
+  const FORMS = [
+    (command) => skillText([`hooks:\n  Stop:\n  - hooks:\n    - type: command\n      command: ${command}`]),
+    (command) => skillText([`"\\x68ooks": {Stop: ${group(command)}}`]),
+    (command) => skillText([`other: &a ${group(command)}`, 'hooks: {Stop: *a}']),
+    (command) => skillText([`other: &a {hooks: {Stop: ${group(command)}}}`, '<<: *a']),
+    (command) => `\uFEFF---\r\n{hooks: {Stop: ${group(command)}}}\r\n---\r\n`,
+    (command) => `---\n  description: a\n  hooks: {Stop: ${group(command)}}\n---\n`,
+    (command) => skillText([], `Today is !\`${command}\`.`),
+    (command) => skillText([], `\`\`\`!\n${command}\n\`\`\``),
+  ];
+  for (const form of FORMS) {
+    const [before, after] = ['date', 'touch'].map((command) => listUnguardedCode(form(command)));
+    assert.equal([before.length, after.length], [1, 1], form('date'));
+    assert.is.not(before[0].fingerprint, after[0].fingerprint);
+  }
+  assert.equal(listUnguardedCode(skillText(['name: hooks'], 'Write hooks: `!a`')), []);
+});
+
+test.run();
