@@ -1,12 +1,9 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import { agentNamedIn } from '../enforcement/fork/names.ts';
 import { asGenerated } from '../enforcement/fork/stamp.ts';
-import { agentPolicyIn } from '../runtime/policy/agent.ts';
-import { SCRIPT_PATH } from '../runtime/policy/paths.ts';
 import type { Change } from '../text/change.ts';
-import { ancestors, isWithin } from '../text/paths.ts';
-import { realPath } from '../workspace/files.ts';
+import { isWithin } from '../text/paths.ts';
+import { GuardDependencies, isPolicyFile } from './guard-dependencies.ts';
 
 /** A file that `undo` leaves as it is now. */
 export interface Kept {
@@ -20,6 +17,7 @@ export interface Kept {
 type File = { path: string };
 
 const IN_MANIFEST = /\/([\w.-]{1,255})\.md"/g;
+/** The shared hook of release 0.1.0 names its agents. */
 const IN_HOOK = /agent_type\\":\\"(?:[\w.-]+:)?([\w.-]+)\\"/g;
 
 /**
@@ -31,7 +29,7 @@ export class Dependencies {
   readonly #agentsByOwner: Index;
   /** Manifests and hook settings, by the agents that they would no longer name. */
   readonly #listsByDropped: Index;
-  readonly #guards: Change[];
+  readonly #guard: GuardDependencies;
 
   constructor(changes: readonly Change[]) {
     const existing = changes.filter(({ before }) => before !== undefined);
@@ -39,14 +37,13 @@ export class Dependencies {
     this.#agentsByName = index(markdown, (agent) => [nameOf(agent)]);
     this.#agentsByOwner = index(markdown, ownersOf);
     this.#listsByDropped = index(existing.filter(isJson), droppedAgents);
-    this.#guards = existing.filter((change) => isDeletion(change) && change.path.endsWith(path.basename(SCRIPT_PATH)));
+    this.#guard = new GuardDependencies(changes);
   }
 
   of(kept: Kept): Change[] {
-    const { text } = kept;
-    const runsGuard = text === undefined || (isJson(kept) ? text.includes(SCRIPT_PATH) : agentPolicyIn(text));
+    if (isPolicyFile(kept)) return this.#guard.of(kept);
     const others = isJson(kept) ? this.#listedAgents(kept) : [...this.#namedAgents(kept), ...this.#listsOf(kept)];
-    return runsGuard ? [...others, ...this.#guardsOf(kept)] : others;
+    return [...others, ...this.#guard.of(kept)];
   }
 
   /** For a skill. Two plugins may each have an agent of one name, and then its own is the one. */
@@ -76,13 +73,6 @@ export class Dependencies {
     const isAtHome = (file: File): boolean => isWithin(home, file.path);
     return isAtHome(agent) || !this.#agentsByName(nameOf(agent)).some(isAtHome);
   }
-
-  /** The guard beside an agent or a settings file. Behind a linked folder there is none to see, so it may be any. */
-  #guardsOf(kept: Kept): Change[] {
-    const folders = ancestors(path.dirname(kept.path)).slice(0, 2);
-    const beside = folders.map((folder) => realPath(path.join(folder, SCRIPT_PATH))).find(fs.existsSync);
-    return beside ? this.#guards.filter((guard) => guard.path === beside) : this.#guards;
-  }
 }
 
 function droppedAgents({ before, after }: Change): string[] {
@@ -110,5 +100,5 @@ function index(changes: Change[], keysOf: (change: Change) => string[]): Index {
 }
 
 const nameOf = (file: File): string => path.basename(file.path, '.md');
-const isJson = (file: File): boolean => file.path.endsWith('.json');
+const isJson = (file: File): boolean => file.path.endsWith('.json') && !isPolicyFile(file);
 const isDeletion = ({ after }: Change): boolean => after === undefined;

@@ -6,6 +6,7 @@ import { isWithin, relativePath } from '../text/paths.ts';
 import { realPath } from '../workspace/files.ts';
 import { readWorkspaceWithoutConfig } from '../workspace/workspace.ts';
 import { Dependencies, type Kept } from './dependencies.ts';
+import { hooksIn } from './guard-dependencies.ts';
 import { type Entry, refuseDamaged, stepsOf } from './journal.ts';
 import type { Finding, Plan } from './plan.ts';
 import { digest, inverseOf, readWritten, type Step } from './steps.ts';
@@ -35,6 +36,14 @@ export function planUndo(entry: Entry, cwd: string): Plan {
     }
   }
 
+  const lostHooks = steps.filter(({ path, back }) => hooksIn(back.text) > 0 && kept.some((file) => file.path === path));
+  for (const { path } of lostHooks) {
+    warn(
+      path,
+      "So the guard's hooks do not come back, and restored skills may be open. Run skill-migrate to add them.",
+    );
+  }
+
   const dependencies = new Dependencies([...changes]);
   const isAnyDeleted = [...changes].some(({ after }) => after === undefined);
   const users = isAnyDeleted ? [...kept, ...laterFiles(entry, steps)] : kept;
@@ -57,18 +66,21 @@ function look(file: string): { text?: string; isPlain: boolean } {
   }
 }
 
-/** Skills and agents that were written, copied or moved after the run, and may lean on what it made. */
+/** Skills, agents and policies that were written, copied or moved after the run, and may lean on what it made. */
 function laterFiles({ roots, time }: Entry, steps: Step[]): Kept[] {
   const present = roots.filter((root) => fs.existsSync(root));
   if (present.length === 0) return [];
-  const { skills, agents } = readWorkspaceWithoutConfig({ paths: present });
+  const { skills, agents, places } = readWorkspaceWithoutConfig({ paths: present });
   const [pathsOfRun, textsOfRun] = [new Set(steps.map(({ path }) => path)), new Set(steps.map(({ after }) => after))];
   // A file that moved with its folder has kept its times, and is known by its text.
   const isLater = (file: string, text: string): boolean =>
     (fs.statSync(file, { throwIfNoEntry: false })?.ctimeMs ?? 0) > Date.parse(time) || textsOfRun.has(digest(text));
   return [
-    ...skills.filter((skill) => declaredString(skill, 'agent')),
+    ...skills.filter((skill) => declaredString(skill, 'agent') || hooksIn(skill.text) > 0),
     ...agents.filter(({ text }) => agentPolicyIn(text)),
+    ...places.flatMap(({ base, policyFiles }) =>
+      policyFiles.map(({ path, text = '' }) => ({ path, text, loadedAt: base })),
+    ),
   ]
     .filter(({ path, loadedAt }) => !pathsOfRun.has(path) && roots.some((root) => isWithin(root, loadedAt)))
     .filter(({ path, text }) => isLater(path, text))

@@ -24,7 +24,7 @@ const HANDLERS = new Map<string, (context: Context) => Objection | undefined>([
 
 /** Returns what Claude Code is told. The guard never approves a call: at best it has nothing to say. */
 export function handleEvent(context: Context): object {
-  const event = requiredText(context.input, 'hook_event_name');
+  const event = optionalText(context.input, 'hook_event_name') ?? 'PreToolUse';
   if (context.subject && context.wire !== 'agent' && event !== 'UserPromptSubmit') joinLate(context, context.subject);
   const objection = HANDLERS.get(event)?.(context);
   if (!objection) return {};

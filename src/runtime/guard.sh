@@ -12,7 +12,7 @@ read_input() {
   input=$(cat)
   set -f; IFS='"'
   for word in $input; do
-    [ "$last" != : ] || case $key in
+    [ "${last% }" != : ] || case $key in
       session_id) session=$word ;;
       prompt_id) turn=$word ;;
       agent_id) thread=$word ;;
@@ -25,6 +25,7 @@ read_input() {
     key=$last last=$word
   done
   set +f; unset IFS
+  if [ -n "$tool" ] || [ "$wire" = agent ]; then event=${event:-PreToolUse}; fi
 }
 
 read_typed_skill() {

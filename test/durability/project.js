@@ -1,16 +1,19 @@
 // A tree with every kind of file that a run writes, and the promises that must hold in it at every moment.
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { agent, skill, snapshot } from '../support/trees.js';
 
 export const GUARD = 'hooks/skill-migrate-guard.cjs';
+export const SHELL = 'hooks/skill-migrate-guard.sh';
 export const PLAIN = skill('allowed-tools: Read, Grep');
 export const GUARDED = skill('allowed-tools: Read, Bash(git diff:*)');
+export const ASKING = skill('name: chat\nallowed-tools: Read, AskUserQuestion');
 
 export const PROJECT = {
   '.claude/skills/plain/SKILL.md': PLAIN,
   '.claude/skills/guarded/SKILL.md': GUARDED,
+  '.claude/skills/asking/SKILL.md': ASKING,
   '.claude/settings.json': { permissions: { allow: ['Read'] } },
 };
 
@@ -57,14 +60,20 @@ function referencesOf(path, files) {
   const [base] = path.split('/');
   const manifest = `${base}/.claude-plugin/plugin.json`;
   if (path === manifest) return [...text.matchAll(/"\.\/(.*?)"/g)].map(([, file]) => [`${base}/${file}`]);
-  if (path.endsWith('.json')) return text.includes(GUARD) ? [[`${base}/${GUARD}`]] : [];
+  if (!(path in files) || isTemporary(path)) return [];
+  const scripts = [[`${base}/${GUARD}`], [`${base}/${SHELL}`]];
+  const hooks = (mention) => [`${base}/${base === '.claude' ? 'settings.json' : 'hooks/hooks.json'}`, mention];
+  const policyOf = (name) => [`${base}/hooks/skill-migrate/skills/${name}.json`];
+  if (/\/aliases\/.*json$/.test(path)) return [policyOf(basename(path, '.json'))];
+  if (/\/skill-migrate\/.*json$/.test(path)) return [...scripts, hooks('UserPromptExpansion')];
+  if (path.endsWith('.json')) return text.includes(GUARD) ? scripts : [];
+  if (path.endsWith('SKILL.md') && text.includes(SHELL)) return [policyOf(basename(dirname(path)))];
   const [, prefix = '', name] = /^agent: (\w+:)?(\S+)/m.exec(text) ?? [];
-  if (!name || isTemporary(path)) return [];
+  if (!name) return [];
   const file = `${base}/agents/${name}.md`;
-  const hook = [`${base}/${prefix ? 'hooks/hooks.json' : 'settings.json'}`, `\\"${prefix}${name}\\"`];
   return [
     [file],
     ...(prefix ? [[manifest, `/${name}.md`]] : []),
-    ...(files[file]?.includes('# skill-migrate guard') ? [[`${base}/${GUARD}`], hook] : []),
+    ...(files[file]?.includes('# skill-migrate guard') ? [...scripts, hooks(GUARD)] : []),
   ];
 }

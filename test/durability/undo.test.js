@@ -6,11 +6,14 @@ import { LIMITS } from '../../src/base/limits.ts';
 import { relativePath } from '../../src/text/paths.ts';
 import { migrate, undo } from '../support/plans.js';
 import { cli, edit, exists, folder, link, put, read, snapshot, tree } from '../support/trees.js';
-import { assertSound, assertTree, GUARD, GUARDED, PLAIN, PLUGIN, PROJECT } from './project.js';
+import { assertSound, assertTree, GUARD, GUARDED, PLAIN, PLUGIN, PROJECT, SHELL } from './project.js';
 
 const SKILL = '.claude/skills/guarded/SKILL.md';
 const AGENT = '.claude/agents/guarded-sandbox.md';
-const NEEDED = [AGENT, `.claude/${GUARD}`, '.claude/settings.json'];
+const NEEDED = [AGENT, `.claude/${GUARD}`, `.claude/${SHELL}`, '.claude/settings.json'];
+const ASKING = '.claude/skills/asking/SKILL.md';
+const POLICY = '.claude/hooks/skill-migrate/skills/asking.json';
+const ALIAS = '.claude/hooks/skill-migrate/aliases/chat/asking.json';
 
 function migrated(files = PROJECT) {
   const root = tree(files);
@@ -140,6 +143,27 @@ test('edited settings keep the guard that their hook runs', () => {
   const root = migrated();
   edit(root, '.claude/settings.json', '"Read"', '"Grep"');
   assert.equal(keptByUndo(root), NEEDED.slice(1));
+});
+
+test('an edited guarded skill, policy or alias keeps the policy, its alias, the guard and the hooks', () => {
+  for (const file of [ASKING, POLICY, ALIAS]) {
+    const root = migrated();
+    edit(root, file, /$/, '\n');
+    assert.equal(keptByUndo(root), [...new Set([...NEEDED.slice(1), ALIAS, POLICY, file])].sort(), file);
+  }
+});
+
+test('a policy that came later keeps the guard and the hooks', () => {
+  const root = migrated();
+  put(root, { [POLICY.replace('asking', 'later')]: read(root, POLICY).replace('asking', 'later') });
+  assert.equal(keptByUndo(root), NEEDED.slice(1));
+});
+
+test('undo says so when edited settings keep it from bringing the hooks back', () => {
+  const root = migrated();
+  migrate(root, { guard: false });
+  edit(root, '.claude/settings.json', '"Read"', '"Grep"');
+  assert.match(cli(root, ['undo', '--dry-run']).stderr, "the guard's hooks do not come back");
 });
 
 test('an edited manifest keeps the agents that it lists', () => {

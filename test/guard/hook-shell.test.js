@@ -146,4 +146,12 @@ inEachShell('the hooks in frontmatter find the guard from a subfolder', (open) =
   assert.is(fire(ownCommand(), { CLAUDE_PLUGIN_ROOT: join(session.home, 'skills/review') }).verdict, 'error');
 });
 
+inEachShell("an agent's hook refuses input that it cannot read", (open) => {
+  const { sh, environment: env, project } = open();
+  const verdictOn = (input) =>
+    readAnswer(spawnSync(sh, ['-c', agentCommand('box')], { input, env, encoding: 'utf8' })).verdict;
+  const spaced = JSON.stringify({ cwd: project, tool_name: 'Bash', tool_input: { command: 'touch x' } }, null, 1);
+  assert.equal(['', '[', spaced].map(verdictOn), ['deny failed', 'deny failed', 'deny outside']);
+});
+
 test.run();

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { type Fields, optionalText, requiredText } from '../core/hook-input.ts';
+import { type Fields, optionalText } from '../core/hook-input.ts';
 import { type Environment, findClaudeHome } from '../core/locations.ts';
 import { quote, refuse } from '../core/refusal.ts';
 import { MAIN } from '../session/state.ts';
@@ -25,7 +25,7 @@ export interface Context {
 
 export function createContext(args: string[], input: Fields, environment: Environment): Context {
   const [wire = '', base = '', subject] = args;
-  const session = requiredText(input, 'session_id');
+  const session = optionalText(input, 'session_id') ?? 'unknown';
   if (!/^\w[\w.-]*$/.test(session)) refuse(`${quote(session)} is not the id of a session`);
   const claudeHome = findClaudeHome(environment);
   return {
