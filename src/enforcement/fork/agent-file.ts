@@ -1,12 +1,11 @@
-import { readPackageFile } from '../../base/package.ts';
 import { yamlBlock, yamlText } from '../../claude/frontmatter-edits.ts';
 import { hasHooks, hookGroups } from '../../claude/hooks.ts';
 import { type AgentTerms, agentPolicyLine } from '../../runtime/policy/agent.ts';
 import { eolAt, withEol } from '../../text/lines.ts';
-import { loadMarkdown } from '../../text/load-markdown.ts';
 import type { Values } from '../../text/yaml.ts';
 import { agentCommand } from '../guard/commands.ts';
 import { agentGuardLines } from '../guard/frontmatter-hooks.ts';
+import { generatedPrompt, withOurLayout } from './layout.ts';
 import { addStamp, STAMP_FORMAT, type Stamp } from './stamp.ts';
 
 export interface AgentSpec {
@@ -32,13 +31,11 @@ export function renderAgentFile(spec: AgentSpec, prompt: string): string {
   return `---\n${frontmatter.filter(Boolean).join('\n')}\n---\n\n${prompt}`;
 }
 
-let prompt: string | undefined;
-
-/** The text of a generated agent, stamped. `earlier` is the text that it replaces, which git may have given other line ends. */
+/** The text of a generated agent, stamped. `earlier` is the text that it replaces, which stays if it means the same. */
 export function renderGeneratedAgent(spec: AgentSpec, stamp: Omit<Stamp, 'format'>, earlier?: string): string {
-  prompt ??= loadMarkdown().renderTemplate(readPackageFile('templates/agent.md'));
-  const text = addStamp(renderAgentFile(spec, prompt), { format: STAMP_FORMAT, ...stamp });
-  return earlier === undefined ? text : withEol(text, eolAt(earlier));
+  const text = addStamp(renderAgentFile(spec, generatedPrompt()), { format: STAMP_FORMAT, ...stamp });
+  if (earlier === undefined || earlier === text) return text;
+  return withOurLayout(earlier) === text ? earlier : withEol(text, eolAt(earlier));
 }
 
 /** The agent's `hooks`: the guard's first, then those of its skill. */

@@ -3,6 +3,7 @@ import type { Agent } from '../../claude/types.ts';
 import { checksum } from '../../text/checksum.ts';
 import { parseJson } from '../../text/json.ts';
 import { isRecord } from '../../text/yaml.ts';
+import { withOurLayout } from './layout.ts';
 
 export const STAMP_FORMAT = 1;
 
@@ -29,7 +30,7 @@ export interface GeneratedAgent<File = Agent> {
   stamp: Stamp;
   /** The path of the skill that it was made for. */
   owner: string;
-  /** Edited by hand, or written by a later release. Either way it is kept as it is. */
+  /** Edited by hand (a formatter does not count), or written by a later release. Either way it is kept as it is. */
   isEdited: boolean;
 }
 
@@ -46,7 +47,8 @@ export function asGenerated<File extends Pick<Agent, 'path' | 'text'>>(agent: Fi
   const [, json, sum] = STAMP.exec(agent.text) ?? [];
   const stamp = json === undefined ? undefined : parseJson(json).value;
   if (sum === undefined || !isStamp(stamp)) return undefined;
-  const isEdited = stamp.format !== STAMP_FORMAT || sumOf(agent.text.replace(`${sum} -->`, ' -->')) !== sum;
+  const hasSum = (text: string): boolean => sumOf(text.replace(`${sum} -->`, ' -->')) === sum;
+  const isEdited = stamp.format !== STAMP_FORMAT || !(hasSum(agent.text) || hasSum(withOurLayout(agent.text)));
   return { agent, stamp, owner: path.resolve(path.dirname(agent.path), stamp.skill), isEdited };
 }
 
