@@ -18,13 +18,19 @@ const NOTES = {
   'file-unreachable': ['May break', 'Bundled files that the list does not let the skill reach'],
   'edit-without-read': ['May break', 'Edit without Read, which always fails'],
   'hooks-carried': ['May break', 'Hooks that a fork may skip'],
+  generated: ['May break', 'Generated skills, whose next build may undo a change'],
+  'not-bumped': ['May break', 'Plugins whose version could not be raised'],
   'tool-renamed': ['Good to know', "Old tool names, granted under today's"],
   'not-pre-approved': ['Good to know', 'Rules that Claude Code does not pre-approve, so it will ask'],
   'own-model': ['Good to know', 'Skills on which the chosen model has no effect'],
+  'model-when-typed': ['Good to know', 'Unforked skills, whose model does not apply when Claude starts them'],
   'agent-removed': ['Good to know', 'Generated agents that nothing uses any more'],
   'policy-removed': ['Good to know', 'Policies of skills that are gone'],
   'install-agent': ['Good to know', 'Agents that must be installed with their skills'],
-  'plugin-version': ['Good to know', 'Plugins whose users get the change only when the version is raised'],
+  'plugin-version': [
+    'Good to know',
+    'Plugins whose users get the change only when the version is raised, as --bump does',
+  ],
 } as const satisfies Record<string, readonly [NoteGroup, string]>;
 
 export type NoteKind = keyof typeof NOTES;

@@ -1,14 +1,10 @@
-import { bodyStartOf } from '../claude/frontmatter.ts';
 import { misplacedKeys } from '../claude/keys.ts';
 import type { Skill } from '../claude/types.ts';
 import { lineAt } from '../text/lines.ts';
 import { isWithin, relativePath } from '../text/paths.ts';
 import type { Choice } from '../workspace/config/config.ts';
+import { generatedNotice, usableTemplate } from '../workspace/generated.ts';
 
-// A comment in the frontmatter, or in the first lines of the body.
-const GENERATED_NOTICE =
-  /^[ \t]*(?:<!--|#|>)[^\n]{0,120}?(?:@generated|generated\b[^\n]{0,120}\bdo not (?:edit|modify)|do not (?:edit|modify)\b[^\n]{0,120}generated|auto-?generated (?:from|by))/im;
-const NOTICE_WITHIN = 400;
 const NO_OPENING = 'the file does not begin with a line of exactly "---"';
 
 /** The line of an `allowed-tools` that was meant for the frontmatter and lies outside it. */
@@ -64,14 +60,14 @@ export function whyNotEdited(
   skill: Skill,
   { strategy }: Choice,
 ): { cause: string; remedy: string; line: number } | undefined {
-  const { text, place } = skill;
+  const { place } = skill;
   if (!isWithin(place.root, skill.path))
     return { cause: 'it is a link that leaves the tree', remedy: `Migrate it where it lives: ${skill.path}.`, line: 1 };
-  const notice = strategy === 'fork' ? -1 : text.slice(0, bodyStartOf(skill) + NOTICE_WITHIN).search(GENERATED_NOTICE);
-  if (notice === -1) return undefined;
+  const notice = generatedNotice(skill);
+  if (strategy === 'fork' || !(notice || skill.template) || usableTemplate(skill)) return undefined;
   return {
     cause: 'it is generated, so the next build would undo a change',
     remedy: 'Change its source.',
-    line: lineAt(text, notice),
+    line: notice?.line ?? 1,
   };
 }

@@ -57,3 +57,6 @@ export function skillPosition(file: string): Position {
 export function commandPosition(commandsFolder: string, file: string): Position {
   return { kind: 'command', id: relativePath(commandsFolder, file).replace(/\.md$/i, '').replaceAll('/', ':') };
 }
+
+/** How the name ends of a template that a skill's file is built from. */
+export const TEMPLATE_ENDING = /\.md\.(?:tmpl|tpl|template|in|j2|jinja2?|njk|hbs|mustache|ejs|erb|liquid)$/i;

@@ -94,6 +94,10 @@ export interface Skill extends MarkdownFile {
   shadowedBy?: string;
   /** What its plugin's manifest approves for a command, in place of `allowed-tools`. */
   approvedByManifest?: string[];
+  /** The file that it is generated from. */
+  template?: MarkdownFile;
+  /** Its file does not exist yet, so its text is that of `template`. */
+  isUnbuilt?: boolean;
 }
 
 export interface Agent extends MarkdownFile {

@@ -42,6 +42,8 @@ export const COMMANDS: Command[] = [
       ...WRITING,
       ...USER,
       ...MODEL,
+      'force-model': flag("Also rewrite a skill's own model, and set it on unforked skills"),
+      bump: flag('Raise the patch version of each changed plugin'),
       strategy: {
         ...text(
           'auto: fork plain tasks and guard the rest. fork: fork all that can be written. guard: fork none. deny: deny lists only',

@@ -26,6 +26,8 @@ export interface Finding {
   path: string;
   line: number;
   message: string;
+  /** The plugin that it is about as a whole. */
+  plugin?: string;
 }
 
 /** What a command would do, as plain data. Paths are absolute. */

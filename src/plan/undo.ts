@@ -76,7 +76,7 @@ function laterFiles({ roots, time }: Entry, steps: Step[]): Kept[] {
   const isLater = (file: string, text: string): boolean =>
     (fs.statSync(file, { throwIfNoEntry: false })?.ctimeMs ?? 0) > Date.parse(time) || textsOfRun.has(digest(text));
   return [
-    ...skills.filter((skill) => declaredString(skill, 'agent') || hooksIn(skill.text) > 0),
+    ...skills.filter((skill) => !skill.isUnbuilt && (declaredString(skill, 'agent') || hooksIn(skill.text) > 0)),
     ...agents.filter(({ text }) => agentPolicyIn(text)),
     ...places.flatMap(({ base, policyFiles }) =>
       policyFiles.map(({ path, text = '' }) => ({ path, text, loadedAt: base })),

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { causeOf, errorCode } from '../base/errors.ts';
-import { CONTENT_FOLDERS, PROJECT_FOLDER } from '../claude/layout.ts';
+import { CONTENT_FOLDERS, PROJECT_FOLDER, TEMPLATE_ENDING } from '../claude/layout.ts';
 import { MANIFEST_FOLDER } from '../claude/plugins.ts';
 import { Gitignore } from '../text/gitignore.ts';
 import { isWithin, relativePath } from '../text/paths.ts';
@@ -15,6 +15,7 @@ export interface FoundFile {
 
 export interface Walk {
   markdown: FoundFile[];
+  templates: FoundFile[];
   /** The folders that may be a plugin or a marketplace. */
   pluginFolders: string[];
   /** Repositories nested in the root. */
@@ -39,7 +40,7 @@ const MAY_HOLD_SKILLS = /(^|\/)(\.claude|skills|commands|agents|plugins)(\/|$)/;
 
 /** Lists what matters below `root`, in a stable order. `wanted` paths are read even if git ignores them. */
 export function walk(root: string, { home, wanted }: { home: string; wanted: readonly string[] }): Walk {
-  const found: Walk = { markdown: [], pluginFolders: [], repositories: [], unreadable: [] };
+  const found: Walk = { markdown: [], templates: [], pluginFolders: [], repositories: [], unreadable: [] };
   const visits = new Map<string, number>();
 
   const isIgnored = (file: string, isDirectory: boolean, { ignores }: Folder): boolean => {
@@ -80,10 +81,11 @@ export function walk(root: string, { home, wanted }: { home: string; wanted: rea
       const isLink = entry.isSymbolicLink();
       const file = folder.path + path.sep + name;
       const isDirectory = isLink ? isFolder(file) : entry.isDirectory();
-      if ((!isDirectory && !/\.md$/i.test(name)) || isIgnored(file, isDirectory, folder)) continue;
+      const kind = /\.md$/i.test(name) ? found.markdown : TEMPLATE_ENDING.test(name) ? found.templates : undefined;
+      if ((!isDirectory && !kind) || isIgnored(file, isDirectory, folder)) continue;
       const real = isLink ? realPath(file) : folder.path === folder.real ? file : path.join(folder.real, name);
       if (isDirectory) enter(folder, { path: file, real }, isLink);
-      else found.markdown.push({ path: file, real });
+      else kind?.push({ path: file, real });
     }
   };
 

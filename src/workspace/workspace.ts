@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { cached } from '../base/cached.ts';
 import { UsageError } from '../base/errors.ts';
-import { PROJECT_FOLDER } from '../claude/layout.ts';
+import { PROJECT_FOLDER, TEMPLATE_ENDING } from '../claude/layout.ts';
 import { type AgentIndex, indexAgents } from '../claude/routing.ts';
 import type { Agent, Place, Skill } from '../claude/types.ts';
 import { didYouMean } from '../text/nearest.ts';
@@ -10,11 +10,11 @@ import { isWithin } from '../text/paths.ts';
 import { type Checkout, openCheckout } from './checkout.ts';
 import { matchesGlob } from './config/choices.ts';
 import { CONFIG_FILE, type Config, parseConfig } from './config/config.ts';
-import { discover } from './discover.ts';
 import { folderEntries, isFolder, readMarkdown, readSupportFile, realPath } from './files.ts';
 import { PlaceRegistry } from './places.ts';
 import { claudeHome, rootOf } from './roots.ts';
 import { markShadowed } from './shadows.ts';
+import { discoverWithTemplates } from './templates.ts';
 import { type Walk, walk } from './walk.ts';
 
 export interface WorkspaceOptions {
@@ -63,7 +63,7 @@ function read(options: WorkspaceOptions, toConfig: typeof parseConfig): Workspac
     const agentsDir = options.agentsDir ? path.resolve(cwd, options.agentsDir) : config.agentsDir;
     const found = isFolder(root) ? walk(root, { home, wanted }) : EMPTY_WALK;
     const tree = { root, home, walk: found, places, wanted, agentsDir: agentsDir && checkedAgentsDir(agentsDir, root) };
-    return { config, unreadable: found.unreadable, ...discover(tree) };
+    return { config, unreadable: found.unreadable, ...discoverWithTemplates(tree) };
   });
   const personal = roots.some((root) => isWithin(root, home)) ? [] : personalAgents(home);
   return {
@@ -94,8 +94,9 @@ export function locate(options: WorkspaceOptions): { cwd: string; home: string; 
 }
 
 /** Whether a skill or agent lies in what the user asked about. */
-export function isTargeted({ targets }: Workspace, file: { path: string; loadedAt: string }): boolean {
-  return targets.some((target) => isWithin(target, file.path) || isWithin(target, file.loadedAt));
+export function isTargeted({ targets }: Workspace, file: Pick<Skill, 'path' | 'loadedAt' | 'template'>): boolean {
+  const paths = [file.path, file.loadedAt, file.template?.path ?? file.path];
+  return targets.some((target) => paths.some((one) => isWithin(target, one)));
 }
 
 /** The root to run in, when a folder inside it holds none of its skills. */
@@ -117,7 +118,7 @@ export function placeOf({ plugin, folder }: Agent, { places }: Workspace): Place
   );
 }
 
-const EMPTY_WALK: Walk = { markdown: [], pluginFolders: [], repositories: [], unreadable: [] };
+const EMPTY_WALK: Walk = { markdown: [], templates: [], pluginFolders: [], repositories: [], unreadable: [] };
 
 function resolveTarget(cwd: string, target: string, home: string): string {
   const absolute = path.resolve(cwd, target);
@@ -125,7 +126,8 @@ function resolveTarget(cwd: string, target: string, home: string): string {
     const hint = didYouMean(path.basename(absolute), folderEntries(path.dirname(absolute)));
     throw new UsageError(`There is no file or folder "${target}".${hint}`);
   }
-  if (!isFolder(absolute) && !/\.md$/i.test(absolute)) throw new UsageError(`"${target}" is not a Markdown file.`);
+  if (!isFolder(absolute) && !/\.md$/i.test(absolute.replace(TEMPLATE_ENDING, '.md')))
+    throw new UsageError(`"${target}" is not a Markdown file.`);
   // A link out of a `.claude` folder counts as part of that tree, and not followed into another.
   const real = realPath(absolute);
   const at = absolute.lastIndexOf(path.sep + PROJECT_FOLDER + path.sep);

@@ -10,10 +10,8 @@ import { policyChanges } from '../../enforcement/guard/of-skill.ts';
 import type { Finding } from '../../plan/plan.ts';
 import type { Edits } from '../../plan/support.ts';
 import { type Change, changeOf } from '../../text/change.ts';
-import { parseJson } from '../../text/json.ts';
-import { isWithin, relativePath } from '../../text/paths.ts';
+import { isWithin } from '../../text/paths.ts';
 import { applySplices } from '../../text/splice.ts';
-import { isRecord } from '../../text/yaml.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Job } from './jobs.ts';
 
@@ -54,7 +52,7 @@ export function editsOf(
     findings.push(remark('policy-removed', files[0]?.path ?? place.base, 1, 'It is removed.'));
     edits.places.add(place);
   }
-  return { edits, findings: [...findings, ...placeFindings(edits.places, [...edits.skills, ...edits.policies])] };
+  return { edits, findings: [...findings, ...installNotes(edits.places)] };
 }
 
 function unusedAgents(
@@ -73,21 +71,10 @@ function unusedAgents(
   });
 }
 
-function placeFindings(places: Set<Place>, changed: Change[]): Finding[] {
-  return [...places].flatMap(({ kind, root, base, agentsDir, plugin }) => {
-    if (kind === 'collection') {
-      const message =
-        'Install these agents with their skills, and any guard in the hooks folder beside them. A skill without its agent has only its deny list.';
-      return remark('install-agent', agentsDir, 1, message);
-    }
-    if (!plugin || !changed.some((change) => isWithin(base, change.path))) return [];
-    const { value } = parseJson(plugin.manifest.text ?? '{}');
-    if (!isRecord(value) || value.version === undefined) return [];
-    return remark(
-      'plugin-version',
-      plugin.manifest.path,
-      1,
-      `Raise "version" to release ${relativePath(root, base) || plugin.name}.`,
-    );
-  });
+function installNotes(places: Set<Place>): Finding[] {
+  const message =
+    'Install these agents with their skills, and any guard in the hooks folder beside them. A skill without its agent has only its deny list.';
+  return [...places]
+    .filter(({ kind }) => kind === 'collection')
+    .map(({ agentsDir }) => remark('install-agent', agentsDir, 1, message));
 }

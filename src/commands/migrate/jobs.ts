@@ -10,6 +10,10 @@ import { configOf, type Workspace } from '../../workspace/workspace.ts';
 export interface MigrateOptions {
   /** An alias such as `haiku`, or a full model id. */
   model?: string;
+  /** Writes the model into a skill that has its own, or gets no generated agent. */
+  forceModel?: boolean;
+  /** Raises the version of each changed plugin. */
+  bump?: boolean;
   strategy?: Strategy;
   /** What the guard does with a call outside the list. */
   outside?: 'ask' | 'refuse';
@@ -36,12 +40,15 @@ export interface Job {
 
 /** The skills that the options pick, each with its choices from the config and the flags. */
 export function migrationJobs(workspace: Workspace, options: MigrateOptions & Answers): Job[] {
-  const { model, strategy, outside, guard } = options;
+  const { model, forceModel, strategy, outside, guard } = options;
   const problem = model === undefined ? undefined : modelProblem(model);
   if (problem) throw new UsageError(problem);
-  const flags: Choice = { model, strategy, outside, guard };
-  return selectSkills(workspace, options).map((skill) => {
+  const flags: Choice = { model, forceModel, strategy, outside, guard };
+  const jobs = selectSkills(workspace, options).map((skill): Job => {
     const choice = mergeChoices(configuredChoice(configOf(workspace, skill.loadedAt), skill), flags);
     return { skill, choice: options.adopted?.includes(skill.path) ? { ...choice, adoptsDenyList: true } : choice };
   });
+  if (forceModel && jobs.length > 0 && !jobs.some(({ choice }) => choice.model))
+    throw new UsageError('--force-model needs a model. Give --model, or set "model" in the config.');
+  return jobs;
 }

@@ -35,6 +35,7 @@ function frontmatterProblem(draft: Draft, { declared, denyList }: Analysis): str
     'background',
     denyKey,
     ...(authorsHooks(skill) === undefined ? ['hooks'] : []),
+    ...(choice.forceModel ? ['model'] : []),
     ...(choice.confineTo ? ['allowed-tools'] : []),
   ];
   const before = Object.entries(skill.frontmatter.read.newest ?? {});

@@ -17,15 +17,21 @@ import { editsOf } from './edits.ts';
 import { type Job, type MigrateOptions, migrationJobs } from './jobs.ts';
 import { whyNotWritten } from './judge.ts';
 import { findingsOf, type Rewrite, resultOf } from './result.ts';
+import { withTemplateChanges } from './templates.ts';
+import { withVersions } from './versions.ts';
 
 /** Plans the rewrite of every skill that has `allowed-tools`. Nothing is written. */
 export function planMigration(workspace: Workspace, options: MigrateOptions = {}): Plan {
-  return planJobs(workspace, migrationJobs(workspace, options), { sweeps: !options.only?.length });
+  return planJobs(workspace, migrationJobs(workspace, options), { sweeps: !options.only?.length, bump: options.bump });
 }
 
 /** `sweeps` also removes the generated agents of skills that are gone. */
-export function planJobs(workspace: Workspace, jobs: readonly Job[], { sweeps }: { sweeps: boolean }): Plan {
-  return planRewrites(workspace, jobs, sweeps).plan;
+export function planJobs(
+  workspace: Workspace,
+  jobs: readonly Job[],
+  { sweeps, bump }: { sweeps: boolean; bump?: boolean },
+): Plan {
+  return planRewrites(workspace, jobs, sweeps, bump).plan;
 }
 
 /** Drafts each skill, applies the result in memory and judges it there. A skill that fails is left out of the next try. */
@@ -33,6 +39,7 @@ export function planRewrites(
   workspace: Workspace,
   jobs: readonly Job[],
   sweeps: boolean,
+  bump = false,
 ): { plan: Plan; rewrites: Rewrite[] } {
   const chosen = jobs.filter(
     ({ skill, choice }) =>
@@ -68,10 +75,15 @@ export function planRewrites(
     if (failures.size > failuresBefore) continue;
     const { cwd, roots } = workspace;
     const all = [...unreadableFolders(workspace), ...rewrites.flatMap(findingsOf), ...findings];
-    return {
-      plan: { cwd, roots, skills: rewrites.map(resultOf), findings: all, changes, needs: supportOnDisk(workspace) },
-      rewrites,
+    const plan = {
+      cwd,
+      roots,
+      skills: rewrites.map(resultOf),
+      findings: all,
+      changes,
+      needs: supportOnDisk(workspace),
     };
+    return { plan: withVersions(withTemplateChanges(plan, workspace), workspace, bump), rewrites };
   }
 }
 

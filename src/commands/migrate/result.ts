@@ -27,7 +27,7 @@ export function resultOf({ draft, isChanged, after }: Rewrite): SkillResult {
     decision.outcome === 'held' &&
     decision.isFrozen &&
     (draft.wasForked || draft.stored || denialsOf(draft).ours.length > 0);
-  const ownModel = declaredString(skill, 'model');
+  const ownModel = declaredString(after.declared.skill, 'model');
   const agentModel = agent && declaredString(agent.agent, 'model');
   return {
     path: skill.path,
@@ -37,7 +37,7 @@ export function resultOf({ draft, isChanged, after }: Rewrite): SkillResult {
     line: decision.line,
     agent: declaredString(after.declared.skill, 'agent') ?? null,
     tools: Array.isArray(agent?.tools) ? agent.tools : toolsOf(grants),
-    model: (ownModel === 'inherit' ? (agentModel ?? ownModel) : (ownModel ?? agentModel)) ?? null,
+    model: ownModel ?? agentModel ?? null,
     enforcement: isEarlier ? 'earlier rewrite' : after.enforcement,
     minVersion: isRewritten(draft) ? minVersionOf(after) : null,
   };

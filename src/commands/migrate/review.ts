@@ -42,7 +42,7 @@ export async function review(workspace: Workspace, options: MigrateOptions, plan
     accepted.push(...jobs.slice(index + 1));
     break;
   }
-  const final = planJobs(workspace, accepted, { sweeps: false });
+  const final = planJobs(workspace, accepted, { sweeps: false, bump: options.bump });
   if (accepted.length > 0) show(`\n${renderSummary(final, viewOf(process.stderr))}`);
   return { ...final, changes: [...(await offerToSave(workspace, decisions)), ...final.changes] };
 }

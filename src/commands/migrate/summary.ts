@@ -100,7 +100,11 @@ function noteSection(group: string, { findings, cwd }: Plan, view: View): string
   const lines = [...HEADINGS].flatMap(([kind, [itsGroup, title]]) => {
     const all = itsGroup === group ? findings.filter(({ rule }) => rule === kind) : [];
     if (all.length === 0) return [];
-    const examples = firstFew(all, EXAMPLES_PER_NOTE, view).flatMap((finding) => located(finding, cwd, view, '    '));
+    const plugins = all.flatMap(({ plugin }) => plugin ?? []);
+    const examples =
+      plugins.length > 0
+        ? wrapped(printable(plugins.join(', ')), view.width, '    ')
+        : firstFew(all, EXAMPLES_PER_NOTE, view).flatMap((finding) => located(finding, cwd, view, '    '));
     return [...wrapped(`${title} (${all.length})`, view.width, '  '), ...examples];
   });
   return section(group, lines, view);

@@ -33,6 +33,8 @@ export type Strategy = (typeof STRATEGIES)[number];
 export interface Choice {
   strategy?: Strategy;
   model?: string;
+  /** Whether `model` is written into the skill itself where an agent's model would have no effect. */
+  forceModel?: boolean;
   /** Rules that the sandbox grants beyond `allowed-tools`. They are not pre-approved. */
   addTools?: string[];
   /** The skill's limit, whatever it lists. Unlike `allowed-tools`, it approves nothing. */
@@ -84,8 +86,16 @@ export function parseConfig(file: SupportFile, root: string, cwd: string): Confi
   }
 }
 
-function topLevelReaders(config: Config, text: string): Readers {
-  const { strategy, model, outside, lasts, children, guard } = choiceReaders(config.defaults);
+export function topLevelReaders(config: Config, text: string): Readers {
+  const {
+    strategy,
+    model,
+    'force-model': forceModel,
+    outside,
+    lasts,
+    children,
+    guard,
+  } = choiceReaders(config.defaults);
   return {
     version: ({ keyNode, node }) => {
       if (String(scalarOf(node)) === String(CONFIG_FORMAT)) return;
@@ -93,6 +103,7 @@ function topLevelReaders(config: Config, text: string): Readers {
     },
     strategy,
     model,
+    'force-model': forceModel,
     outside,
     lasts,
     children,
@@ -117,20 +128,25 @@ function topLevelReaders(config: Config, text: string): Readers {
   };
 }
 
-function choiceReaders(choice: Choice) {
+export function choiceReaders(choice: Choice) {
   const set = (values: Choice): Choice => Object.assign(choice, values);
   return {
     strategy: (entry) => set({ strategy: oneOf(entry, STRATEGIES) }),
     model: (entry) => set({ model: modelOf(entry) }),
+    'force-model': (entry) => set({ forceModel: flagOf(entry) }),
     'add-tools': (entry) => set({ addTools: toolsOf(entry) }),
     tools: (entry) => set({ tools: toolsOf(entry) }),
     outside: (entry) => set({ outside: oneOf(entry, OUTSIDE) }),
     lasts: (entry) => set({ lasts: oneOf(entry, LASTS) }),
     children: (entry) => set({ children: oneOf(entry, CHILDREN) }),
-    skip: (entry) => set({ skip: oneOf(entry, ['true', 'false']) === 'true' }),
+    skip: (entry) => set({ skip: flagOf(entry) }),
     'loads-as': (entry) => set({ loadsAs: oneOf(entry, ['project', 'plugin']) }),
-    guard: (entry) => set({ guard: oneOf(entry, ['true', 'false']) === 'true' }),
+    guard: (entry) => set({ guard: flagOf(entry) }),
   } satisfies Readers;
+}
+
+function flagOf(entry: Entry): boolean {
+  return oneOf(entry, ['true', 'false']) === 'true';
 }
 
 function toolsOf(entry: Entry): string[] {

@@ -47,6 +47,25 @@ export const forks = [
     check: ({ run }) => run.model.includes('haiku'),
   },
   {
+    claim: "A skill's `model: inherit` beats the agent's too",
+    expected: [false, true],
+    files: forked('tools: Read\nmodel: haiku', 'model: inherit'),
+    check: ({ run }) => !run.model.includes('haiku'),
+  },
+  {
+    claim: "An unforked skill's `model: haiku` is resolved and used when the user types the skill",
+    expected: [false, true],
+    files: { [SKILL]: skill('model: haiku') },
+    check: ({ run }) => run.model.startsWith('claude-haiku'),
+  },
+  {
+    claim: 'And when the model invokes it with the Skill tool',
+    expected: [false, false],
+    files: { [SKILL]: skill('model: haiku') },
+    options: { via: 'tool' },
+    check: ({ run }) => run.model.startsWith('claude-haiku'),
+  },
+  {
     claim: 'A fork can ask the user or enter plan mode',
     expected: [false, false],
     files: forked('tools: Read, AskUserQuestion, EnterPlanMode, ExitPlanMode'),

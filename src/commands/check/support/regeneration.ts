@@ -1,8 +1,8 @@
 import path from 'node:path';
+import { agentModelOf } from '../../../analysis/agent-model.ts';
 import { type Declaration, fallbackDenials } from '../../../analysis/declared.ts';
 import { denialsOf } from '../../../analysis/denials.ts';
 import { agentTermsOf } from '../../../analysis/terms.ts';
-import { declaredString } from '../../../claude/frontmatter.ts';
 import { valuesOfAgent } from '../../../claude/keys.ts';
 import { parseRules } from '../../../claude/permissions.ts';
 import { rulesBeyond } from '../../../claude/scopes.ts';
@@ -17,7 +17,7 @@ import type { Fix } from './rule.ts';
 
 /** The agent that the migration would now give a skill which runs in its own generated agent, unedited. */
 export function currentSpec(declared: Declaration): AgentSpec | undefined {
-  const { skill, agent, earlier, choice, grants, allowsAll, forks } = declared;
+  const { skill, agent, earlier, grants, allowsAll, forks } = declared;
   if (
     !agent ||
     !earlier ||
@@ -31,7 +31,7 @@ export function currentSpec(declared: Declaration): AgentSpec | undefined {
   const name = path.basename(agent.path, '.md');
   // The migration names an agent after its file, and renaming or moving one is no repair.
   if (name !== valuesOfAgent(agent).name || path.dirname(agent.path) !== skill.place.agentsDir) return undefined;
-  const spec = fork.plan(skill, name, grants, choice.model ?? declaredString(agent, 'model'));
+  const spec = fork.plan(skill, name, grants, agentModelOf(declared));
   return earlier.stamp.unguarded ? spec : guardAgent(skill, spec, agentTermsOf(declared));
 }
 

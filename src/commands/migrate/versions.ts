@@ -1,0 +1,71 @@
+import { remark } from '../../../transforms/notes.ts';
+import { groupBy } from '../../base/group-by.ts';
+import type { Plugin, SupportFile } from '../../claude/types.ts';
+import type { Finding, Plan } from '../../plan/plan.ts';
+import type { Change } from '../../text/change.ts';
+import { parseJson, replaceJson } from '../../text/json.ts';
+import { ancestors } from '../../text/paths.ts';
+import type { Values } from '../../text/yaml.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+
+const SEMVER = /^(v?\d+\.\d+\.\d+)(-[\w.-]+)?(\+[\w.-]+)?$/;
+
+/** A `version` in a `plugin.json` or in a marketplace's entry. */
+interface Pin {
+  file: SupportFile;
+  at: (string | number)[];
+  version: string;
+}
+
+/**
+ * Users of a plugin that has a version get a change only when that is raised. This raises it for each changed
+ * plugin if `bump` is set, and else names the plugin.
+ */
+export function withVersions(plan: Plan, workspace: Workspace, bump: boolean): Plan {
+  const byPath = new Map(plan.changes.map((change) => [change.path, change]));
+  const findings = changedPlugins(workspace, plan.changes).flatMap((plugin) => {
+    const pins = pinsOf(plugin);
+    if (!bump) return pins[0] ? reminder(plugin, pins[0]) : [];
+    return pins.flatMap(({ file, at, version }) => {
+      const raised = raise(version);
+      if (!raised || file.problem) {
+        const cause = file.problem ?? `"${version}" is not of the form 1.2.3`;
+        return remark('not-bumped', file.path, 1, `Raise the version of ${plugin.name} yourself: ${cause}.`);
+      }
+      const change = byPath.get(file.path) ?? { path: file.path, before: file.text, after: file.text };
+      byPath.set(file.path, { ...change, after: replaceJson(change.after ?? '', at, raised) });
+      return [];
+    });
+  });
+  return { ...plan, changes: [...byPath.values()], findings: [...plan.findings, ...findings] };
+}
+
+function reminder({ name }: Plugin, { file }: Pin): Finding {
+  return { ...remark('plugin-version', file.path, 1, `Raise "version" to release ${name}.`), plugin: name };
+}
+
+/** A skill belongs to the plugins that load it, and any other file to those of the nearest place around it. */
+function changedPlugins({ places, skills }: Workspace, changes: readonly Change[]): Plugin[] {
+  const byBase = groupBy(places, ({ base }) => base);
+  const loaders = new Map(skills.map((skill) => [skill.path, [skill.place, ...skill.otherPlaces]]));
+  const around = (file: string) => byBase.get(ancestors(file).find((folder) => byBase.has(folder)) ?? '');
+  const changed = changes.flatMap(({ path }) => loaders.get(path) ?? around(path) ?? []);
+  return [...new Set(changed.flatMap(({ plugin }) => plugin ?? []))];
+}
+
+function pinsOf({ manifest, hasOwnManifest, entries }: Plugin): Pin[] {
+  return [...(hasOwnManifest ? [{ file: manifest, at: [] }] : []), ...entries].flatMap(({ file, at: above }) => {
+    const at = [...above, 'version'];
+    const version = at.reduce((value, key) => (value as Values | undefined)?.[key], parseJson(file.text ?? '').value);
+    return typeof version === 'string' ? { file, at, version } : [];
+  });
+}
+
+/** The next patch version. A prerelease stays one, as dropping its suffix would declare it finished. */
+function raise(version: string): string | undefined {
+  const [, core, prerelease, build = ''] = SEMVER.exec(version) ?? [];
+  if (!core) return undefined;
+  const next = (text: string): string => text.replace(/\d+$/, (number) => String(BigInt(number) + 1n));
+  if (!prerelease) return next(core) + build;
+  return core + (/[.-]\d+$/.test(prerelease) ? next(prerelease) : `${prerelease}.1`) + build;
+}

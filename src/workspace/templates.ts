@@ -1,0 +1,70 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { groupBy } from '../base/group-by.ts';
+import { bodyStartOf, type MarkdownFile } from '../claude/frontmatter.ts';
+import { isSkillFileName, TEMPLATE_ENDING } from '../claude/layout.ts';
+import type { Skill } from '../claude/types.ts';
+import { ancestors, isWithin } from '../text/paths.ts';
+import type { Tree } from './classify.ts';
+import { discover } from './discover.ts';
+import { readMarkdown, realPath } from './files.ts';
+import { generatedNotice } from './generated.ts';
+import type { FoundFile } from './walk.ts';
+
+const builtFrom = (template: string): string => template.replace(TEMPLATE_ENDING, '.md');
+
+/** Discovers the tree's skills and agents, and gives each generated skill its template. */
+export function discoverWithTemplates(tree: Tree): ReturnType<typeof discover> {
+  const chosen = chosenTemplates(tree);
+  const markdown = [...tree.walk.markdown, ...standIns(chosen)];
+  const { skills, agents } = discover({ ...tree, walk: { ...tree.walk, markdown } });
+  return { skills: withTemplates(skills, chosen, tree.root), agents };
+}
+
+/** The templates that count with no notice to name them: those that the user names, or has migrated before. */
+function chosenTemplates({ walk, wanted, root }: Tree): FoundFile[] {
+  return walk.templates.filter(
+    ({ path: file, real }) =>
+      isWithin(root, real) && (wanted.includes(file) || wanted.includes(real) || wasMigrated(readMarkdown(real))),
+  );
+}
+
+function wasMigrated(template: MarkdownFile): boolean {
+  return /-sandbox\b|skill-migrate/.test(template.text.slice(0, bodyStartOf(template)));
+}
+
+/** Until its file is built, a template is read in that file's place. */
+function standIns(chosen: FoundFile[]): FoundFile[] {
+  return chosen
+    .map((template) => ({ ...template, path: builtFrom(template.path) }))
+    .filter((file) => isSkillFileName(file.path) || file.path.split(path.sep).includes('commands'))
+    .filter((file) => !fs.existsSync(file.path));
+}
+
+/** A template that several files are built from is nobody's, as each needs its own agent. */
+function withTemplates(skills: Skill[], chosen: FoundFile[], root: string): Skill[] {
+  const beside = new Map(chosen.map(({ real }) => [builtFrom(real), real]));
+  const isStandIn = (skill: Skill): boolean => beside.get(builtFrom(skill.path)) === skill.path;
+  const built = new Set(skills.filter((skill) => !isStandIn(skill)).map((skill) => skill.path));
+  const sourceOf = (skill: Skill): string =>
+    (built.has(skill.path) && (namedSource(skill, root, built) ?? beside.get(skill.path))) || '';
+  const bySource = groupBy(skills, sourceOf);
+  const templates = new Map(
+    [...bySource].flatMap(([source, [skill, ...others]]) => (source && others.length === 0 ? [[skill, source]] : [])),
+  );
+  return skills.flatMap((skill): Skill[] => {
+    const source = templates.get(skill);
+    if (!isStandIn(skill)) return [source ? { ...skill, template: readMarkdown(source) } : skill];
+    if (bySource.has(skill.path)) return [];
+    return [{ ...skill, path: builtFrom(skill.path), template: readMarkdown(skill.path), isUnbuilt: true }];
+  });
+}
+
+/** A notice may count from any folder above the file. A source that is a skill is migrated in its own right. */
+function namedSource(skill: Skill, root: string, skills: ReadonlySet<string>): string | undefined {
+  return generatedNotice(skill)
+    ?.names.flatMap((name) => ancestors(path.dirname(skill.path)).map((folder) => path.join(folder, name)))
+    .filter((file) => fs.existsSync(file))
+    .map((file) => realPath(file))
+    .find((file) => isWithin(root, file) && !skills.has(file));
+}
