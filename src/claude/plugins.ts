@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { cachedByText } from '../base/cached.ts';
+import { groupBy } from '../base/group-by.ts';
 import { parseJson } from '../text/json.ts';
 import { isRecord, type Values } from '../text/yaml.ts';
 import type { MarketplaceEntry, Plugin, SupportFile } from './types.ts';
@@ -28,7 +29,24 @@ export function definePlugins(manifests: Map<string, SupportFile>, marketplaces:
     const key = manifests.has(listing.root) ? listing.root : `${listing.root}\0${listing.values.name}`;
     definitions.set(key, [...(definitions.get(key) ?? []), listing]);
   }
-  return [...definitions.values()].map(toPlugin);
+  const remote = [...marketplaces].flatMap(([folder, file]) => readRemoteEntries(folder, file));
+  const remoteByRoot = groupBy(remote, ({ root }) => root);
+  return [...definitions.values()].map((own) => {
+    const [{ root, values }] = own;
+    const isSame = (entry: Definition): boolean => entry.values.version === values.version;
+    return { ...toPlugin(own), remoteEntries: remoteByRoot.get(root)?.filter(isSame) };
+  });
+}
+
+/** The entries for a subfolder at a git address, each with the folder that it means if the address is this repository's. */
+function readRemoteEntries(folder: string, file: SupportFile): (Definition & Pick<MarketplaceEntry, 'at'>)[] {
+  const { value } = parseMarketplace(file.text ?? '');
+  const listed: unknown[] = isRecord(value) && Array.isArray(value.plugins) ? value.plugins : [];
+  return listed.flatMap((values, index) => {
+    const subfolder = isRecord(values) && isRecord(values.source) ? values.source.path : undefined;
+    if (!isRecord(values) || typeof subfolder !== 'string') return [];
+    return { file, at: ['plugins', index], root: path.resolve(folder, subfolder), values };
+  });
 }
 
 /** A folder that Claude Code loads as a plugin under the folder's name. `manifest` is the file that it lacks. */

@@ -35,6 +35,8 @@ export interface Plugin {
   /** Whether it has a `plugin.json`. */
   hasOwnManifest: boolean;
   entries: MarketplaceEntry[];
+  /** Entries that seem to offer this folder too, but from a git address. They do not affect how it loads. */
+  remoteEntries?: Pick<MarketplaceEntry, 'file' | 'at'>[];
   /** Absolute paths that the manifest adds to `skills/`. */
   skillPaths: string[];
   /** Absolute paths; `commands/` unless the manifest replaces it. */

@@ -45,6 +45,14 @@ test('--bump raises each changed plugin wherever it has a version, and nothing e
   assert.equal(snapshot(root), before);
 });
 
+test('an entry that fetches the folder by git is raised too, unless it offers another version', () => {
+  const entry = (name, version) => ({ name, version, source: { source: 'git-subdir', url: 'owner/repo', path: 'p' } });
+  const plugins = [entry('stable', '1.0.0'), entry('next', '2.0.0')];
+  const root = repository({ ...plugin('p', '2.0.0'), [MARKETPLACE]: { name: 'shop', plugins } });
+  const listing = read(root, MARKETPLACE);
+  assert.is(read(migrated(root, { bump: true }), MARKETPLACE), listing.replace('2.0.0', '2.0.1'));
+});
+
 const RAISED = {
   'v1.2.3+b7': 'v1.2.4+b7',
   '10.0.0-alpha.49': '10.0.0-alpha.50',

@@ -53,12 +53,14 @@ function changedPlugins({ places, skills }: Workspace, changes: readonly Change[
   return [...new Set(changed.flatMap(({ plugin }) => plugin ?? []))];
 }
 
-function pinsOf({ manifest, hasOwnManifest, entries }: Plugin): Pin[] {
-  return [...(hasOwnManifest ? [{ file: manifest, at: [] }] : []), ...entries].flatMap(({ file, at: above }) => {
-    const at = [...above, 'version'];
-    const version = at.reduce((value, key) => (value as Values | undefined)?.[key], parseJson(file.text ?? '').value);
-    return typeof version === 'string' ? { file, at, version } : [];
-  });
+function pinsOf({ manifest, hasOwnManifest, entries, remoteEntries = [] }: Plugin): Pin[] {
+  return [...(hasOwnManifest ? [{ file: manifest, at: [] }] : []), ...entries, ...remoteEntries].flatMap(
+    ({ file, at: above }) => {
+      const at = [...above, 'version'];
+      const version = at.reduce((value, key) => (value as Values | undefined)?.[key], parseJson(file.text ?? '').value);
+      return typeof version === 'string' ? { file, at, version } : [];
+    },
+  );
 }
 
 /** The next patch version. A prerelease stays one, as dropping its suffix would declare it finished. */
