@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { agentModelOf } from '../src/analysis/agent-model.ts';
+import { agentRulesOf } from '../src/analysis/declared.ts';
 import { declaredString } from '../src/claude/frontmatter.ts';
 import { withoutPrefix } from '../src/claude/routing.ts';
 import { candidateNames } from '../src/enforcement/fork/names.ts';
@@ -8,10 +9,10 @@ import type { Context, Draft } from './draft.ts';
 
 /** Gives a forked skill its agent, under the name that it has or the first one that is free. */
 export function planAgent(draft: Draft, context: Context): Draft {
-  const { skill, decision, choice, grants } = draft;
+  const { skill, decision, choice } = draft;
   if (decision.outcome !== 'forked' || choice.useAgent) return draft;
   const { name, file } = nameOf(draft, context);
-  return { ...draft, planned: { spec: fork.plan(skill, name, grants, agentModelOf(draft)), path: file } };
+  return { ...draft, planned: { spec: fork.plan(skill, name, agentRulesOf(draft), agentModelOf(draft)), path: file } };
 }
 
 function nameOf({ skill, earlier, wasForked }: Draft, context: Context): { name: string; file: string } {

@@ -5,6 +5,7 @@ import { denyListFor } from '../enforcement/deny-list/authorship.ts';
 import type { DenyListBinding } from '../enforcement/deny-list.ts';
 import type { ForkBinding } from '../enforcement/fork.ts';
 import { type GuardBinding, openingFlawOf } from '../enforcement/guard/binding.ts';
+import { impliedTools } from './implied-tools.ts';
 
 /** The mechanisms that are in place for a skill. */
 export interface Bindings {
@@ -39,8 +40,10 @@ function rulesPassedBy({ subject, policy }: GuardBinding, offered: Rule[] | unde
   const { allow = [], confined } = policy ?? {};
   const rules = parseRules(allow).map((rule) => (isGuardable(rule) ? rule : { tool: rule.tool, written: rule.tool }));
   // An agent's `tools` decide on all that its policy does not scope.
-  if (subject === 'agent')
-    return offered && [...rules, ...offered.filter(({ tool }) => !toolsOf(rules).includes(tool))];
+  if (subject === 'agent') {
+    const decided = [...toolsOf(rules), ...impliedTools(rules)];
+    return offered && [...rules, ...offered.filter(({ tool }) => !decided.includes(tool))];
+  }
   const readsFreely = !confined && !rules.some(({ tool, scope }) => tool === 'Read' && scope);
   const reading = readsFreely ? parseRules(toolsBeyond(toolsOf(rules), ['Read', 'Grep', 'Glob'])) : [];
   return toolsOf(rules).includes('*') ? undefined : [...rules, ...reading];

@@ -7,9 +7,12 @@ import { toolsBeyond } from '../claude/tools.ts';
 import type { Agent, Skill } from '../claude/types.ts';
 import { denyListFor } from '../enforcement/deny-list.ts';
 import { hasConfinementNotice } from '../enforcement/fork/confinement.ts';
+import { whyNoGuard } from '../enforcement/guard/readiness.ts';
 import type { Values } from '../text/yaml.ts';
 import { agentIndexOf, type Workspace } from '../workspace/workspace.ts';
+import { type CallGraph, callGraphOf } from './called-skills.ts';
 import { type History, historyOf, type Instructions } from './history.ts';
+import { impliedTools } from './implied-tools.ts';
 
 /** What a skill's author and its user have said about it, whether or not Claude Code reads it that way. */
 export interface Declaration extends History {
@@ -32,6 +35,8 @@ export interface Declaration extends History {
   tools?: string[];
   /** Whether skill-migrate has forked it at some time. */
   isMigrated: boolean;
+  /** Who calls whom among the skills around it. */
+  calls: CallGraph;
 }
 
 export function declarationOf(original: Skill, workspace: Workspace, instructions: Instructions): Declaration {
@@ -65,6 +70,7 @@ export function declarationOf(original: Skill, workspace: Workspace, instruction
     agent,
     tools: granted === 'all' ? undefined : toolsBeyond(denied, granted),
     isMigrated: wasForked || hasLeftItsAgent || hasConfinementNotice(skill),
+    calls: callGraphOf(workspace),
   };
 }
 
@@ -82,7 +88,19 @@ function misspeltList(skill: Skill, values: Values): Rule[] | undefined {
 }
 
 /** The deny list of a forked skill. One that starts agents gets none, as it would take their tools too. */
-export function fallbackDenials({ grants, choice }: Declaration): string[] {
-  const tools = toolsOf(grants);
-  return tools.includes('Agent') && !choice.confineTo ? [] : denyListFor(tools);
+export function fallbackDenials(declared: Declaration): string[] {
+  const tools = [...toolsOf(declared.grants), ...impliedToolsOf(declared)];
+  return tools.includes('Agent') && !declared.choice.confineTo ? [] : denyListFor(tools);
+}
+
+/** What a generated agent is given beyond the list. Only the guard keeps those tools to their purpose. */
+export function impliedToolsOf({ skill, grants, choice, earlier }: Declaration): string[] {
+  if (choice.confineTo || choice.guard === false || whyNoGuard(skill.place)) return [];
+  const had = earlier && choice.outside !== 'ask' ? grantedTools(valuesOfAgent(earlier.agent)) : [];
+  return impliedTools(grants, had === 'all' ? [] : had);
+}
+
+/** The rules from which a generated agent's `tools` are made. */
+export function agentRulesOf(declared: Declaration): Rule[] {
+  return [...declared.grants, ...parseRules(impliedToolsOf(declared))];
 }

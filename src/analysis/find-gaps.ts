@@ -13,6 +13,7 @@ import { agentIndexOf, type Workspace } from '../workspace/workspace.ts';
 import { type Access, type Bindings, bindsChildren, canUse, isGuarded, unlistedTools } from './access.ts';
 import type { Declaration } from './declared.ts';
 import type { Gap, OpenScopeCause } from './gaps.ts';
+import { impliedTools } from './implied-tools.ts';
 import { whyNotEdited } from './obstacles.ts';
 import { hookCommands, inlineCommandsOf } from './outside-commands.ts';
 
@@ -85,7 +86,7 @@ function* inScopes({ declared, guard, access }: Facts): Found {
 }
 
 function* inAgent(facts: Facts, workspace: Workspace, reader: Reader): Found {
-  const { declared, fork, denyList } = facts;
+  const { declared, fork, guard, denyList } = facts;
   const { skill, list, agentName: name, agent } = declared;
   if (name === undefined) return;
   const mode = approvingMode(fork?.values);
@@ -95,10 +96,9 @@ function* inAgent(facts: Facts, workspace: Workspace, reader: Reader): Found {
     const fault = agent && whyNotLoaded(agent, 'newest');
     yield { kind: 'agent-unused', at: 'agent', name, forks: kind !== 'inline', unloaded: fault && { agent, fault } };
   } else if (list && !isGuarded(facts)) {
+    const meant = [...toolsOf(list), ...(guard?.policy ? impliedTools(list) : [])];
     const tools =
-      !fork || fork.tools === 'all'
-        ? 'all'
-        : toolsBeyond(toolsOf(list), fork.tools).filter((tool) => reachesFork(tool));
+      !fork || fork.tools === 'all' ? 'all' : toolsBeyond(meant, fork.tools).filter((tool) => reachesFork(tool));
     const undenied = tools === 'all' ? [] : toolsBeyond(denyList?.denied ?? [], tools);
     if (tools.length > 0) yield { kind: 'agent-grants-more', at: 'agent', name, tools, undenied };
   }

@@ -1,21 +1,14 @@
 import { DEFAULT_AGENT } from '../claude/agents.ts';
-import { declaredFlag, fieldOf, lineOf } from '../claude/frontmatter.ts';
+import { declaredFlag, fieldOf } from '../claude/frontmatter.ts';
 import { areAgentHooksLoadable, hasHooks } from '../claude/hooks.ts';
 import { toolsOf } from '../claude/permissions.ts';
-import { isAlwaysOffered, isGrantableMcpTool, MAIN_CONVERSATION_TOOLS } from '../claude/tools.ts';
+import { isAlwaysOffered, isGrantableMcpTool } from '../claude/tools.ts';
 import type { Skill } from '../claude/types.ts';
 import { authorsHooks } from '../enforcement/guard/skill-hook.ts';
-import { clipped, listed } from '../text/words.ts';
-import type { Declaration } from './declared.ts';
-import { asksTheUser, isGuide, needsTheConversation, onlyRoutes, type Quotation } from './wording.ts';
-
-export interface Objection {
-  /** A clause that begins with "it". */
-  cause: string;
-  line: number;
-  /** Whether it decides. If not, the skill is forked with a warning. */
-  certain: boolean;
-}
+import { clipped } from '../text/words.ts';
+import { type Declaration, impliedToolsOf } from './declared.ts';
+import { doubtAboutList, keyed, type Objection, quoted, sessionCosts } from './fork-costs.ts';
+import { purposeOf } from './needs/index.ts';
 
 /** Why the skill would give a fork nothing to do. */
 export function guideObjection({ skill }: Declaration): Objection | undefined {
@@ -24,17 +17,30 @@ export function guideObjection({ skill }: Declaration): Objection | undefined {
   }
   if (declaredFlag(skill, 'disable-model-invocation')) return undefined;
   if (fieldOf(skill, 'paths')) return keyed(skill, 'paths', 'it is background knowledge for certain files (paths)');
-  return worded('reads as a guide with no task', isGuide(skill))[0];
+  const { kind, ...evidence } = purposeOf(skill);
+  return kind === 'guide' ? quoted('reads as a guide with no task', { ...evidence, certain: true }) : undefined;
 }
 
 /** What speaks against running the skill in a generated agent, the weightiest first. */
 export function objectionsToFork(declared: Declaration): Objection[] {
   const { skill, grants, authored } = declared;
   // A skill that forks already has lost the user, the conversation and its hooks, and loses no more.
-  const losses = authored.context === 'fork' ? [] : [...hookObjections(skill), ...conversationObjections(declared)];
+  const losses = authored.context === 'fork' ? [] : [...hookObjections(skill), ...sessionCosts(skill, grants)];
   const canStart = toolsOf(grants).some((tool) => isAlwaysOffered(tool) || isGrantableMcpTool(tool));
   const noTool = 'it lists no tool that a fork is sure to get, and an agent with none does not start';
   return [...routingObjections(declared), ...losses, ...(canStart ? [] : [keyed(skill, 'allowed-tools', noTool)])];
+}
+
+/** A fork fails in silence, so a new one takes evidence: of a task, and of a list that is all that the task needs. */
+export function doubtAboutFork(declared: Declaration): Objection | undefined {
+  const { skill, grants, authored } = declared;
+  if (authored.context === 'fork') return undefined;
+  if (hasHooks(authorsHooks(skill))) return keyed(skill, 'hooks', 'it has hooks, which do not work alike in a fork');
+  const { kind, ...evidence } = purposeOf(skill);
+  return (
+    doubtAboutList(skill, grants, impliedToolsOf(declared)) ??
+    (kind === 'task' ? undefined : quoted('sets no task', { ...evidence, certain: false }))
+  );
 }
 
 function routingObjections({ skill, authored: { agent, context }, choice }: Declaration): Objection[] {
@@ -55,25 +61,4 @@ function hookObjections(skill: Skill): Objection[] {
   if (skill.place.plugin && hasHooks(hooks))
     return [keyed(skill, 'hooks', "it has hooks, which a plugin's agent cannot run")];
   return areAgentHooksLoadable(hooks) ? [] : [keyed(skill, 'hooks', 'it has hooks that an agent would not load with')];
-}
-
-function conversationObjections({ skill, grants }: Declaration): Objection[] {
-  const tools = toolsOf(grants);
-  const lost = tools.filter((tool) => MAIN_CONVERSATION_TOOLS.includes(tool));
-  if (lost.length > 0) return [keyed(skill, 'allowed-tools', `it lists ${listed(lost)}, which no fork gets`)];
-  return [
-    ...worded('asks the user', asksTheUser(skill)),
-    ...worded('needs the conversation', needsTheConversation(skill)),
-    ...worded('only routes to other skills', tools.includes('Skill') ? onlyRoutes(skill) : undefined),
-  ];
-}
-
-function keyed(skill: Skill, key: string, cause: string): Objection {
-  return { cause, line: lineOf(skill, key), certain: true };
-}
-
-function worded(claim: string, quotation: Quotation | undefined): Objection[] {
-  if (!quotation) return [];
-  const { line, quote, certain } = quotation;
-  return [{ cause: `it ${certain ? '' : 'perhaps '}${claim} ("${quote}")`, line, certain }];
 }

@@ -2,14 +2,16 @@ import { declaredFlag, lineOf } from '../claude/frontmatter.ts';
 import { isKnownTool, toolsOf } from '../claude/permissions.ts';
 import { isMinorTool, MAIN_CONVERSATION_TOOLS, toolsBeyond } from '../claude/tools.ts';
 import { denyListFor } from '../enforcement/deny-list/authorship.ts';
-import { whyNoGuard, whyNoSharedHooks } from '../enforcement/guard/readiness.ts';
+import { whyNoGuard } from '../enforcement/guard/readiness.ts';
 import { agentPolicyIn } from '../runtime/policy/agent.ts';
-import { isWithin, relativePath } from '../text/paths.ts';
+import { isWithin } from '../text/paths.ts';
 import { capitalised } from '../text/words.ts';
 import type { Analysis } from './analyse.ts';
 import type { Declaration } from './declared.ts';
-import { guideObjection, type Objection, objectionsToFork } from './objections.ts';
+import type { Objection } from './fork-costs.ts';
+import { doubtAboutFork, guideObjection, objectionsToFork } from './objections.ts';
 import { strayListLine, whyNotEdited, whyUnwritable } from './obstacles.ts';
+import { whyNotDenyListed, whyNotGuarded } from './unforked.ts';
 
 export type Outcome = 'forked' | 'guarded' | 'deny-listed' | 'held' | 'unchanged' | 'failed';
 
@@ -30,27 +32,40 @@ export interface Decision {
 
 /** Which mechanism suits the skill. The first row that fits wins. `before` is what binds it now, if that matters. */
 export function outcomeFor(declared: Declaration, before?: Analysis): Decision {
+  return settledEarly(declared) ?? byMechanism(declared, before);
+}
+
+/** The decision, if it is to leave the skill alone. Where the guard can take any skill, no text need be read for that. */
+export function whyLeftAlone(declared: Declaration): Decision | undefined {
+  const decision = settledEarly(declared) ?? (whyNotGuarded(declared) ? byMechanism(declared) : undefined);
+  return decision?.outcome === 'held' || decision?.outcome === 'failed' ? decision : undefined;
+}
+
+function settledEarly(declared: Declaration): Decision | undefined {
   const { skill, choice, authored, stored } = declared;
-  const { strategy } = choice;
   const settled = whyUnwritable(skill, choice) ?? byListAlone(declared) ?? byLostGuard(declared);
   if (settled) return settled;
 
   const unedited = whyNotEdited(skill, choice);
   if (unedited && (whyNotGuarded(declared) || declared.wasForked))
     return frozen(`${capitalised(unedited.cause)}. ${unedited.remedy}`, unedited.line);
-  const isKnowledge = declaredFlag(skill, 'user-invocable') === false;
-  const guide = authored.context === 'fork' ? undefined : guideObjection(declared);
-  if (guide?.certain && isKnowledge && strategy !== 'fork' && strategy !== 'guard' && !stored) {
+  const isKnowledge = declaredFlag(skill, 'user-invocable') === false && authored.context !== 'fork';
+  if (isKnowledge && choice.strategy !== 'fork' && choice.strategy !== 'guard' && !stored) {
     return {
       outcome: 'held',
       reason:
         'It is background knowledge (user-invocable: false), which Claude loads during other work that its list must not bind. --strategy guard restricts it anyway.',
-      line: guide.line,
+      line: lineOf(skill, 'user-invocable'),
       isFrozen: unedited !== undefined,
     };
   }
-  if (unedited) return { ...guarded(unedited), isReadOnly: true };
+  return unedited && { ...guarded(unedited), isReadOnly: true };
+}
 
+function byMechanism(declared: Declaration, before?: Analysis): Decision {
+  const { skill, choice, authored, stored } = declared;
+  const { strategy } = choice;
+  const guide = authored.context === 'fork' ? undefined : guideObjection(declared);
   const ownAgent = before && byOwnAgent(declared, before);
   if (ownAgent) return ownAgent;
   if (strategy === 'guard' || strategy === 'deny')
@@ -63,7 +78,8 @@ export function outcomeFor(declared: Declaration, before?: Analysis): Decision {
   const objections = [...(guide ? [guide] : []), ...objectionsToFork(declared)];
   const doubt = objections.find(({ certain }) => certain) ?? objections[0];
   if (strategy === 'fork' || staysForked(declared)) return forked(declared, choice.useAgent ? undefined : doubt);
-  if (doubt) return unforked(declared, doubt, guide);
+  const objection = doubt ?? doubtAboutFork(declared);
+  if (objection) return unforked(declared, objection, guide);
   return stored && !strategy ? guarded({ cause: 'it is guarded already', line: 1 }) : forked(declared, undefined);
 }
 
@@ -72,14 +88,6 @@ type Cause = Pick<Objection, 'cause' | 'line'>;
 /** The guard only asks, so it takes an earlier fork's place only once the author lists a tool that no fork gets. */
 function staysForked({ wasForked, grants, choice }: Declaration): boolean {
   return wasForked && !choice.strategy && !toolsOf(grants).some((tool) => MAIN_CONVERSATION_TOOLS.includes(tool));
-}
-
-/** Why the guard cannot restrict the skill without a fork, as a clause. */
-function whyNotGuarded({ skill, choice, rival, stored }: Declaration): string | undefined {
-  if (choice.guard === false || choice.strategy === 'deny') return 'the guard is turned off';
-  if (rival) return `${relativePath(skill.place.root, rival.path)} has the same name`;
-  // Hooks that are off for now are reported, and are no reason to take a policy away.
-  return stored ? undefined : [skill.place, ...skill.otherPlaces].map(whyNoSharedHooks).find(Boolean);
 }
 
 /** A policy is not dropped because the guard cannot be written just now. */
@@ -160,29 +168,19 @@ function byListAlone({ skill, grants, choice, wasForked, earlier, stored }: Decl
 
 /** The guard, or where there can be none, a deny list that takes nothing from other work. */
 function unforked(declared: Declaration, objection: Cause, guide: Objection | undefined): Decision {
-  const { grants, choice, skill } = declared;
+  const { choice, skill } = declared;
   const obstacle = whyNotGuarded(declared);
   if (!obstacle) return guarded(objection);
   if (choice.confineTo) return frozen(`The guard cannot restrict it: ${obstacle}.`, 1);
-  const isExpected = choice.guard === false || choice.strategy === 'deny' || skill.place.kind === 'collection';
-  const notGuarded = isExpected ? '' : ` Not guarded: ${obstacle}.`;
-  if (guide?.certain)
-    return held(
-      guide,
-      'a fork would have nothing to do, and a deny list would bind the whole conversation',
-      notGuarded,
-    );
-  if (toolsOf(grants).includes('Agent')) {
-    return held(
-      objection,
-      'it grants Agent, and the agents that it starts would lose the denied tools too',
-      notGuarded,
-    );
-  }
-  return { outcome: 'deny-listed', reason: `Not forked: ${objection.cause}.${notGuarded}`, line: objection.line };
-}
-
-function held({ cause, line }: Cause, consequence: string, notGuarded = ''): Decision {
-  const reason = `Not forked: ${cause}.${notGuarded} Not deny-listed: ${consequence}. --strategy fork forks it anyway.`;
-  return { outcome: 'held', reason, line };
+  const isLoose = skill.place.kind === 'collection';
+  const notGuarded =
+    choice.guard === false || choice.strategy === 'deny' || isLoose ? '' : ` Not guarded: ${obstacle}.`;
+  const cost = whyNotDenyListed(declared, guide);
+  const { cause, line } = cost && guide?.certain ? guide : objection;
+  const reason = `Not forked: ${cause}.${notGuarded}`;
+  if (!cost) return { outcome: 'deny-listed', reason, line };
+  const remedy = isLoose
+    ? 'To guard it, install it and run skill-migrate in that project, or with --user.'
+    : '--strategy fork forks it anyway.';
+  return { outcome: 'held', reason: `${reason} Not deny-listed: ${cost.cause}. ${remedy}`, line: cost.line ?? line };
 }

@@ -6,7 +6,8 @@ import { agentPolicyIn } from '../runtime/policy/agent.ts';
 import type { SkillTerms, Terms } from '../runtime/policy/format.ts';
 import type { Declaration } from './declared.ts';
 import { denialsOf } from './denials.ts';
-import { needsOf } from './needs/index.ts';
+import { impliedTools } from './implied-tools.ts';
+import { sessionNeedsOf } from './needs/index.ts';
 import { guideObjection } from './objections.ts';
 
 // What the guard is told about a skill. The user's choice comes first, then what is stored, since a rerun loosens nothing unasked.
@@ -52,7 +53,7 @@ function commonTerms({ grants, choice, stored, earlier, wasForked }: Declaration
 }
 
 function asksUser({ skill, grants }: Declaration): boolean {
-  return toolsOf(grants).includes('AskUserQuestion') || needsOf(skill).some(({ kind }) => kind === 'user');
+  return toolsOf(grants).includes('AskUserQuestion') || sessionNeedsOf(skill).some(({ kind }) => kind === 'user');
 }
 
 /**
@@ -68,5 +69,6 @@ export function guardedDenials(declared: Declaration, terms: Omit<SkillTerms, 'f
     (tools.includes('Skill') && !terms.confined) ||
     terms.typedOnly;
   const isWanted = (terms.outside === 'refuse' || terms.forksTo !== undefined) && !bindsOthers;
-  return isWanted || (isKept && !tools.includes('Agent')) ? denyListFor(tools) : [];
+  const implied = terms.confined || (isKept && denialsOf(declared).ours.includes('Write')) ? [] : impliedTools(grants);
+  return isWanted || (isKept && !tools.includes('Agent')) ? denyListFor([...tools, ...implied]) : [];
 }

@@ -89,7 +89,7 @@ export const ACTIONS: Action[] = [
     'rm file',
     'git rm file',
   ),
-  { verbs: 'run rerun re-run execute', object: phrase`${FEW_WORDS}${CHECKS}`, tool: 'Bash' },
+  { verbs: 'run rerun re-run execute', object: phrase`(?![^.\n]*\`)${FEW_WORDS}${CHECKS}`, tool: 'Bash' },
   { verbs: 'install', object: phrase`${FEW_WORDS}(?:dependencies|packages?)\b`, tool: 'Bash' },
 
   { verbs: 'write save store export output persist record', object: INTO_FILE, tool: 'Write' },

@@ -11,16 +11,21 @@ const ROWS = ACTIONS.map((action) => ({
   verbs: action.verbs.split(' '),
   object: new RegExp(`^(?:${action.object.source})`, 'i'),
 }));
-const VERBS = [...new Set(ROWS.flatMap(({ verbs }) => verbs))].join('|');
-const VERB = new RegExp(`\\b(${VERBS})\\*{0,2}:? `, 'gi');
+const ROWS_BY_VERB = new Map(
+  ROWS.flatMap(({ verbs }) => verbs).map((verb) => [verb, ROWS.filter(({ verbs }) => verbs.includes(verb))]),
+);
+const LONGEST_OBJECT = 200;
+const VERBS = [...ROWS_BY_VERB.keys()].join('|');
+/** A quick test that spares most nouns the full one in `isOrder`. */
+const AFTER_A_CLAUSE = String.raw`(?<=[^a-z ] *|(?:\b(?:and|then|first|next|now|also|always|please|must|should|will|to)|ly) )`;
+const VERB = new RegExp(`\\b${AFTER_A_CLAUSE}(${VERBS})\\*{0,2}:? `, 'gi');
 const DESCRIBED_VERB = new RegExp(`\\b(${VERBS})(?:e?s)? `, 'gi');
 
 /** What the prose asks for without naming a tool or a command. */
 export function actionsAskedFor(body: Body): (ToolNeed | CommandNeed)[] {
   return searchProse(body, VERB).flatMap(({ index, 0: match, 1: verb = '' }) => {
-    const { before, after } = splitProseAt(body.text, index);
-    const found = isOrder(before) && actionOf(verb, after.slice(match.length));
-    if (!found) return [];
+    const found = actionOf(verb, body.text.slice(index + match.length, index + LONGEST_OBJECT));
+    if (!found || !isOrder(splitProseAt(body.text, index).before)) return [];
     const wording: Stance = found.action.isAmbiguous ? 'possible' : 'instruction';
     const evidence = evidenceFor(body, index, inPlace(wording, stanceAt(body, index)));
     return evidence.map((place) => needFor(found.action, found.object, place));
@@ -42,7 +47,7 @@ export function actionsDescribed(file: MarkdownFile): (ToolNeed | CommandNeed)[]
 }
 
 function actionOf(verb: string, rest: string): { action: Action; object: string } | undefined {
-  const row = ROWS.find(({ verbs, object }) => verbs.includes(verb.toLowerCase()) && object.test(rest));
+  const row = ROWS_BY_VERB.get(verb.toLowerCase())?.find(({ object }) => object.test(rest));
   return row && { action: row.action, object: row.object.exec(rest)?.[0] ?? '' };
 }
 

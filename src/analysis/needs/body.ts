@@ -20,6 +20,8 @@ export interface Heading {
   title: string;
 }
 
+/** What lies beyond this is not read. It is some 30,000 tokens, which hardly any skill reaches. */
+export const LONGEST_BODY = 120_000;
 const COMMENT = /<!--[\s\S]{0,2000}?-->/g;
 const HEADING = /^(#{1,6})[ \t]+(.*)/gm;
 const OPENS_A_BLOCK = /^\s*(?:[-*+] |\d+[.)] |[#>|<]|\*\*)/;
@@ -29,8 +31,8 @@ const LONGEST_QUOTE = 80;
 const REACH = 300;
 
 export const bodyOf = cached((file: MarkdownFile): Body => {
-  const { text } = file;
   const start = bodyStartOf(file);
+  const text = file.text.slice(0, start + LONGEST_BODY);
   const blocks = codeBlocksOf(text, start);
   const comments = (text.includes('<!--') ? [...text.matchAll(COMMENT)] : [])
     .map(({ index, 0: comment }) => ({ start: index, end: index + comment.length }))

@@ -13,11 +13,11 @@ export interface CodeBlock extends Range {
   content: Range;
 }
 
-const FENCE = /^([ \t>]*(?:(?:[-*+]|\d+[.)]) +)?)(`{3,}(?!.*`)|~{3,})[ \t]*(\S*)/gm;
+const FENCE = /^([ \t>]{0,40}(?:(?:[-*+]|\d+[.)]) +)?)(`{3,20}(?!.*`)|~{3,20})[ \t]*(\S*)/gm;
 /** A line that is indented by four, after a gap below a paragraph that is no list item. */
 const INDENTED_CODE = /\n\r?\n(?: {4}|\t)(?<=^(?![-*+] |\d+[.)] |<)\S.*\r?\n\r?\n(?: {4}|\t))/gm;
-/** remark's time grows faster than its input, and this much takes it a second. */
-const LONGEST_PARSED = 100_000;
+/** remark's time grows faster than its input, so a longer text is left to the fences. */
+const LONGEST_PARSED = 20_000;
 
 /** The code blocks from `start` on. A parse is slow, so it is kept for text whose fences do not simply pair up. */
 export function codeBlocksOf(text: string, start: number): CodeBlock[] {

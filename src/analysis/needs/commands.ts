@@ -12,7 +12,7 @@ import type { CommandNeed } from './types.ts';
 const SHELL_LANGUAGE = /^(?:bash|sh|shell|zsh|console|shell-session|terminal|powershell|pwsh|ps1)$/;
 const PROMPT = /^\s*\$ /;
 /** A `!` before it makes Claude Code run it while loading, so the model does not. */
-const INLINE_CODE = /(!?)(`+)([^`\n]+)\2/g;
+const INLINE_CODE = /(!?)(`{1,3})([^`\n]{1,500})\2/g;
 const SCRIPT = /^["']?(?:\.{1,2}\/|~\/|\$\{?CLAUDE_\w+\}?["']?\/|\{baseDir\}\/|scripts\/|bin\/)\S*$/;
 /** A slash command, a tool call or a sentence, which authors also put into shell fences. */
 const NO_COMMAND = /^(?:\/[\w:-]+(?:\s|$)|[A-Z][a-z]+[\s:(]|\w+\((?!\))|mcp__|[^\w\s.~/$"'({[!]|\d)/;

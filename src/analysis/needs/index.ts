@@ -1,4 +1,5 @@
 import { cached } from '../../base/cached.ts';
+import type { Rule } from '../../claude/permissions.ts';
 import type { Skill } from '../../claude/types.ts';
 import { actionsAskedFor, actionsDescribed } from './actions.ts';
 import { bodyOf } from './body.ts';
@@ -7,23 +8,40 @@ import { commandsIn } from './commands.ts';
 import { bundledFiles } from './files.ts';
 import { namedTools } from './named-tools.ts';
 import { sessionNeeds } from './session.ts';
-import type { Need } from './types.ts';
+import type { GrantableNeed, Need } from './types.ts';
+import { hasBare } from './unmet.ts';
 
 export { isReadable } from './language.ts';
 export { type Purpose, purposeOf } from './purpose.ts';
 export type * from './types.ts';
 
-/** What a skill's own text shows that it needs, in the order of its lines. A need comes once for each place. */
-export const needsOf = cached((skill: Skill): Need[] => {
+export const skillsCalledBy = cached((skill: Skill) => calledSkills(bodyOf(skill), [skill.name, skill.id]));
+
+export const sessionNeedsOf = cached((skill: Skill) => byLine(sessionNeeds(skill)));
+
+const commandsOf = cached((skill: Skill) => commandsIn(bodyOf(skill)));
+
+const otherNeedsOf = cached((skill: Skill): GrantableNeed[] => {
   const body = bodyOf(skill);
-  const needs = [
+  return [
     ...namedTools(body),
-    ...commandsIn(body),
     ...actionsAskedFor(body),
     ...actionsDescribed(skill),
     ...bundledFiles(body),
-    ...calledSkills(body, [skill.name, skill.id]),
-    ...sessionNeeds(skill),
+    ...skillsCalledBy(skill),
   ];
-  return needs.sort((a, b) => a.line - b.line);
 });
+
+/** What a skill's own text shows that it needs, in the order of its lines. A need comes once for each place. */
+export const needsOf = cached((skill: Skill): Need[] =>
+  byLine([...grantableNeedsOf(skill, []), ...sessionNeedsOf(skill)]),
+);
+
+/** The needs that a rule can meet. Commands are slow to parse, so they are left out if `granted` allows them all. */
+export function grantableNeedsOf(skill: Skill, granted: readonly Rule[]): GrantableNeed[] {
+  return byLine([...(hasBare(granted, 'Bash') ? [] : commandsOf(skill)), ...otherNeedsOf(skill)]);
+}
+
+function byLine<Found extends Need>(needs: Found[]): Found[] {
+  return needs.sort((a, b) => a.line - b.line);
+}

@@ -8,18 +8,20 @@ const COMMON_ENGLISH = new Set(
   ),
 );
 /** Inline code, addresses, variables and tags, which are the same in every language. */
-const NO_WORDS = /`[^`\n]*`|\S*[/$<_]\S*/g;
+const NO_WORDS = /`[^`\n]*`|[/$<_]\S*/g;
 const OTHER_SCRIPT = /[\u0370-\u1fff\u3040-\ud7af]/g;
-const SAMPLE_LENGTH = 1200;
+const SAMPLE_LENGTH = 800;
 /** About a sentence: fewer letters are a name or a trigger word. */
 const LETTERS_OF_A_SENTENCE = 30;
 /** In English prose these words make up about a third, and in terse lists a tenth. */
 const LEAST_SHARE = 0.08;
 const FEWEST_WORDS = 4;
 
-/** Whether the prose is in English, the only language in which we can find what it asks for. */
+/** Whether we read all of the prose: it is in English, the only language that we know, and not too long. */
 export function isReadable(file: MarkdownFile): boolean {
-  const prose = proseOf(bodyOf(file));
+  const body = bodyOf(file);
+  if (body.text.length < file.text.length) return false;
+  const prose = proseOf(body);
   const foreignLetters = prose.match(OTHER_SCRIPT)?.length ?? 0;
   if (foreignLetters >= Math.min(LETTERS_OF_A_SENTENCE, prose.length / 4) && foreignLetters > 0) return false;
 

@@ -25,6 +25,7 @@ const GUIDE_WORD =
   /\b(?:reference|guide|guidelines|guidance|conventions|best practices|patterns|cheat ?sheet|knowledge|standards|principles|how to|CLI for|(?<=\. )covers)\b|\buse (?:this(?: skill)? )?when(?:ever)? (?:you are )?(?:writing|working|adding|modifying|editing|building|designing|implementing|developing|configuring)\b/i;
 const MAXIM = /^[\W\d]*(?:always|never|prefer|avoid|use|keep|do not|don't)\b/i;
 const CODE_BLOCKS_OF_A_REFERENCE = 2;
+const CODE_BLOCKS_OF_A_SHORT_TASK = 3;
 const CODE_BLOCKS_OF_A_MANUAL = 8;
 
 export function purposeOf(skill: Skill): Purpose {
@@ -53,7 +54,8 @@ function kindOf(skill: Skill, description: string): Purpose['kind'] {
 
   if (hasProcedure) return callsItselfGuide || isManual ? 'unclear' : 'task';
   if (callsItselfGuide || isMaxims(prose)) return givesOrder && !isExamples ? 'unclear' : 'guide';
-  if (isExamples) return (givesOrder || describesWork(description)) && !isReference ? 'unclear' : 'guide';
+  const mayBeShortTask = describesWork(description) && body.blocks.length <= CODE_BLOCKS_OF_A_SHORT_TASK;
+  if (isExamples) return (givesOrder || mayBeShortTask) && !isReference ? 'unclear' : 'guide';
   return givesOrder && !isReference ? 'task' : 'unclear';
 }
 

@@ -1,26 +1,22 @@
 import { type Draft, isRewritten, note } from '../../../transforms/draft.ts';
 import type { Note } from '../../../transforms/notes.ts';
+import { deadRulesOf, describeDeadRule } from '../../analysis/dead-rules.ts';
+import { sessionCosts } from '../../analysis/fork-costs.ts';
+import { describeUnmetNeed, unmetNeedsOf } from '../../analysis/unmet-needs.ts';
 import { forkTools } from '../../claude/agents.ts';
-import { bodyStartOf, lineOf } from '../../claude/frontmatter.ts';
+import { lineOf } from '../../claude/frontmatter.ts';
 import { hasHooks } from '../../claude/hooks.ts';
 import { approvesNothing, isKnownTool, toolsOf } from '../../claude/permissions.ts';
-import { ACTING_TOOLS, isMcpTool, KNOWN_TOOLS, RETIRED_TOOLS, toolsBeyond } from '../../claude/tools.ts';
-import type { Skill } from '../../claude/types.ts';
+import { KNOWN_TOOLS, RETIRED_TOOLS } from '../../claude/tools.ts';
 import { carriedHooks } from '../../enforcement/fork.ts';
 import { authorsHooks } from '../../enforcement/guard/skill-hook.ts';
-import { lineAt } from '../../text/lines.ts';
 import { didYouMean } from '../../text/nearest.ts';
 import { listed } from '../../text/words.ts';
 
-// "Read", "Write" and their like are also verbs, so they count only when they are written as a tool.
-const TOOL_IN_BODY =
-  /\b(?:(Bash|Read|Write|Edit|Grep|Glob|Agent|Task|Skill)(?:`? tool\b|\()|(WebFetch|WebSearch|NotebookEdit|mcp__\w[\w-]*__\w[\w-]*))|^[ \t]*```(bash|sh|shell)\b/gm;
-const BUNDLED_FILE =
-  /(?:\]\((?:\.\/)?|\$\{CLAUDE_SKILL_DIR\}\/|[\s`](?:\.\/)?(?=(?:references?|scripts|assets|templates)\/))([\w./-]{1,200}\.(md|txt|json|ya?ml|(py|sh|[cm]?js|ts|ps1)))\b/g;
-
 /** Says what worked while the list only pre-approved, and may stop working now that it binds. */
 export function breakageOf(draft: Draft): Note[] {
-  if (!isRewritten(draft)) return [];
+  if (!isRewritten(draft))
+    return draft.decision.outcome === 'held' && !draft.decision.isFrozen ? unmetNeeds(draft) : [];
   const { skill, grants, decision } = draft;
   const line = lineOf(skill, 'allowed-tools');
   const tools = toolsOf(grants);
@@ -42,8 +38,11 @@ export function breakageOf(draft: Draft): Note[] {
       tools.includes('Edit') &&
       !tools.includes('Read') &&
       note('edit-without-read', line, 'Edit fails without Read.'),
-    unlistedTools(skill, tools, isForked),
-    unreachableFile(skill, tools, isForked),
+    ...deadRulesOf(grants).map((dead) =>
+      note('rule-never-matches', line, `${describeDeadRule(dead)} Write ${dead.mended}.`),
+    ),
+    ...unmetNeeds(draft),
+    lostAlready(draft),
   ].filter((found) => found !== false);
 }
 
@@ -61,35 +60,14 @@ function describeUnknown(tool: string): string {
   return `"${tool}" is no known tool.${didYouMean(tool, KNOWN_TOOLS)}`;
 }
 
-/** A deny list takes only the tools that act; a fork takes all that are not listed. */
-function unlistedTools(skill: Skill, tools: string[], isForked: boolean): Note | false {
-  const start = bodyStartOf(skill);
-  const firstUse = new Map<string, number>();
-  for (const match of skill.text.slice(start).matchAll(TOOL_IN_BODY)) {
-    const name = match[1] ?? match[2] ?? 'Bash';
-    const tool = name === 'Task' ? 'Agent' : name;
-    if (!firstUse.has(tool)) firstUse.set(tool, start + match.index);
-  }
-  const isTaken = (tool: string): boolean =>
-    isForked || ACTING_TOOLS.includes(tool) || (isMcpTool(tool) && !tools.some(isMcpTool));
-  const reachable = tools.includes('Bash') ? [...tools, 'Grep', 'Glob'] : tools;
-  const unlisted = toolsBeyond(reachable, [...firstUse.keys()]).filter(isTaken);
-  const offset = firstUse.get(unlisted[0] ?? '');
-  return (
-    offset !== undefined &&
-    note('tool-unlisted', lineAt(skill.text, offset), `The body uses ${listed(unlisted)}, which it will not have.`)
+function unmetNeeds(draft: Draft): Note[] {
+  return unmetNeedsOf(draft, draft.decision.outcome === 'forked').map((need) =>
+    note(need.kind === 'file' ? 'file-unreachable' : 'tool-unlisted', need.line, describeUnmetNeed(need)),
   );
 }
 
-function unreachableFile(skill: Skill, tools: string[], isForked: boolean): Note | false {
-  if (tools.includes('Bash')) return false;
-  const start = bodyStartOf(skill);
-  const canRead = !isForked || tools.includes('Read');
-  for (const match of skill.text.slice(start).matchAll(BUNDLED_FILE)) {
-    const [, file, , isScript] = match;
-    if (canRead && !isScript) continue;
-    const message = `${isScript ? 'Running' : 'Reading'} ${file} takes ${isScript ? 'Bash' : 'Read'}.`;
-    return note('file-unreachable', lineAt(skill.text, start + match.index + 1), message);
-  }
-  return false;
+/** The migration takes nothing from a skill that its author forked, which may have been broken all along. */
+function lostAlready({ skill, authored }: Draft): Note | false {
+  const [cost] = authored.context === 'fork' ? sessionCosts(skill, []) : [];
+  return cost?.certain === true && note('may-need-user', cost.line, `It forks already, though ${cost.cause}.`);
 }

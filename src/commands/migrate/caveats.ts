@@ -18,7 +18,8 @@ export function caveats(plan: Plan): string[] {
   const was = (wanted: Outcome): boolean => changed.some(({ outcome }) => outcome === wanted);
   const usesGuard = was('guarded') || has('tool list and scopes');
   return [
-    was('forked') && 'A fork is restricted until it ends.',
+    was('forked') &&
+      'A fork is restricted until it ends. It does not see the conversation, cannot ask you anything, ends the processes that it started, and gives no structured output under "claude -p --json-schema".',
     was('guarded') &&
       `A guarded skill is restricted until your next message, or through your replies if it asks you questions; "lasts" in the config changes that. The message "${RELEASE}" ends it at once.`,
     has('deny list') &&

@@ -13,6 +13,7 @@ import { agentWithoutFork } from './agent-without-fork.ts';
 import { allowedToolsUnenforced } from './allowed-tools-unenforced.ts';
 import { backgroundFork } from './background-fork.ts';
 import { childrenUnrestricted } from './children-unrestricted.ts';
+import { forkUnfit } from './fork-unfit.ts';
 import { forkWithoutAgent } from './fork-without-agent.ts';
 import { guardBroken } from './guard-broken.ts';
 import { guardLimited } from './guard-limited.ts';
@@ -24,11 +25,13 @@ import { misplacedKey } from './misplaced-key.ts';
 import { missingBackstop } from './missing-backstop.ts';
 import { misspeltContext } from './misspelt-context.ts';
 import { misspeltKey } from './misspelt-key.ts';
+import { needUnmet } from './need-unmet.ts';
 import { needsVersion } from './needs-version.ts';
 import { neverLoaded } from './never-loaded.ts';
 import { olderClients } from './older-clients.ts';
 import { pluginAgentName } from './plugin-agent-name.ts';
 import { policyOutOfStep } from './policy-out-of-step.ts';
+import { ruleNeverMatches } from './rule-never-matches.ts';
 import { runsOutsideSandbox } from './runs-outside-sandbox.ts';
 import { scopeUnenforced } from './scope-unenforced.ts';
 import { toolUnavailable } from './tool-unavailable.ts';
@@ -68,6 +71,9 @@ export const RULES: readonly CheckRule[] = [
   unknownTool,
   unknownModel,
   toolUnavailable,
+  needUnmet,
+  forkUnfit,
+  ruleNeverMatches,
   agentOutOfStep,
   agentUnused,
   missingBackstop,

@@ -1,6 +1,6 @@
 import { accessOfSkill, unlistedTools } from '../../../analysis/access.ts';
 import type { Declaration } from '../../../analysis/declared.ts';
-import { outcomeFor } from '../../../analysis/outcome.ts';
+import { whyLeftAlone } from '../../../analysis/outcome.ts';
 import { cached } from '../../../base/cached.ts';
 import { fieldOf } from '../../../claude/frontmatter.ts';
 import { valuesOfAgent } from '../../../claude/keys.ts';
@@ -50,7 +50,7 @@ export function verdictOnList(declared: Declaration): { severity: Severity; help
   if (!fieldOf(declared.skill, 'allowed-tools') && !declared.choice.confineTo && !declared.choice.tools) {
     return { severity: severityOfExposure(declared), help: 'Name the key "allowed-tools", then run "skill-migrate".' };
   }
-  const { outcome, reason } = outcomeFor(declared);
+  const { outcome, reason } = whyLeftAlone(declared) ?? {};
   if (outcome === 'held') return { severity: 'warning', help: `skill-migrate leaves this skill alone. ${reason}` };
   if (isDenyListed(declared) && !declared.isMigrated)
     return { severity: 'info', help: 'Run "skill-migrate" to deny these too.' };

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { agentModelOf } from '../../../analysis/agent-model.ts';
-import { type Declaration, fallbackDenials } from '../../../analysis/declared.ts';
+import { agentRulesOf, type Declaration, fallbackDenials } from '../../../analysis/declared.ts';
 import { denialsOf } from '../../../analysis/denials.ts';
 import { agentTermsOf } from '../../../analysis/terms.ts';
 import { valuesOfAgent } from '../../../claude/keys.ts';
@@ -31,7 +31,7 @@ export function currentSpec(declared: Declaration): AgentSpec | undefined {
   const name = path.basename(agent.path, '.md');
   // The migration names an agent after its file, and renaming or moving one is no repair.
   if (name !== valuesOfAgent(agent).name || path.dirname(agent.path) !== skill.place.agentsDir) return undefined;
-  const spec = fork.plan(skill, name, grants, agentModelOf(declared));
+  const spec = fork.plan(skill, name, agentRulesOf(declared), agentModelOf(declared));
   return earlier.stamp.unguarded ? spec : guardAgent(skill, spec, agentTermsOf(declared));
 }
 

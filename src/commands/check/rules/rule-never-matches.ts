@@ -1,0 +1,34 @@
+import { type DeadRule, deadRulesOf, describeDeadRule } from '../../../analysis/dead-rules.ts';
+import { fieldOf } from '../../../claude/frontmatter.ts';
+import { setList } from '../../../claude/frontmatter-edits.ts';
+import { formatRule, listEntries } from '../../../claude/permissions.ts';
+import type { Skill } from '../../../claude/types.ts';
+import { SKILL, skillWith } from '../support/example.ts';
+import { at, type CheckRule, editing, type Fix } from '../support/rule.ts';
+
+export const ruleNeverMatches: CheckRule = {
+  id: 'rule-never-matches',
+  summary: 'No call can match a rule',
+  details: `Claude Code expands \`\${CLAUDE_SKILL_DIR}\` in a Bash rule, but not \`{baseDir}\` or its like. \`:*\` stands for
+any arguments only at the end of a rule, and a WebFetch rule needs \`domain:\`. \`--fix\` writes the rule as it was meant, so
+from then on it pre-approves those calls; run the migration afterwards to tell the guard.`,
+  severity: 'warning',
+  example: {
+    files: { [SKILL]: skillWith('allowed-tools: Read, Bash({baseDir}/scan.sh:*)') },
+    passing: { [SKILL]: skillWith('allowed-tools: Read, Bash(${CLAUDE_SKILL_DIR}/scan.sh:*)') },
+  },
+  *skill(declared) {
+    for (const dead of deadRulesOf(declared.list ?? [])) {
+      const fix = declared.choice.confineTo ? undefined : mending(declared.skill, dead);
+      yield { ...at(declared, 'allowed-tools'), message: describeDeadRule(dead), help: `Write ${dead.mended}.`, fix };
+    }
+  },
+};
+
+function mending(skill: Skill, { rule, mended }: DeadRule): Fix | undefined {
+  const field = fieldOf(skill, 'allowed-tools');
+  const entries = listEntries(field?.value);
+  if (!field || !entries.includes(formatRule(rule))) return undefined;
+  const wanted = entries.map((entry) => (entry === formatRule(rule) ? mended : entry));
+  return editing(skill, setList(skill, 'allowed-tools', wanted));
+}
