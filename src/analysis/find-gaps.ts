@@ -40,7 +40,7 @@ function* inHooks({ declared: { skill }, fork, guard }: Facts): Found {
   if (!fork && !guard) return;
   const commands = [
     ...hookCommands(skill, 'hook'),
-    ...(!fork || fork.generated ? [] : hookCommands(fork.agent, "agent's hook")),
+    ...(!fork || fork.generated || fork.agent.plugin ? [] : hookCommands(fork.agent, "agent's hook")),
   ];
   if (commands.length > 0) yield { kind: 'hook-command', at: 'hooks', commands };
 }

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { LoadFault } from '../claude/agents.ts';
+import { lineOf } from '../claude/frontmatter.ts';
 import type { FrontmatterFault } from '../claude/frontmatter-faults.ts';
 import { formatRule, type Rule } from '../claude/permissions.ts';
 import type { Agent, Place, Skill } from '../claude/types.ts';
@@ -194,6 +195,10 @@ export const GAPS: { [Kind in GapKind]: CatalogueEntry<Kind> } = {
 
 export function describeGap<Kind extends GapKind>(gap: GapOf<Kind>, skill: Skill): string {
   return GAPS[gap.kind].describe(gap, skill);
+}
+
+export function lineOfGap({ at }: Gap, skill: Skill): number {
+  return typeof at === 'string' ? lineOf(skill, at) : at;
 }
 
 /** The cause as a clause. */

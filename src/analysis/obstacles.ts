@@ -31,6 +31,10 @@ export function whyUnwritable(skill: Skill, choice: Choice): Obstacle | undefine
     isFrozen: true,
   });
   if (choice.skip) return stop('held', 'It is skipped by choice.');
+  if (place.isDownloaded) {
+    const remedy = `skill-migrate sandbox ${place.plugin?.name ?? 'PLUGIN'}:${skill.id} --user`;
+    return stop('held', `It is Claude Code's copy of a plugin, which an update replaces. Confine it with "${remedy}".`);
+  }
 
   const fault = frontmatter.faults.newest;
   if (fault?.kind === 'limit') return stop('failed', `Refused: ${fault.cause}.`, fault.line);

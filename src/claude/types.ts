@@ -69,6 +69,8 @@ export interface Place {
   agentsDirEntries: string[];
   plugin?: Plugin;
   installation?: Installation;
+  /** Whether it lies among Claude Code's own copies of plugins and marketplaces, which an update replaces. */
+  isDownloaded: boolean;
   /** The guard's script, its shell file, and the files of its policies. */
   guard: SupportFile;
   guardShell: SupportFile;

@@ -143,18 +143,20 @@ export const COMMANDS: Command[] = [
   {
     usage: 'sandbox <skills..>',
     summary: "Confine someone else's skill to the tools that you choose",
-    positional: ['skills', 'Names or paths of skills'],
+    positional: ['skills', "Names or paths of skills; with --user, also an installed plugin's kit:notes or 'kit:*'"],
     options: {
       ...TOOL_CHOICE,
       agent: { ...text('An existing agent for the skills to share'), conflicts: ['preset', 'tools', 'model'] },
       ...MODEL,
       'strip-commands': flag("Disable the skills' ! lines and hooks, which run outside any sandbox"),
+      'accept-commands': flag('Let the ! lines and hooks of installed, linked and generated skills run'),
       ...USER,
       ...WRITING,
       format: format('text', 'json'),
     },
     examples: [
       ['$0 sandbox pdf --preset read-only', 'Let it read and search only'],
+      ["$0 sandbox 'kit:*' --user", 'Every skill of an installed plugin'],
       ['$0 sandbox a b --agent reader', 'Run two skills in one agent'],
     ],
     load: () => import('./sandbox/command.ts'),

@@ -4,7 +4,9 @@ import { cachedByText } from '../base/cached.ts';
 import { PROJECT_FOLDER } from '../claude/layout.ts';
 import { PLUGIN_HOOKS_FILE } from '../claude/plugins.ts';
 import type { Place, Plugin, SettingsFiles, SupportFile } from '../claude/types.ts';
+import { pluginStore } from '../runtime/policy/installed.ts';
 import { POLICY_FOLDER, SCRIPT_PATH, SHELL_PATH } from '../runtime/policy/paths.ts';
+import { isWithin } from '../text/paths.ts';
 import { folderEntries, isFolder, readSupportFile, realPath } from './files.ts';
 import { readMachineSettings, readProjectSettings } from './settings.ts';
 
@@ -12,6 +14,7 @@ import { readMachineSettings, readProjectSettings } from './settings.ts';
 export class PlaceRegistry {
   readonly #known = new Map<string, Place>();
   readonly #home: string;
+  readonly #pluginStore: string;
   readonly #machineSettings: SettingsFiles;
   /** A marketplace may have a thousand plugins in one root. */
   readonly #surroundingsOf = cachedByText((root) => ({
@@ -21,6 +24,7 @@ export class PlaceRegistry {
 
   constructor(home: string) {
     this.#home = home;
+    this.#pluginStore = realPath(pluginStore(home));
     this.#machineSettings = readMachineSettings(home);
   }
 
@@ -59,6 +63,7 @@ export class PlaceRegistry {
       guardShell: readSupportFile(path.join(base, SHELL_PATH), root),
       policyFiles: readPolicyFiles(path.join(base, POLICY_FOLDER), root),
       hookSettings: settings === undefined ? undefined : readSupportFile(path.join(base, settings), root),
+      isDownloaded: isWithin(this.#pluginStore, base),
       ...this.#surroundingsOf(root),
     };
     this.#known.set(key, place);

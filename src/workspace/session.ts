@@ -10,7 +10,7 @@ import { isFolder, realPath } from './files.ts';
 import { type InstalledPlugins, readInstalledPlugins, type Start } from './installed.ts';
 import { claudeHome } from './roots.ts';
 import { readMachineSettings, readProjectSettings } from './settings.ts';
-import { readWorkspace, type Workspace } from './workspace.ts';
+import { homeOf, readWorkspace, type Workspace, type WorkspaceOptions } from './workspace.ts';
 
 /** What Claude Code loads when it starts in a folder. */
 export interface Session {
@@ -49,9 +49,13 @@ export function readSession({ cwd = '.', user }: { cwd?: string; user?: boolean 
   };
 
   const installed = readInstalledPlugins(start, 'enabled');
-  const places = read.places.filter(({ plugin }) => !plugin || pluginLoads(plugin));
+  // A project's settings can turn off the hooks of the Claude home too.
+  const personal = { ...homeOf(read), settings };
+  const here = (place: Place): Place => (place.kind === 'user' ? personal : place);
+  const skills = read.skills.filter(skillLoads).map((skill) => ({ ...skill, place: here(skill.place) }));
+  const places = read.places.filter(({ plugin }) => !plugin || pluginLoads(plugin)).map(here);
   const agents = read.agents.filter(({ plugin }) => !plugin || pluginLoads(plugin));
-  const workspace = withInstalled({ ...read, places, agents, skills: read.skills.filter(skillLoads) }, installed);
+  const workspace = withInstalled({ ...read, places, agents, skills }, installed);
   const loaded = new Set(workspace.skills.map((skill) => skill.path));
   return {
     workspace,
@@ -62,6 +66,13 @@ export function readSession({ cwd = '.', user }: { cwd?: string; user?: boolean 
   };
 }
 
+/** With `user`, it also reads the installed plugins, whether or not they are on in this folder. */
+export function readWorkspaceAndPlugins(options: WorkspaceOptions): Workspace {
+  const workspace = readWorkspace(options);
+  return options.user ? { ...workspace, installed: readInstalledPlugins(startIn(workspace.cwd), 'all') } : workspace;
+}
+
+/** Puts their skills, agents and places among the others, as `analyse` needs them. */
 export function withInstalled(workspace: Workspace, { skills, agents, places }: InstalledPlugins): Workspace {
   return {
     ...workspace,

@@ -11,6 +11,7 @@ import { type Checkout, openCheckout } from './checkout.ts';
 import { matchesGlob } from './config/choices.ts';
 import { CONFIG_FILE, type Config, parseConfig } from './config/config.ts';
 import { folderEntries, isFolder, readMarkdown, readSupportFile, realPath } from './files.ts';
+import type { InstalledPlugins } from './installed.ts';
 import { PlaceRegistry } from './places.ts';
 import { claudeHome, rootOf } from './roots.ts';
 import { markShadowed } from './shadows.ts';
@@ -42,6 +43,8 @@ export interface Workspace {
   configs: Config[];
   unreadable: Walk['unreadable'];
   checkout: Checkout;
+  /** Only where a command has asked for them. Their files are someone else's, so they are kept apart from `skills`. */
+  installed?: InstalledPlugins;
 }
 
 export function readWorkspace(options: WorkspaceOptions = {}): Workspace {
@@ -108,6 +111,8 @@ export function missedRoot(workspace: Workspace): string | undefined {
 export function configOf({ configs }: Workspace, file: string): Config | undefined {
   return configs.find((config) => isWithin(config.root, file));
 }
+
+export const homeOf = cached(({ places }: Workspace): Place => places.find(({ kind }) => kind === 'user') as Place);
 
 export const agentIndexOf = cached(({ agents }: Workspace): AgentIndex => indexAgents(agents));
 

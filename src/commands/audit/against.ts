@@ -51,7 +51,7 @@ function skillGains(now: SkillRecord, earlier?: SkillRecord): Gain[] {
   );
   const approved = rulesBeyond(parseRules(earlier?.approves), parseRules(now.approves)).map(formatRule);
   const isNew = ({ kind, command }: SkillRecord['outside'][number]): boolean =>
-    !earlier?.outside.some((old) => old.kind === kind && old.command === command);
+    (earlier?.refused && !now.refused) || !earlier?.outside.some((old) => old.kind === kind && old.command === command);
   const opened = now.gaps.filter(
     ({ kind }) =>
       GAPS[kind].isWayOut && !SHOWN_OTHERWISE.includes(kind) && !earlier?.gaps.some((old) => old.kind === kind),
@@ -61,7 +61,9 @@ function skillGains(now: SkillRecord, earlier?: SkillRecord): Gain[] {
     ...joined('new tools', earlier ? gainedTools(earlier.tools, now.tools) : []),
     ...joined('new tools of its agents', now.children ? gainedTools(earlier?.children, now.children) : []),
     ...joined('approves for itself', approved),
-    ...now.outside.filter(isNew).map(({ kind, command }) => ({ label: `new ${kind}`, value: command })),
+    ...now.outside
+      .filter(isNew)
+      .map(({ kind, command }) => ({ label: `new ${kind}${now.refused ? ' (refused)' : ''}`, value: command })),
     ...(earlier ? opened.map(({ message }) => ({ label: 'new gap', value: message })) : []),
   ];
 }

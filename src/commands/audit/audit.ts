@@ -3,9 +3,9 @@ import { type Access, canUse } from '../../analysis/access.ts';
 import { type Analysis, analyse, gapsOfKind, isConfined } from '../../analysis/analyse.ts';
 import { approvalsOf } from '../../analysis/approvals.ts';
 import type { Enforcement } from '../../analysis/enforcement.ts';
-import { describeGap, type GapKind } from '../../analysis/gaps.ts';
+import { describeGap, type GapKind, lineOfGap } from '../../analysis/gaps.ts';
 import { type OutsideCommand, outsideCommands } from '../../analysis/outside-commands.ts';
-import { lineOf } from '../../claude/frontmatter.ts';
+import { unacceptedCode } from '../../analysis/unaccepted.ts';
 import { formatRule } from '../../claude/permissions.ts';
 import { typedName } from '../../claude/typed-names.ts';
 import type { Skill } from '../../claude/types.ts';
@@ -27,6 +27,8 @@ export interface SkillRecord {
   children: Tools | null;
   approves: string[];
   outside: OutsideCommand[];
+  /** Whether the guard refuses to start it, so that nothing of `outside` runs, until the user accepts that. */
+  refused: boolean;
   gaps: { kind: GapKind; line: number; message: string }[];
 }
 
@@ -52,12 +54,13 @@ function auditSkill(skill: Skill, workspace: Workspace): AuditedSkill {
   const approvals = approvalsOf(skill, access);
   const ofAgent = gapsOfKind(analysis, 'hook-command').flatMap(({ commands }) => commands);
   const outside = [...outsideCommands(skill), ...ofAgent.filter((command) => command.kind === "agent's hook")];
+  const refused = unacceptedCode(analysis).length > 0;
   return {
     name: typedName(skill),
     path: skill.path,
     source: plugin ? 'plugin' : kind === 'user' ? 'user' : 'project',
     plugin: plugin?.name ?? null,
-    risk: riskOf(analysis, approvals, outside),
+    risk: riskOf(analysis, approvals, refused ? [] : outside),
     enforcement,
     confined: isConfined(analysis) && outside.length === 0,
     can: abilitiesOf(access),
@@ -65,9 +68,10 @@ function auditSkill(skill: Skill, workspace: Workspace): AuditedSkill {
     children: canUse(access, 'Agent') ? asText(children) : null,
     approves: approvals.map(formatRule),
     outside,
+    refused,
     gaps: gaps.map((gap) => ({
       kind: gap.kind,
-      line: typeof gap.at === 'string' ? lineOf(skill, gap.at) : gap.at,
+      line: lineOfGap(gap, skill),
       message: describeGap(gap, skill),
     })),
     analysis,

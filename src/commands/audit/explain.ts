@@ -1,4 +1,5 @@
 import { ABILITIES } from '../../analysis/abilities.ts';
+import { unacceptedCode } from '../../analysis/unaccepted.ts';
 import { declaredValue, fieldOf, lineOf } from '../../claude/frontmatter.ts';
 import { denyListKey } from '../../claude/keys.ts';
 import { declaredName } from '../../claude/routing.ts';
@@ -9,11 +10,11 @@ import { openingFlawOf } from '../../enforcement/guard/binding.ts';
 import type { View } from '../../report/layout.ts';
 import { printable } from '../../report/style.ts';
 import { wrapped } from '../../report/table.ts';
+import { RELEASE } from '../../runtime/policy/markers.ts';
 import { lineOfJson } from '../../text/json.ts';
 import { listed } from '../../text/words.ts';
 import type { AuditedSkill } from './audit.ts';
-import { boundBy, confiningCommand, describeTools, type Report, shownPath } from './report.ts';
-import { wantsLimit } from './risk.ts';
+import { boundBy, confiningCommand, describeTools, needsConfining, type Report, shownPath } from './report.ts';
 
 /** One fact on the way from a skill's frontmatter to its tools. */
 export interface Step {
@@ -25,6 +26,14 @@ export interface Step {
 /** Gaps that have a step of their own. */
 const SAID_ALREADY = ['inline-command', 'hook-command', 'unlisted-tools'];
 
+const UNACCEPTED = 'The guard does not start the skill until you accept this with "skill-migrate sandbox".';
+
+const LASTING = {
+  turn: 'until your next message',
+  dialogue: 'until your next message that answers no question',
+  session: `until you send "${RELEASE}"`,
+};
+
 export function stepsOf(audited: AuditedSkill, settings: SettingsFiles): Step[] {
   const { analysis, outside, gaps, path } = audited;
   const agentPath = analysis.fork?.agent.path ?? path;
@@ -34,8 +43,9 @@ export function stepsOf(audited: AuditedSkill, settings: SettingsFiles): Step[] 
     ...outside.map(({ kind, line, command }) => ({
       path: kind === "agent's hook" ? agentPath : path,
       line,
-      message: `This ${kind} runs outside any sandbox: ${command}`,
+      message: `This ${kind} ${audited.refused ? 'would run' : 'runs'} outside any sandbox: ${command}`,
     })),
+    ...unacceptedCode(analysis).map(({ line }) => ({ path, line, message: UNACCEPTED })),
     ...gaps.filter(({ kind }) => !SAID_ALREADY.includes(kind)).map(({ line, message }) => ({ path, line, message })),
     ...(audited.can.shell === 'any' ? systemSandboxSteps(settings) : []),
   ];
@@ -69,9 +79,12 @@ function* bindingSteps({ analysis, path }: AuditedSkill): Generator<Step> {
     const where = skill.frontmatter.read.newest?.context === 'fork' ? 'one of the built-in agents' : 'the conversation';
     yield { path, line: lineOf(skill, 'context'), message: `It runs in ${where}, whose tools it gets.` };
   }
-  if (fork && guard?.policy && !openingFlawOf(guard)) {
-    const message = `The guard checks each call against ${guard.policy.allow.join(', ')}.`;
-    yield { path: fork.agent.path, line: guard.storedAt?.line ?? 1, message };
+  if (guard?.policy && guard.storedAt && !openingFlawOf(guard)) {
+    const { allow, outside, lasts, confined } = guard.policy;
+    const reading = guard.subject === 'skill' && !confined ? ', and reading that the list does not scope' : '';
+    const rest = outside === 'refuse' ? 'refuses all else' : 'asks you about all else';
+    const message = `The guard passes ${allow.join(', ') || 'no tool'}${reading}. It ${rest}${lasts ? `, ${LASTING[lasts]}` : ''}.`;
+    yield { path: guard.storedAt.file.path, line: guard.storedAt.line, message };
   }
   if (denyList) {
     yield {
@@ -94,7 +107,7 @@ function systemSandboxSteps(settings: SettingsFiles): Step[] {
 
 export function renderExplanation(skill: AuditedSkill, steps: Step[], report: Report, view: View): string[] {
   const { style, width } = view;
-  const { name, source, plugin, can, tools, children, risk, confined } = skill;
+  const { name, source, plugin, can, tools, children } = skill;
   const prose = (text: string, indent: string): string[] => wrapped(printable(text), width, indent);
   const origin = { project: 'of this project', user: 'of your own', plugin: `of the plugin ${plugin}` }[source];
   return [
@@ -108,8 +121,6 @@ export function renderExplanation(skill: AuditedSkill, steps: Step[], report: Re
     ...prose(`Tools: ${describeTools(tools)}`, '  '),
     ...(children ? prose(`Tools of the agents that it starts: ${describeTools(children)}`, '  ') : []),
     ...prose(`Can: ${ABILITIES.map((ability) => `${ability} ${can[ability]}`).join(', ')}`, '  '),
-    ...(wantsLimit(risk) && !confined
-      ? [`  To confine it: ${style.cyan(printable(confiningCommand(skill, report)))}`]
-      : []),
+    ...(needsConfining(skill) ? [`  To confine it: ${style.cyan(printable(confiningCommand(skill, report)))}`] : []),
   ];
 }

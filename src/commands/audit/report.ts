@@ -1,5 +1,6 @@
 // What every format of the audit says.
 import os from 'node:os';
+import { isExact } from '../../analysis/enforcement.ts';
 import { groupBy } from '../../base/group-by.ts';
 import { PROJECT_FOLDER } from '../../claude/layout.ts';
 import { parseRules } from '../../claude/permissions.ts';
@@ -43,26 +44,31 @@ export function groups({ skills }: Report): { risk: string; size: number; title:
     .filter(({ size }) => size > 0);
 }
 
+/** Whether `sandbox` would take anything from it that the user has not chosen to leave it. */
+export function needsConfining({ risk, analysis }: AuditedSkill): boolean {
+  return wantsLimit(risk) && !(analysis.declared.choice.confineTo && isExact(analysis.enforcement));
+}
+
 /** A plugin gets one place, for its riskiest skill, so that a large one does not crowd out the rest. */
 export function mostUrgent({ skills }: Report): AuditedSkill[] {
-  const open = skills.filter(({ risk, confined }) => wantsLimit(risk) && !confined);
-  const byOwner = groupBy(open, (skill) => skill.plugin ?? skill);
+  const byOwner = groupBy(skills.filter(needsConfining), (skill) => skill.plugin ?? skill);
   return [...byOwner.values()].flatMap(([riskiest]) => riskiest ?? []).slice(0, MOST_URGENT);
 }
 
 /** What the skill does that nobody is asked about, the gravest first. */
-export function unasked({ approves, outside }: AuditedSkill): { label: string; value: string }[] {
+export function unasked({ approves, outside, refused }: AuditedSkill): { label: string; value: string }[] {
   const weight = (entry: string): number =>
     Math.max(0, ...parseRules(entry).map((rule) => Number(acts(rule.tool)) + Number(approvesAnyCommand(rule))));
   const approved = approves.toSorted((a, b) => weight(b) - weight(a)).join(', ');
   return [
     ...(approved ? [{ label: 'approves', value: approved }] : []),
-    ...outside.map(({ kind, command }) => ({ label: kind, value: command })),
+    ...outside.map(({ kind, command }) => ({ label: refused ? `${kind} (refused)` : kind, value: command })),
   ];
 }
 
 /** `enforcement` is about a skill's list. One with no list, or a list that is not kept, may still be bound. */
-export function boundBy({ enforcement, analysis: { access } }: AuditedSkill): string {
+export function boundBy({ enforcement, refused, analysis: { access } }: AuditedSkill): string {
+  if (refused) return 'guard, refused';
   if (enforcement !== 'nothing') return enforcement;
   if (access.allowed !== 'all') return 'its agent';
   return access.denied.length > 0 ? 'some denials' : 'nothing';

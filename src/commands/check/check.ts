@@ -1,5 +1,6 @@
 import { type Analysis, analyse } from '../../analysis/analyse.ts';
 import type { GapKind, GapOf } from '../../analysis/gaps.ts';
+import { confinedInPlugins } from '../../analysis/installed.ts';
 import { whyNotEdited, whyUnwritable } from '../../analysis/obstacles.ts';
 import type { Skill } from '../../claude/types.ts';
 import { guardOfAgent } from '../../enforcement/guard/of-agent.ts';
@@ -91,6 +92,12 @@ function* reports(workspace: Workspace): Generator<Report> {
       }
     }
   }
+  // Of an installed plugin's skill, only the user's own confinement is the user's to mend.
+  for (const analysis of confinedInPlugins(workspace)) {
+    for (const rule of RULES)
+      for (const problem of guardProblemsOf(rule, analysis, workspace))
+        yield seen(rule, problem, [analysis.declared.skill]);
+  }
   for (const subject of agentsInUse(analyses, workspace)) {
     const skills = subject.users.map(({ skill }) => skill);
     if (![subject.agent, ...skills].some((file) => isTargeted(workspace, file))) continue;
@@ -110,8 +117,14 @@ function* problemsOf(rule: CheckRule, analysis: Analysis, workspace: Workspace):
   const worded = <Kind extends GapKind>(gap: GapOf<Kind>): Iterable<Problem> =>
     rule.gaps?.[gap.kind]?.(gap, analysis, workspace) ?? [];
   yield* rule.skill?.(analysis.declared, workspace) ?? [];
-  if (analysis.guard?.subject === 'skill') yield* rule.guard?.(analysis.guard, 'guarded skills', workspace) ?? [];
+  yield* guardProblemsOf(rule, analysis, workspace);
   for (const gap of analysis.gaps) yield* worded(gap);
+}
+
+function* guardProblemsOf(rule: CheckRule, analysis: Analysis, workspace: Workspace): Generator<Problem> {
+  if (analysis.guard?.subject !== 'skill') return;
+  yield* rule.guard?.(analysis.guard, 'guarded skills', workspace) ?? [];
+  if (analysis.guard.policy?.confined) yield* rule.confined?.(analysis) ?? [];
 }
 
 /** A personal agent, or a file behind a link, may lie outside what was asked for. */

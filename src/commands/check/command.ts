@@ -1,17 +1,13 @@
 import { UsageError } from '../../base/errors.ts';
 import { packageVersion } from '../../base/package.ts';
+import { sayIfPluginsAreOpen } from '../../cli/plugins.ts';
 import { type Ending, exitCode, present, type WriteFlags } from '../../cli/present.ts';
 import { print, say, sayIfSkillsWereMissed, viewOf, withStatus } from '../../cli/terminal.ts';
 import { renderJson } from '../../report/json.ts';
 import type { Change } from '../../text/change.ts';
 import { isWithin } from '../../text/paths.ts';
-import {
-  isTargeted,
-  missedRoot,
-  readWorkspace,
-  type Workspace,
-  type WorkspaceOptions,
-} from '../../workspace/workspace.ts';
+import { readWorkspaceAndPlugins } from '../../workspace/session.ts';
+import { isTargeted, missedRoot, type Workspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
 import { type CheckFinding, checkWorkspace } from './check.ts';
 import { planFixes } from './fix.ts';
 import { renderAnnotations } from './format-github.ts';
@@ -40,19 +36,20 @@ export async function run(flags: CheckFlags): Promise<number> {
   const skills = workspace.skills.filter((skill) => isTargeted(workspace, skill));
   say(renderTotals(findings, skills.length, !flags.fix));
   sayIfSkillsWereMissed(missedRoot(workspace));
+  sayIfPluginsAreOpen(workspace);
   const fails = ({ severity }: CheckFinding): boolean =>
     severity === 'error' || (severity === 'warning' && !!flags.strict);
   return exitCode(ending, findings.some(fails));
 }
 
 function check(flags: CheckFlags): Result {
-  const workspace = withStatus('Reading', () => readWorkspace(flags));
+  const workspace = withStatus('Reading', () => readWorkspaceAndPlugins(flags));
   const findings = withStatus('Checking', () => checkWorkspace(workspace));
   return { workspace, findings, changes: [], ending: 'nothing to write' };
 }
 
 async function fix(flags: CheckFlags): Promise<Result> {
-  const workspace = withStatus('Reading', () => readWorkspace(flags));
+  const workspace = withStatus('Reading', () => readWorkspaceAndPlugins(flags));
   const plan = withStatus('Checking', () => planFixes(workspace));
   const ending = await present(plan, flags, { keepsStdout: flags.format !== 'text' });
   const state = ending === 'written' ? check(flags) : { workspace, findings: plan.findings };

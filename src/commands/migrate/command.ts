@@ -1,7 +1,9 @@
+import { sayIfPluginsAreOpen } from '../../cli/plugins.ts';
 import { exitCode, present, type WriteFlags, willAsk } from '../../cli/present.ts';
 import { say, sayIfSkillsWereMissed, viewOf, withStatus } from '../../cli/terminal.ts';
 import { count } from '../../text/words.ts';
-import { missedRoot, readWorkspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
+import { readWorkspaceAndPlugins } from '../../workspace/session.ts';
+import { missedRoot, type WorkspaceOptions } from '../../workspace/workspace.ts';
 import type { MigrateOptions } from './jobs.ts';
 import { offerToRemoveLookalikes } from './offer.ts';
 import { planMigration } from './plan-migration.ts';
@@ -12,7 +14,7 @@ export interface MigrateFlags extends WorkspaceOptions, MigrateOptions, WriteFla
 }
 
 export async function run(flags: MigrateFlags): Promise<number> {
-  const workspace = withStatus('Reading', () => readWorkspace(flags));
+  const workspace = withStatus('Reading', () => readWorkspaceAndPlugins(flags));
   const first = withStatus(`Planning ${count(workspace.skills.length, 'skill')}`, () =>
     planMigration(workspace, flags),
   );
@@ -21,6 +23,7 @@ export async function run(flags: MigrateFlags): Promise<number> {
   const plan = adopted.length > 0 ? planMigration(workspace, options) : first;
   const summary = renderSummary(plan, viewOf(process.stderr, flags.verbose));
   sayIfSkillsWereMissed(missedRoot(workspace));
+  sayIfPluginsAreOpen(workspace);
   if (flags.agentsDir !== undefined && !workspace.places.some(({ kind }) => kind === 'collection')) {
     say('--agents-dir has no effect: it is for collections, and there is none.');
   }

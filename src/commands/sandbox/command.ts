@@ -1,14 +1,21 @@
-import fs from 'node:fs';
+import { analyse } from '../../analysis/analyse.ts';
+import { whyNotEdited } from '../../analysis/obstacles.ts';
 import { UsageError } from '../../base/errors.ts';
 import { modelProblem } from '../../claude/models.ts';
+import { listEntries } from '../../claude/tool-lists.ts';
 import type { Skill } from '../../claude/types.ts';
-import { exitCode, present, type WriteFlags } from '../../cli/present.ts';
+import { exitCode, present, type WriteFlags, willAsk } from '../../cli/present.ts';
 import { viewOf } from '../../cli/terminal.ts';
-import { didYouMean } from '../../text/nearest.ts';
-import { relativePath } from '../../text/paths.ts';
-import { isTargeted, locate, readWorkspace, type Workspace } from '../../workspace/workspace.ts';
+import { whyNoSharedHooks } from '../../enforcement/guard/readiness.ts';
+import { inSequence } from '../../text/change.ts';
+import { withChanges } from '../../workspace/with-changes.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 import { resolveTools, type ToolFlags } from '../tool-choice/questions.ts';
-import { type Confinement, planConfinement } from './plan-confinement.ts';
+import { askToAccept, type Candidate, candidateOf, withAllAccepted } from './acceptance.ts';
+import { findSkills } from './find-skills.ts';
+import { type Confinement, type PlannedConfinement, planConfinement } from './plan-confinement.ts';
+import { planPolicies } from './plan-policies.ts';
+import { pluginFindings } from './plugin-findings.ts';
 import { renderConfinement } from './report.ts';
 
 interface SandboxFlags extends ToolFlags, WriteFlags {
@@ -16,27 +23,80 @@ interface SandboxFlags extends ToolFlags, WriteFlags {
   agent?: string;
   model?: string;
   stripCommands?: boolean;
+  acceptCommands?: boolean;
   user?: boolean;
 }
 
 export async function run(flags: SandboxFlags): Promise<number> {
-  const problem = flags.model === undefined ? undefined : modelProblem(flags.model);
-  if (problem) throw new UsageError(problem);
-  const { workspace, skills } = findSkills(flags);
-  const { plan, confined } = planConfinement(workspace, skills, {
-    to: await targetOf(flags),
-    stripCommands: flags.stripCommands,
-  });
-  const summary = renderConfinement(plan, confined, viewOf(process.stderr));
-  const details = new Map(
-    confined.map(({ path, askedFor, outside, isConfined }) => [path, { askedFor, outside, confined: isConfined }]),
+  const { workspace, skills, wholePlugins } = findSkills(flags.skills, flags.user);
+  assertUsable(flags, skills);
+  const found = skills
+    .filter((skill) => isLeftUnedited(skill, workspace, flags))
+    .map((skill) => candidateOf(skill, workspace));
+  const edited = skills.filter((skill) => !found.some((candidate) => candidate.skill === skill));
+  const to = edited.length === 0 && onlyAccepts(found, workspace, flags) ? undefined : await targetOf(flags);
+  const candidates = flags.acceptCommands
+    ? found.map(withAllAccepted)
+    : willAsk(flags)
+      ? await askToAccept(found)
+      : found;
+
+  const forks =
+    to && edited.length > 0
+      ? planConfinement(workspace, edited, { to, stripCommands: flags.stripCommands })
+      : undefined;
+  const rules = to && 'tools' in to ? listEntries(to.tools) : undefined;
+  const afterForks = forks ? withChanges(workspace, forks.plan.changes) : workspace;
+  const { plan, confined } = combined(forks, planPolicies(afterForks, candidates, { rules, wholePlugins }));
+  const ofPlugins = pluginFindings(skills);
+
+  const summary = renderConfinement(
+    { plan, confined },
+    { ofPlugins, wholePlugins, model: flags.model },
+    viewOf(process.stderr),
   );
-  const detailed = { ...plan, skills: plan.skills.map((skill) => ({ ...skill, ...details.get(skill.path) })) };
-  const ending = await present(detailed, flags, { summary });
+  const detailed = plan.skills.map((skill, index) => {
+    const { askedFor, outside, unaccepted, isConfined } = confined[index] ?? {};
+    return { ...skill, askedFor, outside, unaccepted, confined: isConfined };
+  });
+  const ending = await present({ ...plan, skills: detailed, findings: [...plan.findings, ...ofPlugins] }, flags, {
+    summary,
+  });
   return exitCode(
     ending,
     confined.some(({ isApplied }) => !isApplied),
   );
+}
+
+function assertUsable({ model, agent, stripCommands }: SandboxFlags, skills: Skill[]): void {
+  const problem = model === undefined ? undefined : modelProblem(model);
+  if (problem) throw new UsageError(problem);
+  if (!skills.some(({ place }) => place.installation)) return;
+  const cause = "would edit an installed plugin's files, which an update replaces";
+  if (agent !== undefined) throw new UsageError(`--agent ${cause}. Use --preset or --tools.`);
+  if (stripCommands)
+    throw new UsageError(
+      `--strip-commands ${cause}. Without it, a skill does not start until you accept its commands.`,
+    );
+}
+
+/** An installed plugin's skill is never edited. A linked or generated one is not, unless a flag asks for an edit. */
+function isLeftUnedited(skill: Skill, workspace: Workspace, { agent, stripCommands }: SandboxFlags): boolean {
+  if (skill.place.installation) return true;
+  if (agent !== undefined || stripCommands || skill.neverLoaded || !whyNotEdited(skill, {})) return false;
+  const { wasForked, rival } = analyse(skill, workspace).declared;
+  return !wasForked && !rival && ![skill.place, ...skill.otherPlaces].some(whyNoSharedHooks);
+}
+
+/** Whether the skills are confined already, and the user has come only for their new commands. */
+function onlyAccepts(candidates: Candidate[], workspace: Workspace, flags: SandboxFlags): boolean {
+  const hasLimit = ({ skill }: Candidate): boolean => {
+    const policy = analyse(skill, workspace).declared.stored?.policy;
+    return Boolean(policy?.confined && (policy.plugin || !skill.place.installation));
+  };
+  const choosesTools = [flags.preset, flags.tools, flags.command].some((flag) => flag !== undefined);
+  const hasNews = flags.acceptCommands || candidates.some(({ pending }) => pending.length > 0);
+  return !choosesTools && hasNews && candidates.every(hasLimit);
 }
 
 async function targetOf(flags: SandboxFlags): Promise<Confinement['to']> {
@@ -45,32 +105,14 @@ async function targetOf(flags: SandboxFlags): Promise<Confinement['to']> {
   return { tools, model: flags.model ?? preset?.model };
 }
 
-/** A word is a skill's name if one has it, and otherwise a path. */
-function findSkills({ skills: words, user }: SandboxFlags): { workspace: Workspace; skills: Skill[] } {
-  const here = words.some((word) => !/[/\\]/.test(word) || !fs.existsSync(word)) ? readWorkspace({ user }) : undefined;
-  const paths = words.map((word) => (here && pathByName(here, word)) ?? word);
-  const workspace = readWorkspace({ paths });
-  for (const [index, target] of paths.entries()) {
-    const only = { ...workspace, targets: locate({ paths: [target] }).wanted };
-    if (!workspace.skills.some((skill) => isTargeted(only, skill)))
-      throw new UsageError(`There is no skill in "${words[index]}".`);
-  }
-  return { workspace, skills: workspace.skills.filter((skill) => isTargeted(workspace, skill)) };
-}
-
-function pathByName({ skills, cwd }: Workspace, word: string): string | undefined {
-  const namesOf = ({ name, id, place }: Skill): string[] => [
-    name,
-    id,
-    ...(place.plugin ? [`${place.plugin.name}:${id}`] : []),
-  ];
-  const found = skills.filter((skill) => namesOf(skill).includes(word.replace(/^\//, '')));
-  if (found.length > 1) {
-    throw new UsageError(
-      `"${word}" names several skills. Give a path: ${found.map((skill) => relativePath(cwd, skill.path)).join(', ')}.`,
-    );
-  }
-  if (found.length === 1 || fs.existsSync(word)) return found[0]?.loadedAt;
-  const hint = didYouMean(word, skills.flatMap(namesOf)) || ' For a personal skill, add --user.';
-  throw new UsageError(`There is no skill or path "${word}".${hint}`);
+function combined(first: PlannedConfinement | undefined, second: PlannedConfinement): PlannedConfinement {
+  if (!first) return second;
+  const { skills, findings, changes } = second.plan;
+  const plan = {
+    ...first.plan,
+    skills: [...first.plan.skills, ...skills],
+    findings: [...first.plan.findings, ...findings],
+    changes: inSequence(first.plan.changes, changes),
+  };
+  return { plan, confined: [...first.confined, ...second.confined] };
 }

@@ -34,19 +34,29 @@ export interface ConfinedSkill {
   askedFor: string[] | null;
   gets: string[];
   isApplied: boolean;
+  /** Whether the guard alone confines it, with no edit to its file. */
+  isByGuard: boolean;
+  /** What keeps the guard from starting it. */
+  unaccepted: OutsideCommand[];
   /** What still runs outside the sandbox, and what no longer does. */
   outside: OutsideCommand[];
   disabled: OutsideCommand[];
-  /** Forked, with nothing that runs outside and no way round the list. */
+  /** Restricted, with nothing that runs outside and no way round the list. */
   isConfined: boolean;
 }
 
-/** Plans to restrict skills to the tools that the user chose, whatever their authors listed. */
+/** `confined` is in the order of the plan's skills. */
+export interface PlannedConfinement {
+  plan: Plan;
+  confined: ConfinedSkill[];
+}
+
+/** Plans to fork skills to the tools that the user chose, whatever their authors listed. */
 export function planConfinement(
   workspace: Workspace,
   skills: Skill[],
   { to, stripCommands }: Confinement,
-): { plan: Plan; confined: ConfinedSkill[] } {
+): PlannedConfinement {
   const agents = agentIndexOf(workspace);
   const jobs = skills.map((skill): Job => {
     const edited = withFrontmatter(stripCommands ? withoutCommands(skill) : skill);
@@ -66,9 +76,11 @@ export function planConfinement(
     );
     return {
       path: original.path,
-      askedFor: fieldOf(original, 'allowed-tools') ? listEntries(declaredValue(original, 'allowed-tools')) : null,
+      askedFor: askedFor(original),
       gets: draft.choice.confineTo ?? [],
       isApplied,
+      isByGuard: false,
+      unaccepted: [],
       outside: outside.map((command) =>
         command.kind === '! line' ? { ...command, line: lineBefore(command.line, draft.skill, after) } : command,
       ),
@@ -77,6 +89,10 @@ export function planConfinement(
     };
   });
   return { plan, confined };
+}
+
+export function askedFor(skill: Skill): string[] | null {
+  return fieldOf(skill, 'allowed-tools') ? listEntries(declaredValue(skill, 'allowed-tools')) : null;
 }
 
 function sharedAgent({ agents }: Workspace, index: AgentIndex, skill: Skill, name: string): Job['choice'] {

@@ -1,59 +1,120 @@
 import { isExact } from '../../analysis/enforcement.ts';
 import type { OutsideCommand } from '../../analysis/outside-commands.ts';
-import type { Plan, SkillResult } from '../../plan/plan.ts';
+import { groupBy } from '../../base/group-by.ts';
+import type { Finding, SkillResult } from '../../plan/plan.ts';
 import { bullet, type View } from '../../report/layout.ts';
 import { printable } from '../../report/style.ts';
-import type { ConfinedSkill } from './plan-confinement.ts';
+import { wrapped } from '../../report/table.ts';
+import { RELEASE } from '../../runtime/policy/markers.ts';
+import { clipped, listed } from '../../text/words.ts';
+import type { ConfinedSkill, PlannedConfinement } from './plan-confinement.ts';
+import { quote } from './quote.ts';
 
 /** Notes that this report says in its own way. */
 const SAID_ALREADY = ['inline-command', 'hook-command', 'failed'];
+/** Of more skills than this, those that the guard confines with nothing to remark share one paragraph. */
+const MOST_IN_DETAIL = 3;
 
-/** For each skill: what it asked for, what it gets, and what runs outside any sandbox. */
-export function renderConfinement(plan: Plan, confined: ConfinedSkill[], view: View): string {
-  const blocks = confined.flatMap((skill) => {
-    const result = plan.skills.find(({ path }) => path === skill.path);
-    if (!result) return [];
-    const title = `${view.style.bold(printable(result.name))}: ${verdict(skill, result, view)}`;
-    const lines = skill.isApplied
-      ? details(skill, result, plan, view)
-      : bullet(printable(`Line ${result.line}: ${result.reason}`), view);
-    return [title, ...lines].join('\n');
-  });
-  return `${blocks.join('\n\n')}\n\n`;
+interface Circumstances {
+  /** What installed plugins run on their own. */
+  ofPlugins: Finding[];
+  wholePlugins: string[];
+  /** The model that a flag chose. */
+  model?: string;
 }
 
-function verdict(
-  { isApplied, isConfined, outside }: ConfinedSkill,
-  { enforcement }: SkillResult,
-  { style }: View,
+/** For each skill: what it asked for, what it gets, and what runs outside any sandbox. */
+export function renderConfinement(
+  { plan, confined }: PlannedConfinement,
+  circumstances: Circumstances,
+  view: View,
 ): string {
+  const findingsAt = groupBy(plan.findings, ({ path }) => path);
+  const entries = confined.flatMap((skill, index) => {
+    const result = plan.skills[index];
+    const notes = (findingsAt.get(skill.path) ?? []).filter(({ rule }) => !SAID_ALREADY.includes(rule));
+    const isPlain = confined.length > MOST_IN_DETAIL && skill.isByGuard && skill.isConfined && notes.length === 0;
+    return result ? { skill, result, notes, isPlain } : [];
+  });
+  const plain = groupBy(
+    entries.filter(({ isPlain }) => isPlain),
+    ({ skill }) => skill.gets.join(', ') || 'no tools',
+  );
+  const blocks = [
+    ...[...plain].map(([gets, group]) => [
+      `${view.style.green('Confined')} to ${printable(gets)}:`,
+      ...wrapped(printable(group.map(({ result }) => result.name).join(', ')), view.width, '  '),
+    ]),
+    ...entries
+      .filter(({ isPlain }) => !isPlain)
+      .map(({ skill, result, notes }) => [
+        `${view.style.bold(printable(result.name))}: ${verdict(skill, result, view)}`,
+        ...(skill.isApplied
+          ? details(skill, result, notes, view)
+          : bullet(printable(`Line ${result.line}: ${result.reason}`), view)),
+      ]),
+    ...closingBlocks(entries.find(({ skill }) => skill.isByGuard && skill.isApplied)?.result, circumstances, view),
+  ];
+  return `${blocks.map((lines) => lines.join('\n')).join('\n\n')}\n\n`;
+}
+
+function verdict(skill: ConfinedSkill, { enforcement }: SkillResult, { style }: View): string {
+  const { isApplied, isConfined, outside, unaccepted } = skill;
   if (!isApplied) return style.red('left as it is');
   if (isConfined) return style.green('confined');
+  if (unaccepted.length > 0) return style.yellow('refused until you accept its commands');
   const gap = outside.length > 0 ? 'commands still run outside' : isExact(enforcement) ? 'see below' : enforcement;
   return style.yellow(`tools limited (${gap})`);
 }
 
-function details(skill: ConfinedSkill, result: SkillResult, { findings }: Plan, view: View): string[] {
-  const { path, askedFor, gets, outside, disabled } = skill;
+function details(skill: ConfinedSkill, result: SkillResult, notes: Finding[], view: View): string[] {
+  const { askedFor, gets, outside, unaccepted, disabled, isByGuard } = skill;
   const item = (text: string): string[] => bullet(printable(text), view);
-  const quote = ({ kind, line, command }: OutsideCommand): string =>
-    `      ${kind} at line ${line}: ${view.style.cyan(command.split(/\r?\n/).map(printable).join('\n        '))}`;
   const quoted = (title: string, commands: OutsideCommand[]): string[] =>
-    commands.length > 0 ? [...item(title), ...commands.map(quote)] : [];
-  const notes = findings.filter((finding) => finding.path === path && !SAID_ALREADY.includes(finding.rule));
-  const canStrip = outside.some(({ kind }) => kind !== "agent's hook");
+    commands.length > 0 ? [...item(title), ...commands.map((command) => quote(command, view))] : [];
+  const canStrip = !isByGuard && outside.some(({ kind }) => kind !== "agent's hook");
   return [
     ...item(`Asked for: ${askedFor ? askedFor.join(', ') || 'an empty list' : 'nothing; it has no list'}`),
     ...item(`Gets: ${gets.join(', ') || 'no tools'}${result.model ? `, on ${result.model}` : ''}`),
-    ...(outside.length + disabled.length === 0 ? item('It has no `!` lines and no hooks.') : []),
+    ...(outside.length + unaccepted.length + disabled.length === 0 ? item('It has no `!` lines and no hooks.') : []),
     ...quoted('Disabled:', disabled),
-    ...quoted('Runs outside any sandbox:', outside),
+    ...quoted(isByGuard ? 'Accepted, and runs outside any sandbox:' : 'Runs outside any sandbox:', outside),
+    ...quoted('Would run outside any sandbox. Accept it at a terminal, or with --accept-commands:', unaccepted),
     ...(canStrip
       ? item(
           "--strip-commands disables the skill's own. Left in, a `!` line that is no longer pre-approved may stop the skill.",
         )
       : []),
     ...notes.flatMap(({ line, message }) => item(`Line ${line}: ${message}`)),
-    ...item(`Needs Claude Code ${result.minVersion} or later.`),
+    ...(isByGuard ? [] : item(`Needs Claude Code ${result.minVersion} or later.`)),
+  ];
+}
+
+/** What holds for all the skills that the guard confines. `guarded` is one of them. */
+function closingBlocks(
+  guarded: SkillResult | undefined,
+  { ofPlugins, wholePlugins, model }: Circumstances,
+  view: View,
+): string[][] {
+  if (!guarded) return [];
+  const sentences = [
+    `No skill's file is edited. Once one starts, the guard refuses all else, in later turns and in its agents too, until you send "${RELEASE}" or /clear.`,
+    ...(wholePlugins.length > 0 ? [`That covers the skills that an update adds to ${listed(wholePlugins)}.`] : []),
+    ...(model === undefined ? [] : ['--model has no effect on them, as they get no agent.']),
+    `Needs Claude Code ${guarded.minVersion} or later.`,
+  ];
+  const programs = ofPlugins.map(({ message }) => `  ${clipped(printable(message), view.width - 2)}`);
+  return [
+    wrapped(printable(sentences.join(' ')), view.width),
+    ...(programs.length > 0
+      ? [
+          [
+            view.style.yellow(
+              "A plugin's own hooks and servers cannot be confined. These still run, with all your rights:",
+            ),
+            ...programs,
+          ],
+        ]
+      : []),
   ];
 }

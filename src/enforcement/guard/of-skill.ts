@@ -1,11 +1,11 @@
 import path from 'node:path';
 import { cached } from '../../base/cached.ts';
 import type { Place, Skill, SupportFile } from '../../claude/types.ts';
-import { POLICY_FOLDER } from '../../runtime/policy/paths.ts';
+import { EVERY_SKILL, POLICY_FOLDER } from '../../runtime/policy/paths.ts';
 import { type Change, changeOf } from '../../text/change.ts';
 import { isWithin, relativePath } from '../../text/paths.ts';
 import { policyFolderOf } from '../../workspace/places.ts';
-import type { Workspace } from '../../workspace/workspace.ts';
+import { homeOf, type Workspace } from '../../workspace/workspace.ts';
 import { flawsOfPlace, type GuardBinding } from './binding.ts';
 import { type FaultyFile, meansTheSame, policyFiles, readPolicies, type SkillPolicy } from './policy-files.ts';
 import { wiringOf } from './wiring.ts';
@@ -18,30 +18,44 @@ export interface StoredPolicy {
   files: SupportFile[];
 }
 
-/** The policies of a place's own skills, by name. */
-export const policiesOf = cached((place: Place): ReadonlyMap<string, StoredPolicy> => {
+const storedIn = cached((place: Place): Map<string | undefined, Map<string, StoredPolicy>> => {
   const folder = policyFolderOf(place);
   const files = new Map(place.policyFiles.map((file) => [`${POLICY_FOLDER}/${relativePath(folder, file.path)}`, file]));
   const { policies, faults } = readPolicies([...files].map(([name, { text = '' }]) => ({ path: name, text })));
-  const isOwn = ({ plugin }: { plugin?: string }): boolean => plugin === undefined;
-  const stored = new Map<string, StoredPolicy>();
-  for (const { paths, ...policy } of policies.filter(isOwn)) {
-    stored.set(policy.name, { policy, files: paths.flatMap((name) => files.get(name) ?? []) });
+  const byPlugin = new Map([...policies, ...faults].map(({ plugin }) => [plugin, new Map<string, StoredPolicy>()]));
+  for (const { paths, ...policy } of policies) {
+    byPlugin.get(policy.plugin)?.set(policy.name, { policy, files: paths.flatMap((name) => files.get(name) ?? []) });
   }
-  for (const { name, fault, path: file } of faults.filter(isOwn)) {
-    const known = stored.get(name);
-    stored.set(name, {
+  for (const { name, plugin, fault, path: file } of faults) {
+    const known = byPlugin.get(plugin)?.get(name);
+    byPlugin.get(plugin)?.set(name, {
       ...known,
       fault: known?.fault ?? fault,
       files: [known?.files ?? [], files.get(file) ?? []].flat(),
     });
   }
-  return stored;
+  return byPlugin;
 });
 
+/** The policies of a place's own skills by name, or those that a Claude home has for an installed plugin. */
+export function policiesOf(place: Place, installedPlugin?: string): ReadonlyMap<string, StoredPolicy> {
+  return storedIn(place).get(installedPlugin) ?? new Map();
+}
+
+export function confinedPlugins(home: Place): string[] {
+  return [...storedIn(home).keys()].filter((plugin) => plugin !== undefined);
+}
+
+/** What the user's home stores for an installed plugin's skill: under its name, or else for all of them. */
+export function installedPolicyOf({ id, place }: Skill, workspace: Workspace): StoredPolicy | undefined {
+  if (!place.installation || !place.plugin) return undefined;
+  const policies = policiesOf(homeOf(workspace), place.plugin.name);
+  return policies.get(id) ?? policies.get(EVERY_SKILL);
+}
+
 export function storedPolicyOf(skill: Skill, workspace: Workspace): StoredPolicy | undefined {
-  const stored = policiesOf(skill.place).get(skill.id);
-  return stored && !rivalForName(skill, workspace) ? stored : undefined;
+  const own = policiesOf(skill.place).get(skill.id);
+  return installedPolicyOf(skill, workspace) ?? (own && !rivalForName(skill, workspace) ? own : undefined);
 }
 
 const ownersOfNames = cached(({ skills }: Workspace): Map<string, Skill> => {
@@ -63,7 +77,7 @@ export function rivalForName(skill: Skill, workspace: Workspace): Skill | undefi
 }
 
 export function guardOfSkill(skill: Skill, workspace: Workspace): GuardBinding | undefined {
-  const { place } = skill;
+  const place = installedPolicyOf(skill, workspace) ? homeOf(workspace) : skill.place;
   const { policy, files: [file] = [] } = storedPolicyOf(skill, workspace) ?? {};
   if (!file) return undefined;
   const { shared } = wiringOf(place);
@@ -75,9 +89,14 @@ export function guardOfSkill(skill: Skill, workspace: Workspace): GuardBinding |
 }
 
 /** The changes after which `place` has this policy under the name, or none. A file that means the same stays. */
-export function policyChanges(place: Place, name: string, policy: SkillPolicy | undefined): Change[] {
+export function policyChanges(
+  place: Place,
+  name: string,
+  policy: SkillPolicy | undefined,
+  installedPlugin?: string,
+): Change[] {
   const present = new Map(
-    policiesOf(place)
+    policiesOf(place, installedPlugin)
       .get(name)
       ?.files.map((file) => [file.path, file.text]),
   );

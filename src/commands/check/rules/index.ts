@@ -13,6 +13,7 @@ import { agentWithoutFork } from './agent-without-fork.ts';
 import { allowedToolsUnenforced } from './allowed-tools-unenforced.ts';
 import { backgroundFork } from './background-fork.ts';
 import { childrenUnrestricted } from './children-unrestricted.ts';
+import { commandsUnaccepted } from './commands-unaccepted.ts';
 import { forkUnfit } from './fork-unfit.ts';
 import { forkWithoutAgent } from './fork-without-agent.ts';
 import { guardBroken } from './guard-broken.ts';
@@ -64,6 +65,7 @@ export const RULES: readonly CheckRule[] = [
   guardBroken,
   guardNotWired,
   policyOutOfStep,
+  commandsUnaccepted,
   guardLimited,
   hooksSkipped,
   neverLoaded,

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { strandedPolicies } from '../../../analysis/installed.ts';
 import { skillTermsOf } from '../../../analysis/terms.ts';
 import { unusedPolicies } from '../../../analysis/unused-policies.ts';
 import { parseRules } from '../../../claude/permissions.ts';
@@ -16,7 +17,8 @@ export const policyOutOfStep: CheckRule = {
   id: 'policy-out-of-step',
   summary: "A skill or the config has changed since the guard's policy was written",
   details: `It is an error if the policy allows what the list no longer does. \`--fix\` writes the policy again if it then allows
-nothing new; to widen it, run \`skill-migrate\`. A policy whose skill is gone is advice, and \`--fix\` deletes it.`,
+nothing new; to widen it, run \`skill-migrate\`. A policy whose skill is gone is advice, and \`--fix\` deletes it. With
+\`--user\`, one for a skill that its installed plugin no longer has is a warning.`,
   severity: 'error',
   example: { files: { [SKILL]: ASKING }, afterMigration: { [SKILL]: ['Read, Write', 'Read'] }, passing: 'migrated' },
   *skill(declared) {
@@ -53,6 +55,15 @@ nothing new; to widen it, run \`skill-migrate\`. A policy whose skill is gone is
     };
   },
   *workspace(workspace) {
+    for (const { name, file, hasPlugin } of strandedPolicies(workspace)) {
+      yield {
+        file,
+        line: 1,
+        severity: hasPlugin ? 'warning' : 'info',
+        message: `No installed skill answers to "${name}". If an update has renamed it, it is no longer confined.`,
+        help: 'Look for it with "skill-migrate audit", or delete this policy.',
+      };
+    }
     for (const {
       place,
       name,

@@ -8,12 +8,16 @@ export const unreadable: CheckRule = {
   id: 'unreadable',
   summary: 'A file or folder cannot be checked',
   details: `It is not a regular UTF-8 file, it is past the limits of size or nesting, or permission is denied. A folder
-outside \`.claude\` is a warning.`,
+outside \`.claude\` is a warning. With \`--user\`, Claude Code's record of installed plugins counts too.`,
   severity: 'error',
   example: { files: { [SKILL]: '---\nallowed-tools: &tools [Read, *tools]\n---\n' }, passing: forked(['tools: Read']) },
   skill: ({ skill }) => refusalOf(skill),
   agent: ({ agent }) => refusalOf(agent),
   *workspace(workspace) {
+    for (const { file, line, cause, isHarmless } of workspace.installed?.faults ?? []) {
+      const help = 'Repair the file, or install the plugins again.';
+      if (!isHarmless) yield { file, line, message: `Installed plugins are unchecked: ${cause}.`, help };
+    }
     for (const { path, cause } of workspace.unreadable) {
       if (!isTargeted(workspace, { path, loadedAt: path })) continue;
       yield {

@@ -31,6 +31,8 @@ export interface CheckRule {
   gaps?: { [Kind in GapKind]?: GapHandler<Kind> };
   /** Judges the guard of a skill or of an agent. `who` names the skills that depend on it. */
   guard?(binding: GuardBinding, who: string, workspace: Workspace): Iterable<Problem>;
+  /** Judges a skill that the guard confines, be it an installed plugin's. */
+  confined?(analysis: Analysis): Iterable<Problem>;
   agent?(subject: AgentInUse, workspace: Workspace): Iterable<Problem>;
   workspace?(workspace: Workspace): Iterable<Problem>;
 }
