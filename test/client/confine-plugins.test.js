@@ -51,7 +51,12 @@ for (const source of ['folder', 'git']) {
         next: [touch()],
         released: [touch()],
       }));
-      assert.equal(typed.outcomes, { before: ['ran'], typed: ['ran', 'outside'], next: ['outside'], released: ['ran'] });
+      assert.equal(typed.outcomes, {
+        before: ['ran'],
+        typed: ['ran', 'outside'],
+        next: ['outside'],
+        released: ['ran'],
+      });
 
       const below = join(tree({ 'src/deep/a.js': '' }), 'src/deep');
       for (const turn of ['/jot {{inside}}', '/kit:forked {{inside}}', '{{byModel}}']) {
@@ -87,7 +92,10 @@ for (const source of ['folder', 'git']) {
       assert.is(against.status, 1);
       const scripts = () => ({ byModel: [useSkill('jot')], inside: [touch()] });
       const refused = await use(client, home, ['/kit:notes', '{{byModel}}', '/kit:added {{inside}}'], scripts);
-      assert.equal([refused.outcomes, refused.made('line-ran')], [{ byModel: ['unaccepted'], inside: ['outside'] }, false]);
+      assert.equal(
+        [refused.outcomes, refused.made('line-ran')],
+        [{ byModel: ['unaccepted'], inside: ['outside'] }, false],
+      );
 
       sandbox(home, 'kit:notes', '--user', '--accept-commands', '--yes');
       const accepted = await use(client, home, ['/kit:notes {{inside}}'], scripts);
@@ -124,7 +132,7 @@ onEachClient(
 
 onEachClient(
   test,
-  "a linked skill is confined without an edit, and its hook runs only once it is accepted",
+  'a linked skill is confined without an edit, and its hook runs only once it is accepted',
   async (client) => {
     const hooks = `hooks: ${JSON.stringify(hookThatRuns('PreToolUse', 'touch hook-ran'))}`;
     const elsewhere = folder({ 'SKILL.md': skill(hooks, 'Look. $ARGUMENTS') });
