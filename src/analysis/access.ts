@@ -81,6 +81,9 @@ export function unlistedTools(list: readonly Rule[], { allowed, denied }: Access
 
 /** The rules that `after` allows and `before` did not. `*` stands for every tool that `before` did not name. */
 export function gainedRules(before: Access, after: Access): string[] {
-  if (before.allowed === 'all') return before.denied.filter((tool) => canUse(after, tool));
+  if (before.allowed === 'all') {
+    if (after.allowed === 'all') return toolsBeyond(after.denied, before.denied);
+    return after.allowed.filter(({ tool }) => !canUse(before, tool)).map(formatRule);
+  }
   return after.allowed === 'all' ? ['*'] : rulesBeyond(before.allowed, after.allowed).map(formatRule);
 }

@@ -1,4 +1,3 @@
-import { hasOwnPowers } from '../claude/agents.ts';
 import type { Skill } from '../claude/types.ts';
 import type { Reader } from '../claude/versions.ts';
 import { denyList } from '../enforcement/deny-list.ts';
@@ -6,7 +5,7 @@ import { fork } from '../enforcement/fork.ts';
 import { guard } from '../enforcement/guard.ts';
 import { configuredChoice } from '../workspace/config/choices.ts';
 import { configOf, type Workspace } from '../workspace/workspace.ts';
-import { accessOfChildren, accessOfSkill, type Bindings, gainedRules } from './access.ts';
+import { accessOfChildren, accessOfSkill, type Bindings } from './access.ts';
 import { declarationOf } from './declared.ts';
 import { type Enforcement, enforcementOf, isExact } from './enforcement.ts';
 import { type Facts, findGaps } from './find-gaps.ts';
@@ -49,11 +48,4 @@ export function gapsOfKind<Kind extends GapKind>({ gaps }: Analysis, kind: Kind)
 /** Whether the skill has exactly its list, with no way round it and nothing that runs outside. */
 export function isConfined({ enforcement, gaps }: Analysis): boolean {
   return isExact(enforcement) && !gaps.some(({ kind }) => GAPS[kind].isWayOut);
-}
-
-/** Whether the skill, or an agent that it starts, can do something after a change that it could not do before. */
-export function isWidened(before: Analysis, after: Analysis): boolean {
-  const hasPowers = ({ fork }: Analysis): boolean => hasOwnPowers(fork?.values);
-  const gained = [...gainedRules(before.access, after.access), ...gainedRules(before.children, after.children)];
-  return gained.length > 0 || (hasPowers(after) && !hasPowers(before));
 }

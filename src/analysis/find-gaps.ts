@@ -1,6 +1,7 @@
 import { approvingMode, whyNotLoaded } from '../claude/agents.ts';
 import { formatRule, parseRules, type Rule, toolsOf } from '../claude/permissions.ts';
-import { routingOf } from '../claude/routing.ts';
+import { agentsThatPreload } from '../claude/preloading.ts';
+import { isOfOtherPlugin, routingOf } from '../claude/routing.ts';
 import { canRunAnything, isGuardable, rulesBeyond } from '../claude/scopes.ts';
 import { isMcpTool, reachesFork, toolsBeyond } from '../claude/tools.ts';
 import type { Agent } from '../claude/types.ts';
@@ -9,7 +10,7 @@ import { type GuardBinding, openingFlawOf } from '../enforcement/guard/binding.t
 import { whyNoGuard } from '../enforcement/guard/readiness.ts';
 import { hasSkillHook, skillHookObstacle } from '../enforcement/guard/skill-hook.ts';
 import { isWithin } from '../text/paths.ts';
-import { agentIndexOf, type Workspace } from '../workspace/workspace.ts';
+import { agentIndexOf, isDeclaredExternal, type Workspace } from '../workspace/workspace.ts';
 import { type Access, type Bindings, bindsChildren, canUse, isGuarded, unlistedTools } from './access.ts';
 import type { Declaration } from './declared.ts';
 import type { Gap, OpenScopeCause } from './gaps.ts';
@@ -92,6 +93,10 @@ function* inAgent(facts: Facts, workspace: Workspace, reader: Reader): Found {
   const mode = approvingMode(fork?.values);
   if (mode !== undefined) yield { kind: 'agent-approves-calls', at: 'agent', mode };
   const { kind } = routingOf(skill, agentIndexOf(workspace), reader);
+  if (kind === 'agent' && agent && isOfOtherPlugin(agent, skill) && !isDeclaredExternal(workspace, skill, name)) {
+    yield { kind: 'agent-in-other-plugin', at: 'agent', name, agent };
+    if (!fork) return;
+  }
   if (kind === 'inline' || kind === 'not-found') {
     const fault = agent && whyNotLoaded(agent, 'newest');
     yield { kind: 'agent-unused', at: 'agent', name, forks: kind !== 'inline', unloaded: fault && { agent, fault } };
@@ -127,8 +132,12 @@ function* inTools({ declared: { skill, list, allowsAll }, guard, access, childre
   if (broad.length > 0) yield { kind: 'scope-runs-anything', at, rules: broad };
 }
 
-function* inSurroundings({ declared: { skill, agentName = '' }, fork, guard }: Facts, workspace: Workspace): Found {
+function* inSurroundings(
+  { declared: { skill, agentName = '' }, fork, guard, denyList }: Facts,
+  workspace: Workspace,
+): Found {
   const { place, otherPlaces, shadowedBy, frontmatter } = skill;
+  const { checkout } = workspace;
   const other =
     fork && guard?.subject !== 'skill' && otherPlaces.find(({ plugin }) => plugin?.name !== fork.agent.plugin?.name);
   if (other) yield { kind: 'loads-twice', at: 1, place: other };
@@ -140,10 +149,20 @@ function* inSurroundings({ declared: { skill, agentName = '' }, fork, guard }: F
     if (rival) yield { kind: 'shadowed', at: 'agent', by: rival.path, what: 'agent' };
     const isNested = !isWithin(place.base, skill.loadedAt);
     if (isNested && guard) yield { kind: 'nested-guard', at: 'agent' };
-    if (isNested && !place.isRepository) yield { kind: 'agent-apart', at: 1, cause: 'no-repository' };
+    if (isNested && !place.isRepository) yield { kind: 'agent-apart', at: 1, cause: 'no-repository', exclusions: [] };
   }
-  if (fork?.generated && workspace.checkout.exclusionOf(fork.agent.path) && !workspace.checkout.exclusionOf(skill.path))
-    yield { kind: 'agent-apart', at: 1, cause: 'ignored' };
+  const agents = fork || guard || denyList ? agentsThatPreload(skill, workspace.agents) : [];
+  const others = agents.filter((agent) => agent.path !== fork?.agent.path);
+  if (others.length > 0) yield { kind: 'preloaded', at: 1, agents: others };
+  const needed = [
+    fork?.agent,
+    ...(guard ? [guard.storedAt?.file, guard.place.guard, guard.place.guardShell, guard.place.hookSettings] : []),
+  ];
+  const exclusions = needed.flatMap((file) =>
+    file && isWithin(place.root, file.path) ? checkout.exclusionsOf(file.path) : [],
+  );
+  if (exclusions.length > 0 && checkout.exclusionsOf(skill.path).length === 0)
+    yield { kind: 'agent-apart', at: 1, cause: 'ignored', exclusions };
   const fault = frontmatter.faults.oldest;
   const { context, agent } = frontmatter.read.oldest ?? {};
   if (fork && fault && (context !== 'fork' || agent !== agentName))

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { groupBy } from '../base/group-by.ts';
 import type { LoadFault } from '../claude/agents.ts';
 import { lineOf } from '../claude/frontmatter.ts';
 import type { FrontmatterFault } from '../claude/frontmatter-faults.ts';
@@ -9,6 +10,7 @@ import type { GuardFlaw } from '../enforcement/guard/binding.ts';
 import { guardGap, whyNoGuard } from '../enforcement/guard/readiness.ts';
 import { relativePath } from '../text/paths.ts';
 import { clipped, count, listed } from '../text/words.ts';
+import type { Exclusion } from '../workspace/checkout.ts';
 import type { OutsideCommand } from './outside-commands.ts';
 
 /** What is known about each kind of gap. The kinds are part of the JSON. */
@@ -25,7 +27,9 @@ interface GapDetails {
   'guard-gap': { flaw: GuardFlaw; place: Place };
   'nested-guard': unknown;
   shadowed: { by: string; what: 'skill' | 'agent' };
-  'agent-apart': { cause: 'no-repository' | 'ignored' };
+  'agent-apart': { cause: 'no-repository' | 'ignored'; exclusions: Exclusion[] };
+  preloaded: { agents: Agent[] };
+  'agent-in-other-plugin': { name: string; agent: Agent };
   'inline-command': { commands: OutsideCommand[] };
   'hook-command': { commands: OutsideCommand[] };
   'calls-skills': unknown;
@@ -139,11 +143,21 @@ export const GAPS: { [Kind in GapKind]: CatalogueEntry<Kind> } = {
         : `${relativePath(place.root, by)} has its agent's name, and wins where it is nearer.`,
   },
   'agent-apart': {
-    title: 'Agents that may not travel with their skills',
-    describe: ({ cause }, { place }) =>
+    title: 'Agents and hooks that may not travel with their skills',
+    describe: ({ cause, exclusions }, { place }) =>
       cause === 'ignored'
-        ? 'Git ignores its agent but not the skill, so a clone has only the deny list.'
+        ? `Git ignores what restricts it, so a clone is open. ${linesToAdd(exclusions, place)}`
         : `With no git repository to go by, its agent goes to ${place.agentsDir}. If it belongs to a project of its own, migrate that one.`,
+  },
+  preloaded: {
+    title: "Skills that an agent's `skills` loads without their restriction",
+    describe: ({ agents }) =>
+      `Its list does not bind the agents that preload it: ${clipped(listed(agents.map((agent) => path.basename(agent.path, '.md'))), 120)}.`,
+  },
+  'agent-in-other-plugin': {
+    title: "Skills that run in another plugin's agent",
+    isWayOut: true,
+    describe: ({ name, agent }) => `"${name}" is found only where the plugin ${agent.plugin?.name} is installed too.`,
   },
   'inline-command': {
     title: '`!` lines, which run before the skill starts and outside any sandbox',
@@ -199,6 +213,12 @@ export function describeGap<Kind extends GapKind>(gap: GapOf<Kind>, skill: Skill
 
 export function lineOfGap({ at }: Gap, skill: Skill): number {
   return typeof at === 'string' ? lineOf(skill, at) : at;
+}
+
+function linesToAdd(exclusions: readonly Exclusion[], { root }: Place): string {
+  const byFile = groupBy(exclusions, ({ file }) => relativePath(root, file.path));
+  const lines = (some: Exclusion[]): string => listed([...new Set(some.map(({ lineToAdd }) => `"${lineToAdd}"`))]);
+  return [...byFile].map(([file, some]) => `Add ${lines(some)} to ${file}.`).join(' ');
 }
 
 /** The cause as a clause. */

@@ -1,7 +1,8 @@
 import { DEFAULT_AGENT } from '../claude/agents.ts';
 import { declaredFlag, fieldOf } from '../claude/frontmatter.ts';
-import { areAgentHooksLoadable, hasHooks } from '../claude/hooks.ts';
+import { hasHooks } from '../claude/hooks.ts';
 import { toolsOf } from '../claude/permissions.ts';
+import { reservedForPlugins } from '../claude/settings.ts';
 import { isAlwaysOffered, isGrantableMcpTool } from '../claude/tools.ts';
 import type { Skill } from '../claude/types.ts';
 import { authorsHooks } from '../enforcement/guard/skill-hook.ts';
@@ -48,6 +49,8 @@ function routingObjections({ skill, authored: { agent, context }, choice }: Decl
   if (context && context !== 'fork') {
     return [keyed(skill, 'context', `it sets "context: ${clipped(context.replace(/\n.*/s, ''), 40)}"`)];
   }
+  const policy = !skill.place.plugin && reservedForPlugins(skill.place.settings, 'agents');
+  if (policy) return [keyed(skill, 'name', `"${policy.key}" in the managed settings lets only plugins have agents`)];
   const [other] = skill.otherPlaces;
   if (!other) return [];
   if ((other.kind === 'plugin') === (skill.place.kind === 'plugin'))
@@ -56,9 +59,7 @@ function routingObjections({ skill, authored: { agent, context }, choice }: Decl
   return choice.loadsAs ? [] : [keyed(skill, 'name', cause)];
 }
 
+/** A copy in the agent ends with the fork, and is skipped in a plugin or an untrusted folder. */
 function hookObjections(skill: Skill): Objection[] {
-  const hooks = authorsHooks(skill);
-  if (skill.place.plugin && hasHooks(hooks))
-    return [keyed(skill, 'hooks', "it has hooks, which a plugin's agent cannot run")];
-  return areAgentHooksLoadable(hooks) ? [] : [keyed(skill, 'hooks', 'it has hooks that an agent would not load with')];
+  return hasHooks(authorsHooks(skill)) ? [keyed(skill, 'hooks', 'it has hooks, which do not fire in a fork')] : [];
 }

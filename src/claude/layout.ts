@@ -54,8 +54,14 @@ export function skillPosition(file: string): Position {
   return { ...position, neverLoaded: `it must be named ${SKILL_FILE}, in capitals` };
 }
 
+/** Among commands, a folder that holds a `SKILL.md` is one command, which is named after the folder. */
 export function commandPosition(commandsFolder: string, file: string): Position {
-  return { kind: 'command', id: relativePath(commandsFolder, file).replace(/\.md$/i, '').replaceAll('/', ':') };
+  const named = isSkillFileName(file) ? path.dirname(file) : file.replace(/\.md$/i, '');
+  const position: Position = {
+    kind: 'command',
+    id: relativePath(commandsFolder, named).replaceAll('/', ':') || path.basename(named),
+  };
+  return file.endsWith('.md') ? position : { ...position, neverLoaded: 'its name must end in .md, in lower case' };
 }
 
 /** How the name ends of a template that a skill's file is built from. */

@@ -4,6 +4,7 @@ import { BUILT_IN_AGENTS, qualifiedName, whyNotLoaded } from './agents.ts';
 import { declaredString } from './frontmatter.ts';
 import { resemblesFork, saysFork, valuesFor, valuesOfAgent } from './keys.ts';
 import { PROJECT_FOLDER } from './layout.ts';
+import { reservedForPlugins } from './settings.ts';
 import type { Agent, Place, Skill } from './types.ts';
 import type { ClientVersion, Reader } from './versions.ts';
 
@@ -62,7 +63,10 @@ export function declaredAgent(skill: Skill, name: string, agents: AgentIndex): A
 /** The agents that answer to `name` for this skill on a client, the winner first. */
 export function loadedAgents(skill: Skill, name: string, agents: AgentIndex, client: ClientVersion): Agent[] {
   return agentsInReach(skill, name, agents).filter(
-    (agent) => !whyNotLoaded(agent, client) && qualifiedName(agent, agent.frontmatter.read[client]?.name) === name,
+    (agent) =>
+      !whyNotLoaded(agent, client) &&
+      qualifiedName(agent, agent.frontmatter.read[client]?.name) === name &&
+      (agent.plugin || !reservedForPlugins(skill.place.settings, 'agents')),
   );
 }
 
@@ -86,6 +90,11 @@ export function isInReach(agent: Agent, place: Place, from: string): boolean {
       return place.kind !== 'plugin' && isWithin(place.root, project) && isWithin(project, projectOf(from));
     }
   }
+}
+
+/** Whether a plugin's skill finds the agent only where another plugin is installed too. */
+export function isOfOtherPlugin({ plugin }: Agent, { place, otherPlaces }: Skill): boolean {
+  return !!plugin && !!place.plugin && [place, ...otherPlaces].every((each) => each.plugin?.name !== plugin.name);
 }
 
 /** The folder whose `.claude` holds a file. Agents further down, as in `.claude/.claude`, are not loaded with it. */

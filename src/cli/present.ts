@@ -3,12 +3,13 @@ import { patchOf } from '../report/diff.ts';
 import { displayOf } from '../report/diff-display.ts';
 import { renderJson } from '../report/json.ts';
 import { styleFor } from '../report/style.ts';
+import { renderWidening } from '../report/widening.ts';
 import type { Change } from '../text/change.ts';
 import { isWithin } from '../text/paths.ts';
 import { count } from '../text/words.ts';
 import { ask } from './ask.ts';
 import { EXIT } from './exit.ts';
-import { isInteractive, print, say, show, withStatus } from './terminal.ts';
+import { isInteractive, print, say, show, viewOf, withStatus } from './terminal.ts';
 
 export interface WriteFlags {
   dryRun?: boolean;
@@ -40,6 +41,7 @@ export async function present(plan: Plan, flags: WriteFlags, presentation: Prese
   const isUnseen = willAsk(flags) && !(isOnStdout && process.stdout.isTTY);
   if (isUnseen || keepsStdout) for (const part of diffOf(plan, process.stderr)) show(part);
   if (summary) show(plan.changes.length > 0 && (isOnStdout || isUnseen) ? `\n${summary}` : summary);
+  show(renderWidening(plan, viewOf(process.stderr)));
 
   const isPatch = isOnStdout && flags.dryRun && !process.stdout.isTTY;
   if (isPatch && plan.changes.some(({ path }) => !isWithin(plan.cwd, path))) {

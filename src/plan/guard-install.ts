@@ -1,6 +1,6 @@
 import path from 'node:path';
-import type { Agent, Place, SupportFile } from '../claude/types.ts';
-import { whyNoGuard } from '../enforcement/guard/readiness.ts';
+import type { Place, SupportFile } from '../claude/types.ts';
+import { neverTookHooks, whyNoGuard } from '../enforcement/guard/readiness.ts';
 import { type GuardFile, guardFileState, shippedFile } from '../enforcement/guard/script-files.ts';
 import { type Reach, reachFor, withSharedHooks } from '../enforcement/guard/shared-hooks.ts';
 import { hookSettingsProblem, wireOf, wiringOf } from '../enforcement/guard/wiring.ts';
@@ -9,6 +9,7 @@ import { SCRIPT_PATH, SHELL_PATH } from '../runtime/policy/paths.ts';
 import { type Change, changeOf } from '../text/change.ts';
 import { isWithin } from '../text/paths.ts';
 import { policyFolderOf } from '../workspace/places.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 
 /** Changes to the guard's files and hooks. What the policies need goes `first`; what they no longer need goes `last`. */
 export interface Installation {
@@ -19,7 +20,7 @@ export interface Installation {
 /** `places` share one agents folder, as the plugins of a marketplace may. `changes` are those to agents and policies. */
 export function installGuard(
   places: readonly Place[],
-  agents: readonly Agent[],
+  { agents, checkout }: Workspace,
   changes: ReadonlyMap<string, Change>,
 ): Installation {
   const place = places.find(({ hookSettings }) => hookSettings) ?? places[0];
@@ -44,10 +45,13 @@ export function installGuard(
 
   const files = [...fileChange(SCRIPT_PATH, place.guard, reach), ...fileChange(SHELL_PATH, place.guardShell, reach)];
   const hooks = hookChange(place, reach);
-  if (!reach) return { first: [], last: [...hooks, ...files.reverse()] };
+  // Policies that are out of sight still need what those in sight do not.
+  const ifUnneeded = (removals: Change[]): Change[] =>
+    removals.length > 0 && [policyFolder, place.agentsDir].some(checkout.leavesOutFilesIn) ? [] : removals;
+  if (!reach) return { first: [], last: ifUnneeded([...hooks, ...files.reverse()]) };
   const { shared } = wiringOf(place);
   const isNarrowed = reach === 'calls' && shared.state === 'intact';
-  return isNarrowed ? { first: files, last: hooks } : { first: [...files, ...hooks], last: [] };
+  return isNarrowed ? { first: files, last: ifUnneeded(hooks) } : { first: [...files, ...hooks], last: [] };
 }
 
 function fileChange(name: GuardFile, { path: file, text, problem }: SupportFile, reach?: Reach): Change[] {
@@ -58,7 +62,7 @@ function fileChange(name: GuardFile, { path: file, text, problem }: SupportFile,
 
 function hookChange(place: Place, reach?: Reach): Change[] {
   const { hookSettings: file, kind } = place;
-  if (!file || hookSettingsProblem(file)) return [];
+  if (!file || hookSettingsProblem(file) || (reach && neverTookHooks(place))) return [];
   // A personal agent's own hooks always fire, so it needs none in the settings.
   const needed = kind === 'user' && reach === 'calls' ? undefined : reach;
   return changeOf(file.path, file.text, withSharedHooks(file.text, wireOf(place), needed));

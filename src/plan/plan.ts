@@ -1,5 +1,6 @@
 import type { Enforcement } from '../analysis/enforcement.ts';
 import type { Outcome } from '../analysis/outcome.ts';
+import type { Widening } from '../analysis/widening.ts';
 import type { Change } from '../text/change.ts';
 
 export interface SkillResult {
@@ -39,6 +40,8 @@ export interface Plan {
   findings: Finding[];
   /** In an order in which a run may stop anywhere: what a file needs comes before it, and is removed after it. */
   changes: Change[];
+  /** What skills can do after the changes that they cannot do now. */
+  widened?: Widening[];
   /** Files that the changes may lean on. The plan is refused if one is gone by the time it is written. */
   needs?: string[];
 }

@@ -25,7 +25,7 @@ export function withSupport(workspace: Workspace, { places, agents, skills, poli
   const affected = workspace.places.filter((place) => folders.has(place.agentsDir));
   const changes = new Map([...agents, ...policies].map((change) => [change.path, change]));
   const guards = [...groupBy(affected, ({ agentsDir }) => agentsDir).values()].map((sharing) =>
-    installGuard(sharing, workspace.agents, changes),
+    installGuard(sharing, workspace, changes),
   );
   const first = withoutByteOrderMarks(
     guards.flatMap((guard) => guard.first),

@@ -1,10 +1,11 @@
 import fs from 'node:fs';
+import { wideningOf } from '../analysis/widening.ts';
 import { declaredString } from '../claude/frontmatter.ts';
 import { agentPolicyIn } from '../runtime/policy/agent.ts';
 import type { Change } from '../text/change.ts';
 import { isWithin, relativePath } from '../text/paths.ts';
 import { realPath } from '../workspace/files.ts';
-import { readWorkspaceWithoutConfig } from '../workspace/workspace.ts';
+import { readWorkspaceWithoutConfig, type Workspace } from '../workspace/workspace.ts';
 import { Dependencies, type Kept } from './dependencies.ts';
 import { hooksIn } from './guard-dependencies.ts';
 import { type Entry, refuseDamaged, stepsOf } from './journal.ts';
@@ -46,7 +47,9 @@ export function planUndo(entry: Entry, cwd: string): Plan {
 
   const dependencies = new Dependencies([...changes]);
   const isAnyDeleted = [...changes].some(({ after }) => after === undefined);
-  const users = isAnyDeleted ? [...kept, ...laterFiles(entry, steps)] : kept;
+  const present = entry.roots.filter((root) => fs.existsSync(root));
+  const workspace = present.length > 0 ? readWorkspaceWithoutConfig({ paths: present }) : undefined;
+  const users = workspace && isAnyDeleted ? [...kept, ...laterFiles(entry, steps, workspace)] : kept;
   // What is kept may need more in turn: a skill its agent, and the agent its guard.
   for (const user of users) {
     for (const change of dependencies.of(user).filter((needed) => changes.delete(needed))) {
@@ -54,7 +57,8 @@ export function planUndo(entry: Entry, cwd: string): Plan {
       users.push({ path: change.path, text: change.before, isOfRun: true });
     }
   }
-  return { cwd, roots: entry.roots, skills: [], findings, changes: [...changes] };
+  const widened = workspace ? wideningOf(workspace, [...changes]) : [];
+  return { cwd, roots: entry.roots, skills: [], findings, changes: [...changes], widened };
 }
 
 /** What stands at a path now. Only a file that can be read and lies behind no link, or no file at all, is plain. */
@@ -67,10 +71,7 @@ function look(file: string): { text?: string; isPlain: boolean } {
 }
 
 /** Skills, agents and policies that were written, copied or moved after the run, and may lean on what it made. */
-function laterFiles({ roots, time }: Entry, steps: Step[]): Kept[] {
-  const present = roots.filter((root) => fs.existsSync(root));
-  if (present.length === 0) return [];
-  const { skills, agents, places } = readWorkspaceWithoutConfig({ paths: present });
+function laterFiles({ roots, time }: Entry, steps: Step[], { skills, agents, places }: Workspace): Kept[] {
   const [pathsOfRun, textsOfRun] = [new Set(steps.map(({ path }) => path)), new Set(steps.map(({ after }) => after))];
   // A file that moved with its folder has kept its times, and is known by its text.
   const isLater = (file: string, text: string): boolean =>

@@ -9,10 +9,14 @@ interface Report extends Pick<Plan, 'cwd'> {
   skills?: readonly Located[];
   findings?: readonly Located[];
   changes?: Plan['changes'];
+  widened?: Plan['widened'];
 }
 
 /** The one object that `--format json` prints, with paths from the current folder. */
-export function renderJson({ cwd, skills = [], findings = [], changes = [] }: Report, extra: object = {}): string {
+export function renderJson(
+  { cwd, skills = [], findings = [], changes = [], widened }: Report,
+  extra: object = {},
+): string {
   const relative = (item: Located): Located => ({ ...item, path: relativePath(cwd, item.path) });
   return toJson({
     version: 1,
@@ -20,6 +24,7 @@ export function renderJson({ cwd, skills = [], findings = [], changes = [] }: Re
     skills: skills.map(relative),
     findings: findings.map(relative),
     changes: changes.map((change) => ({ path: relativePath(cwd, change.path), kind: changeKind(change) })),
+    widened: widened?.map(relative),
   });
 }
 

@@ -12,18 +12,31 @@ import { infoFile, readIndex, repositoryAround } from './git.ts';
 export interface Exclusion {
   file: SupportFile;
   line: number;
-  /** The line that takes the file in again, when it is added at the end of `file`. */
+  /** What the rule matches: the file, or a folder that holds it. */
+  path: string;
+  /** The line that takes `path` in again, when it is added at the end of `file`. */
   lineToAdd: string;
 }
 
 /** Why a file that was not read may exist all the same, here or for others. */
 export type Concealment = 'sparse-checkout' | 'empty-submodule' | 'ignored' | 'unreadable';
 
+/** Each cause as a clause about the file. */
+export const CONCEALMENTS: Record<Concealment, string> = {
+  'sparse-checkout': 'a sparse checkout leaves it out',
+  'empty-submodule': 'its submodule is not checked out',
+  ignored: 'git ignores its folder',
+  unreadable: 'it cannot be read from here',
+};
+
 /** What version control makes of the files in a workspace. */
 export interface Checkout {
-  exclusionOf(file: string): Exclusion | undefined;
+  /** Empty if git would commit the file. Otherwise the outermost rule comes first, and each must be undone. */
+  exclusionsOf(file: string): Exclusion[];
   /** Nothing means that the file is gone. `companion` is a file that is here, and would be committed with it. */
   concealmentOf(file: string, companion: string): Concealment | undefined;
+  /** Whether a sparse checkout leaves out any file below a folder. */
+  leavesOutFilesIn(folder: string): boolean;
 }
 
 interface IgnoreFile {
@@ -56,33 +69,42 @@ export function openCheckout(roots: readonly string[]): Checkout {
     const verdict = verdicts.at(-1);
     if (!verdict || verdict.isNegated) return undefined;
     const literal = relativePath(verdict.folder, target).replace(/[\\*?[]/g, '\\$&');
-    return { file: verdict.file, line: verdict.line, lineToAdd: `!/${literal}${isDirectory ? '/' : ''}` };
+    return { file: verdict.file, line: verdict.line, path: target, lineToAdd: `!/${literal}${isDirectory ? '/' : ''}` };
   };
-  // Git does not look into a folder that it ignores, so the outermost verdict stands.
-  const ruleAgainstFolder = cachedByText((folder: string): Exclusion | undefined =>
-    topOfFolder(folder) === folder ? undefined : (ruleAgainstFolder(path.dirname(folder)) ?? ruleAgainst(folder, true)),
+  const rulesAgainstFolder = cachedByText((folder: string): Exclusion[] =>
+    topOfFolder(folder) === folder
+      ? []
+      : rulesAgainstFolder(path.dirname(folder)).concat(ruleAgainst(folder, true) ?? []),
   );
 
-  const exclusionOf = (file: string): Exclusion | undefined => {
-    const exclusion = ruleAgainstFolder(path.dirname(file)) ?? ruleAgainst(file, false);
-    return exclusion && !indexOf(topOf(file))?.has(file) ? exclusion : undefined;
+  const exclusionsOf = (file: string): Exclusion[] => {
+    const exclusions = rulesAgainstFolder(path.dirname(file)).concat(ruleAgainst(file, false) ?? []);
+    return exclusions.length > 0 && indexOf(topOf(file))?.has(file) ? [] : exclusions;
   };
+  const isIgnored = (file: string): boolean => exclusionsOf(file).length > 0;
 
   const concealmentOf = (file: string, companion: string): Concealment | undefined => {
     const top = topOf(file);
     const onTheWay = ancestors(file).filter((entry) => entry !== top && isWithin(top, entry));
     if (onTheWay.some(isUnreadable)) return 'unreadable';
-    if (fs.existsSync(file)) return exclusionOf(file) ? 'ignored' : 'unreadable';
+    if (fs.existsSync(file)) return isIgnored(file) ? 'ignored' : 'unreadable';
     const index = indexOf(top);
     const isLeftOut = index ? index.get(file) === 'absent' : fs.existsSync(infoFile(top, 'sparse-checkout'));
     if (isLeftOut) return 'sparse-checkout';
     const declared = declaredSubmodules(top);
     const isSubmodule = (folder: string): boolean => index?.get(folder) === 'submodule' || declared.includes(folder);
     if (onTheWay.some((folder) => isSubmodule(folder) && folderEntries(folder).length === 0)) return 'empty-submodule';
-    return exclusionOf(file) && !exclusionOf(companion) ? 'ignored' : undefined;
+    return isIgnored(file) && !isIgnored(companion) ? 'ignored' : undefined;
   };
 
-  return { exclusionOf, concealmentOf };
+  const leavesOutFilesIn = (folder: string): boolean => {
+    const top = topOfFolder(folder);
+    if (!fs.existsSync(infoFile(top, 'sparse-checkout'))) return false;
+    const index = indexOf(top);
+    return !index || [...index].some(([file, entry]) => entry === 'absent' && isWithin(folder, file));
+  };
+
+  return { exclusionsOf, concealmentOf, leavesOutFilesIn };
 }
 
 /** A link to nothing, as to a folder that is not mounted, or a path that may not be looked at. */

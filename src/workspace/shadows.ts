@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { SKILL_FILE } from '../claude/layout.ts';
+import { isSkillFileName, SKILL_FILE } from '../claude/layout.ts';
 import type { Skill } from '../claude/types.ts';
 import { folderEntries, realPath } from './files.ts';
 
@@ -22,7 +22,14 @@ export function markShadowed(skills: Skill[], home: string): Skill[] {
   };
   const siblingSkill = (skill: Skill): string | undefined =>
     skill.kind === 'command' && !skill.place.plugin ? siblings.get(keyOf(skill)) : undefined;
+  const commandFolders = new Set(
+    skills
+      .filter(({ kind, loadedAt }) => kind === 'command' && isSkillFileName(loadedAt))
+      .map(({ loadedAt }) => path.dirname(loadedAt)),
+  );
   return skills.map((skill) => {
+    if (commandFolders.has(path.dirname(skill.loadedAt)) && !isSkillFileName(skill.loadedAt))
+      return { ...skill, neverLoaded: `its folder has a ${SKILL_FILE}, which is the only command there` };
     const winner = personalTwin(skill) ?? siblingSkill(skill);
     return winner === undefined || winner === skill.path ? skill : { ...skill, shadowedBy: winner };
   });

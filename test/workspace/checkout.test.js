@@ -12,7 +12,7 @@ const AGENT = '.claude/agents/s-sandbox.md';
 const SKILL = 'app/.claude/skills/s/SKILL.md';
 
 function exclusion(root, file = AGENT) {
-  const found = openCheckout([root]).exclusionOf(join(root, file));
+  const [found] = openCheckout([root]).exclusionsOf(join(root, file));
   return found && `${relative(root, found.file.path)}:${found.line} ${found.lineToAdd}`;
 }
 
@@ -51,7 +51,7 @@ test('git agrees on which files are ignored', () => {
     });
     const checkout = openCheckout([root]);
     assert.equal(
-      PATHS.filter((file) => checkout.exclusionOf(join(root, file))),
+      PATHS.filter((file) => checkout.exclusionsOf(join(root, file)).length > 0),
       stdout.split('\n').filter(Boolean),
     );
   };

@@ -1,3 +1,4 @@
+import type { Widening } from '../../analysis/widening.ts';
 import { UsageError } from '../../base/errors.ts';
 import { packageVersion } from '../../base/package.ts';
 import { sayIfPluginsAreOpen } from '../../cli/plugins.ts';
@@ -25,6 +26,7 @@ interface Result {
   workspace: Workspace;
   findings: CheckFinding[];
   changes: Change[];
+  widened?: Widening[];
   ending: Ending;
 }
 
@@ -53,16 +55,19 @@ async function fix(flags: CheckFlags): Promise<Result> {
   const plan = withStatus('Checking', () => planFixes(workspace));
   const ending = await present(plan, flags, { keepsStdout: flags.format !== 'text' });
   const state = ending === 'written' ? check(flags) : { workspace, findings: plan.findings };
-  return { ...state, changes: plan.changes, ending };
+  return { ...state, changes: plan.changes, widened: plan.widened, ending };
 }
 
-function render({ workspace, findings, changes, ending }: Result, { format, verbose }: CheckFlags): Iterable<string> {
+function render(
+  { workspace, findings, changes, widened, ending }: Result,
+  { format, verbose }: CheckFlags,
+): Iterable<string> {
   const { cwd, roots } = workspace;
   // GitHub counts paths from the checkout, wherever in it the command runs.
   const checkout = roots.find((root) => isWithin(root, cwd)) ?? cwd;
   switch (format) {
     case 'json':
-      return renderJson({ cwd, findings, changes }, { written: ending === 'written' });
+      return renderJson({ cwd, findings, changes, widened }, { written: ending === 'written' });
     case 'sarif':
       return renderSarif(findings, checkout, packageVersion());
     case 'github':

@@ -1,4 +1,5 @@
-import { analyse, isWidened } from '../../analysis/analyse.ts';
+import { analyse } from '../../analysis/analyse.ts';
+import { gainsOf, wideningOf } from '../../analysis/widening.ts';
 import type { MarkdownFile } from '../../claude/frontmatter.ts';
 import type { Place } from '../../claude/types.ts';
 import type { Plan } from '../../plan/plan.ts';
@@ -53,7 +54,16 @@ export function planFixes(workspace: Workspace): Omit<Plan, 'findings'> & { find
     agents: [...new Map(agents.map((change) => [change.path, change])).values()],
     skills: changesBetween(workspace.skills, current.skills),
   });
-  return { cwd: workspace.cwd, roots: workspace.roots, skills: [], findings, changes, needs: supportOnDisk(workspace) };
+  const widened = wideningOf(workspace, changes);
+  return {
+    cwd: workspace.cwd,
+    roots: workspace.roots,
+    skills: [],
+    findings,
+    changes,
+    widened,
+    needs: supportOnDisk(workspace),
+  };
 }
 
 /** Offsets refer to the text as it is, so a file's second repair waits for the next pass. */
@@ -74,7 +84,9 @@ function harmedFiles(before: Workspace, after: Workspace): string[] {
   const damaged = [...after.skills, ...after.agents].filter((file, index) => health(file) < health(old[index] ?? file));
   const widened = after.skills.flatMap((skill, index) => {
     const [was, is] = [analyse(before.skills[index] ?? skill, before), analyse(skill, after)];
-    return isWidened(was, is) ? [skill, is.fork?.agent, was.fork?.agent] : [];
+    // A repair may put a list of approvals into effect as it was written. That is listed, and no more is allowed.
+    const isWidened = gainsOf(was, is).some(({ kind }) => kind !== 'approvals');
+    return isWidened ? [skill, is.fork?.agent, was.fork?.agent] : [];
   });
   return [...damaged, ...widened].flatMap((file) => file?.path ?? []);
 }

@@ -26,6 +26,7 @@ export function caveats(plan: Plan): string[] {
       'A deny list ends at your next message, so a skill that asks you something has every tool again after your reply. It also knows no scopes, and misses tools yet to be invented.',
     usesGuard &&
       'The guard is a hook, not an operating-system sandbox. Everyone who uses these skills needs Node and a POSIX shell; without Node, each call of a restricted skill asks or is refused.',
+    usesGuard && 'The guard is off under "claude --bare", and for a project that is reached by --add-dir.',
     versionNeeded(changed),
     promptGrowth(plan),
     plan.changes.some((change) => change.path.endsWith(SKILL_FILE)) &&

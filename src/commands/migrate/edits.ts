@@ -4,13 +4,13 @@ import { remark } from '../../../transforms/notes.ts';
 import { unusedPolicies } from '../../analysis/unused-policies.ts';
 import { fieldOf } from '../../claude/frontmatter.ts';
 import type { Place } from '../../claude/types.ts';
-import { type Ownership, ownershipOf } from '../../enforcement/fork/ownership.ts';
+import { type Ownership, ownershipOf, whyOwnerIsUnseen } from '../../enforcement/fork/ownership.ts';
 import type { GeneratedAgent } from '../../enforcement/fork/stamp.ts';
 import { policyChanges } from '../../enforcement/guard/of-skill.ts';
 import type { Finding } from '../../plan/plan.ts';
 import type { Edits } from '../../plan/support.ts';
 import { type Change, changeOf } from '../../text/change.ts';
-import { isWithin } from '../../text/paths.ts';
+import { isWithin, relativePath } from '../../text/paths.ts';
 import { applySplices } from '../../text/splice.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Job } from './jobs.ts';
@@ -42,7 +42,14 @@ export function editsOf(
 
   const inUse = new Set(edits.agents.map((change) => change.path));
   const findings: Finding[] = [];
-  for (const { agent } of unusedAgents(workspace, ownership, { inUse, settled, sweeps })) {
+  for (const generated of unusedAgents(workspace, ownership, { inUse, settled, sweeps })) {
+    const { agent } = generated;
+    const unseen = whyOwnerIsUnseen(generated, workspace);
+    if (unseen) {
+      const message = `${relativePath(workspace.cwd, generated.owner)} may still need it: ${unseen}.`;
+      findings.push(remark('skill-out-of-sight', agent.path, 1, message));
+      continue;
+    }
     edits.agents.push({ path: agent.path, before: agent.text });
     findings.push(remark('agent-removed', agent.path, 1, 'It is removed.'));
     for (const place of workspace.places) if (place.agentsDir === path.dirname(agent.path)) edits.places.add(place);

@@ -1,8 +1,10 @@
 import { type Draft, startDraft } from '../../../transforms/draft.ts';
 import { TRANSFORMS } from '../../../transforms/index.ts';
+import { remark } from '../../../transforms/notes.ts';
 import { analyse } from '../../analysis/analyse.ts';
 import { strayListLine } from '../../analysis/obstacles.ts';
 import type { Decision } from '../../analysis/outcome.ts';
+import { wideningOf } from '../../analysis/widening.ts';
 import { fieldOf, isRefused } from '../../claude/frontmatter.ts';
 import type { Skill } from '../../claude/types.ts';
 import { hasConfinementNotice } from '../../enforcement/fork/confinement.ts';
@@ -11,6 +13,7 @@ import { type Ownership, ownershipOf } from '../../enforcement/fork/ownership.ts
 import { storedPolicyOf } from '../../enforcement/guard/of-skill.ts';
 import type { Finding, Plan } from '../../plan/plan.ts';
 import { supportOnDisk, withSupport } from '../../plan/support.ts';
+import { unmatchedEntries } from '../../workspace/config/choices.ts';
 import { withChanges } from '../../workspace/with-changes.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { editsOf } from './edits.ts';
@@ -74,13 +77,14 @@ export function planRewrites(
     });
     if (failures.size > failuresBefore) continue;
     const { cwd, roots } = workspace;
-    const all = [...unreadableFolders(workspace), ...rewrites.flatMap(findingsOf), ...findings];
+    const idle = sweeps ? idleEntries(workspace) : [];
     const plan = {
       cwd,
       roots,
       skills: rewrites.map(resultOf),
-      findings: all,
+      findings: [...unreadableFolders(workspace), ...idle, ...rewrites.flatMap(findingsOf), ...findings],
       changes,
+      widened: wideningOf(workspace, changes, result),
       needs: supportOnDisk(workspace),
     };
     return { plan: withVersions(withTemplateChanges(plan, workspace), workspace, bump), rewrites };
@@ -103,6 +107,12 @@ function unreadableFolders({ unreadable }: Workspace): Finding[] {
     line: 1,
     message: `The folder cannot be read: ${cause}.`,
   }));
+}
+
+function idleEntries({ configs, skills }: Workspace): Finding[] {
+  return configs
+    .flatMap((config) => unmatchedEntries(config, skills))
+    .map(({ file, line, message, help }) => remark('config-unmatched', file.path, line, `${message} ${help}`));
 }
 
 /** It has a list, or may have one that cannot be read, or an earlier run gave it a sandbox. */

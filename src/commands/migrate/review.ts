@@ -4,6 +4,7 @@ import { ask, askText, choose } from '../../cli/ask.ts';
 import { diffOf } from '../../cli/present.ts';
 import { say, show, viewOf } from '../../cli/terminal.ts';
 import type { Plan } from '../../plan/plan.ts';
+import { renderWidening } from '../../report/widening.ts';
 import { RELEASE } from '../../runtime/policy/markers.ts';
 import type { Change } from '../../text/change.ts';
 import { relativePath } from '../../text/paths.ts';
@@ -44,6 +45,7 @@ export async function review(workspace: Workspace, options: MigrateOptions, plan
   }
   const final = planJobs(workspace, accepted, { sweeps: false, bump: options.bump });
   if (accepted.length > 0) show(`\n${renderSummary(final, viewOf(process.stderr))}`);
+  show(renderWidening(final, viewOf(process.stderr)));
   return { ...final, changes: [...(await offerToSave(workspace, decisions)), ...final.changes] };
 }
 

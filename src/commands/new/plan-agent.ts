@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { remark } from '../../../transforms/notes.ts';
+import { wideningOf } from '../../analysis/widening.ts';
 import { UsageError } from '../../base/errors.ts';
 import { readPackageFile } from '../../base/package.ts';
 import { BUILT_IN_AGENTS, forkTools } from '../../claude/agents.ts';
@@ -96,7 +97,15 @@ export function planAgent(workspace: Workspace, place: Place, wanted: NewAgent):
     : [];
   const changes = withSupport(workspace, { places: isGuarded || place.plugin ? [place] : [], agents: [agent], skills });
   const findings = limitsOf(rules, agent.path, isGuarded ? guardGap(place) : undefined);
-  return { cwd: workspace.cwd, roots: workspace.roots, skills: [], findings, changes, needs: supportOnDisk(workspace) };
+  return {
+    cwd: workspace.cwd,
+    roots: workspace.roots,
+    skills: [],
+    findings,
+    changes,
+    widened: wideningOf(workspace, changes),
+    needs: supportOnDisk(workspace),
+  };
 }
 
 function placeProblem(place: Place, isGuarded: boolean): string | undefined {

@@ -1,4 +1,5 @@
 import { UsageError } from '../../base/errors.ts';
+import { parseRules, toolsOf } from '../../claude/permissions.ts';
 import { askText, choose, chooseSeveral, type Option } from '../../cli/ask.ts';
 import { isInteractive, say } from '../../cli/terminal.ts';
 import { toolsProblem } from '../../workspace/config/tool-list.ts';
@@ -63,7 +64,9 @@ function askPreset(): Promise<string | undefined> {
 async function askTools(): Promise<string> {
   const options = OFFERED_TOOLS.map(([tool, ability]): Option<string> => [tool, tool, ability]);
   const picked = await chooseSeveral('Pick tools', options, ['Read', 'Grep', 'Glob']);
-  const joined = (more: string): string => [...picked, more].filter(Boolean).join(', ');
+  // A scope narrows the tool that was picked.
+  const unscoped = (more: string): string[] => picked.filter((tool) => !toolsOf(parseRules(more)).includes(tool));
+  const joined = (more: string): string => [...unscoped(more), more].filter(Boolean).join(', ');
   say('Scoped rules and MCP tools look like this: Bash(git log:*), mcp__db__query');
   return joined(await askText('Any of those? (Enter for none)', (more) => toolsProblem(joined(more))));
 }

@@ -4,6 +4,7 @@ import { declaredString } from '../../claude/frontmatter.ts';
 import { agentsInReach } from '../../claude/routing.ts';
 import type { Skill } from '../../claude/types.ts';
 import { isWithin } from '../../text/paths.ts';
+import { CONCEALMENTS } from '../../workspace/checkout.ts';
 import { agentIndexOf, type Workspace } from '../../workspace/workspace.ts';
 import { asGenerated, type GeneratedAgent } from './stamp.ts';
 
@@ -37,3 +38,17 @@ export const ownershipOf = cached((workspace: Workspace): Ownership => {
   }
   return { all, bySkill, users };
 });
+
+const skillPaths = cached(({ skills }: Workspace): Set<string> => new Set(skills.map((skill) => skill.path)));
+
+/** Whether the skill that an agent was made for is among those that were read. */
+export function isOwnerRead({ owner }: GeneratedAgent, workspace: Workspace): boolean {
+  return skillPaths(workspace).has(owner);
+}
+
+/** Why the skill that an agent was made for may exist though it was not read, as a clause. */
+export function whyOwnerIsUnseen(generated: GeneratedAgent, workspace: Workspace): string | undefined {
+  if (isOwnerRead(generated, workspace)) return undefined;
+  const concealment = workspace.checkout.concealmentOf(generated.owner, generated.agent.path);
+  return concealment && CONCEALMENTS[concealment];
+}

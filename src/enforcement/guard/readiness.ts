@@ -48,3 +48,9 @@ export const guardGap = cached((place: Place): string | undefined => {
     ? `The guard does not fire in an untrusted folder: no hook can be added to ${named(place, hookSettings)} (${problem}).`
     : undefined;
 });
+
+/** Whether the place's own settings had turned hooks off before we came, so that they get none of ours. */
+export function neverTookHooks(place: Place): boolean {
+  const { file, kind } = hookObstacleOf(place) ?? {};
+  return kind === 'disabled' && file?.path === place.hookSettings?.path && wiringOf(place).shared.state === 'missing';
+}

@@ -1,4 +1,4 @@
-import { declaredValue, fieldOf } from '../../claude/frontmatter.ts';
+import { declaredValue } from '../../claude/frontmatter.ts';
 import { addField, removeField } from '../../claude/frontmatter-edits.ts';
 import type { Skill } from '../../claude/types.ts';
 import type { SkillTerms } from '../../runtime/policy/format.ts';
@@ -31,7 +31,7 @@ export function skillHookObstacle(
   if (forksTo !== undefined) return 'forks';
   if (typedOnly) return 'guide';
   if (!isEditable) return 'not-editable';
-  if (fieldOf(skill, 'hooks') && !isOurs(declaredValue(skill, 'hooks'), skill)) return 'own-hooks';
+  if (authorsHooks(skill) !== undefined) return 'own-hooks';
   // The hook finds the guard from the skill's own folder.
   const isBesideGuard =
     skill.path === skill.loadedAt && isWithin(skill.place.base, skill.path) && skill.otherPlaces.length === 0;

@@ -1,5 +1,6 @@
 import picomatch from 'picomatch';
-import type { Skill } from '../../claude/types.ts';
+import type { Skill, SupportFile } from '../../claude/types.ts';
+import { didYouMean } from '../../text/nearest.ts';
 import { relativePath } from '../../text/paths.ts';
 import type { Choice, Config } from './config.ts';
 
@@ -34,4 +35,20 @@ export function configuredChoice(config: Config | undefined, skill: Skill): Choi
   const isGlob = ({ pattern }: { pattern: string }): number => Number(/[*?[{]/.test(pattern));
   const exactLast = entries.sort((a, b) => isGlob(b) - isGlob(a));
   return mergeChoices(config?.defaults, ...exactLast.map((entry) => entry.choice));
+}
+
+/** The entries under `skills` that match none, each with what to tell the user. */
+export function unmatchedEntries(
+  { file, root, skills: entries }: Config,
+  skills: readonly Skill[],
+): { file: SupportFile; line: number; message: string; help: string }[] {
+  const names = new Set(skills.flatMap(({ name, id }) => [name, id]));
+  return entries
+    .filter(({ pattern }) => !names.has(pattern) && !skills.some((skill) => matchesSkill(pattern, skill, [root])))
+    .map(({ pattern, line }) => ({
+      file,
+      line,
+      message: `"${pattern}" matches no skill.`,
+      help: didYouMean(pattern, names).trim() || "Give a skill's name, or its path from the root.",
+    }));
 }

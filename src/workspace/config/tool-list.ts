@@ -1,5 +1,5 @@
 import { forkTools } from '../../claude/agents.ts';
-import { formatRule, isKnownTool, parseRules, type Rule } from '../../claude/permissions.ts';
+import { formatRule, isKnownTool, listEntries, parseRules, type Rule } from '../../claude/permissions.ts';
 import { isGuardable } from '../../claude/scopes.ts';
 import { KNOWN_TOOLS, MAIN_CONVERSATION_TOOLS } from '../../claude/tools.ts';
 import { didYouMean } from '../../text/nearest.ts';
@@ -8,7 +8,19 @@ import { didYouMean } from '../../text/nearest.ts';
 export function toolsProblem(list: string): string | undefined {
   const rules = parseRules(list);
   if (rules.length === 0) return 'Name at least one tool.';
-  return rules.map(ruleProblem).find((problem) => problem !== undefined);
+  return rules.map(ruleProblem).find((problem) => problem !== undefined) ?? overriddenScopeProblem(list, rules);
+}
+
+/** Whoever types a scope means a limit, which the bare tool beside it would lift without a word. */
+function overriddenScopeProblem(list: string, rules: readonly Rule[]): string | undefined {
+  const whole = rules.filter(({ scope }) => scope === undefined).map(({ tool }) => tool);
+  const scoped = listEntries(list)
+    .flatMap((entry) => parseRules(entry))
+    .find(({ tool, scope }) => scope !== undefined && whole.includes(tool));
+  return (
+    scoped &&
+    `"${scoped.tool}" grants the whole tool, so ${formatRule(scoped)} would limit nothing. Keep one of the two.`
+  );
 }
 
 /** The same for a skill's limit, which may also name what only the main conversation has: the guard then enforces it. */

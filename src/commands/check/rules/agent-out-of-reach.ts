@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { reservedForPlugins } from '../../../claude/settings.ts';
 import type { Agent, Place } from '../../../claude/types.ts';
 import { isDeclaredExternal } from '../../../workspace/workspace.ts';
 import { agentWith, SKILL, skillWith } from '../support/example.ts';
@@ -10,7 +11,9 @@ export const agentOutOfReach: CheckRule = {
   summary: 'The agent is found only in some set-ups',
   details: `A warning for an agent that only your own home holds, or that lies in a nested \`.claude\` folder. An error for
 a skill that loads both as a project skill and from a plugin, as no one name reaches its agent both ways, unless the
-config sets \`loads-as\` or a deny list restricts it.`,
+config sets \`loads-as\` or a deny list restricts it. A skill that names another plugin's agent is a warning, and an
+error if that agent was generated, as the skill has then been moved without it. So is an agent that managed settings
+keep from loading.`,
   severity: 'error',
   example: {
     files: {
@@ -22,6 +25,19 @@ config sets \`loads-as\` or a deny list restricts it.`,
       '.claude/agents/reader.md': agentWith('tools: Read'),
     },
   },
+  gaps: {
+    *'agent-in-other-plugin'({ name, agent }, { declared, fork }) {
+      const consequence = consequenceFor({ ...declared, agent: undefined });
+      yield {
+        ...at(declared, 'agent'),
+        severity: fork ? 'warning' : 'error',
+        message: `Without the plugin ${agent.plugin?.name}, there is no "${name}", so this skill does not run, or ${consequence}.`,
+        help: fork
+          ? 'Copy the agent into this plugin, or list it under "external-agents" in the config.'
+          : 'Run "skill-migrate", which moves the agent to this plugin.',
+      };
+    },
+  },
   *skill(declared, workspace) {
     const { skill, agent, agentName = '', forks, isMigrated } = declared;
     if (!forks || !agent || isDeclaredExternal(workspace, skill, agentName)) return;
@@ -29,8 +45,15 @@ config sets \`loads-as\` or a deny list restricts it.`,
     const alone = { ...declared, agent: undefined };
     const here = { ...at(declared, 'agent'), severity: 'warning' } as const;
     const without = otherPlaces.length > 0 && [place, ...otherPlaces].find((each) => !serves(agent, each));
+    const policy = !agent.plugin && reservedForPlugins(place.settings, 'agents');
 
-    if (without) {
+    if (policy) {
+      yield {
+        ...at(declared, 'agent'),
+        message: `"${policy.key}" in ${policy.file.path} lets only plugins have agents, so this skill ${consequenceFor(alone)}.`,
+        help: 'Move the skill and its agent into a plugin, or ask your administrator.',
+      };
+    } else if (without) {
       yield {
         ...here,
         severity: declared.choice.loadsAs || isMigrated || leaksOf(alone).length === 0 ? 'warning' : 'error',

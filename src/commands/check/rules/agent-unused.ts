@@ -1,7 +1,6 @@
-import { cached } from '../../../base/cached.ts';
-import { ownershipOf } from '../../../enforcement/fork/ownership.ts';
+import { isOwnerRead, ownershipOf, whyOwnerIsUnseen } from '../../../enforcement/fork/ownership.ts';
 import { isWithin } from '../../../text/paths.ts';
-import { placeOf, type Workspace } from '../../../workspace/workspace.ts';
+import { placeOf } from '../../../workspace/workspace.ts';
 import { inAgent } from '../support/agent-in-use.ts';
 import { SKILL, skillWith } from '../support/example.ts';
 import type { CheckRule } from '../support/rule.ts';
@@ -9,7 +8,8 @@ import type { CheckRule } from '../support/rule.ts';
 export const agentUnused: CheckRule = {
   id: 'agent-unused',
   summary: 'No skill uses a generated agent',
-  details: '`--fix` deletes it if its skill is gone and nobody has edited it.',
+  details: `\`--fix\` deletes it if its skill is gone and nobody has edited it. A skill that a sparse checkout, an empty
+submodule or an ignored folder keeps out of sight is not gone.`,
   severity: 'info',
   example: {
     files: { [SKILL]: skillWith('allowed-tools: Read') },
@@ -18,7 +18,8 @@ export const agentUnused: CheckRule = {
   },
   *agent({ agent, generated, users }, workspace) {
     if (!generated || users.length > 0 || ownershipOf(workspace).users.has(agent.path)) return;
-    const isOrphan = !generated.isEdited && !skillPaths(workspace).has(generated.owner);
+    if (whyOwnerIsUnseen(generated, workspace)) return;
+    const isOrphan = !generated.isEdited && !isOwnerRead(generated, workspace);
     const isOwnerInSight = workspace.targets.some((target) => isWithin(target, generated.owner));
     yield {
       ...inAgent(agent, 'name'),
@@ -31,5 +32,3 @@ export const agentUnused: CheckRule = {
     };
   },
 };
-
-const skillPaths = cached((workspace: Workspace): Set<string> => new Set(workspace.skills.map(({ path }) => path)));

@@ -1,4 +1,5 @@
 import type { Place } from '../../../claude/types.ts';
+import { neverTookHooks } from '../../../enforcement/guard/readiness.ts';
 import { hookSettingsProblem } from '../../../enforcement/guard/wiring.ts';
 import { SCRIPT_PATH } from '../../../runtime/policy/paths.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
@@ -15,7 +16,7 @@ edited, or if the settings never could take a hook. \`--fix\` restores the hook 
   severity: 'error',
   example: { files: SCOPED_SKILL, afterMigration: { '.claude/settings.json': null }, passing: 'migrated' },
   *guard({ agent, place, storedAt, flaws }, who, workspace) {
-    if (!storedAt) return;
+    if (!storedAt || neverTookHooks(place)) return;
     if (!agent) {
       const settings = { file: place.hookSettings ?? place.guard, line: 1 };
       if (flaws.includes('no-shared-hook'))

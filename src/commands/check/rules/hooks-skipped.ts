@@ -2,7 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { hookObstacleOf } from '../../../claude/hook-loading.ts';
 import { firesFor, type HookGroup, hasHooks, hookGroups, misspeltGatingEvent } from '../../../claude/hooks.ts';
 import { valuesOfAgent } from '../../../claude/keys.ts';
+import { carriedHooks, worksInAgent } from '../../../enforcement/fork/carried-hooks.ts';
 import { mentionsGuard } from '../../../enforcement/guard/commands.ts';
+import { neverTookHooks } from '../../../enforcement/guard/readiness.ts';
 import { agentPolicyIn } from '../../../runtime/policy/agent.ts';
 import { isRecord } from '../../../text/yaml.ts';
 import { placeOf } from '../../../workspace/workspace.ts';
@@ -23,7 +25,12 @@ project agent's own hooks is advice.`,
   *skill(declared) {
     const { skill, values, forks, agent, tools, isMigrated } = declared;
     if (!forks || !hasHooks(values.hooks)) return;
-    if (agent && !agent.plugin && areCarried(values.hooks, valuesOfAgent(agent).hooks)) return;
+    if (
+      agent &&
+      !agent.plugin &&
+      [values.hooks, carriedHooks(skill)].some((hooks) => areCarried(hooks, valuesOfAgent(agent).hooks))
+    )
+      return;
     const isGateLost = !isMigrated && tools && firesForAny(hookGroups(values.hooks, 'PreToolUse'), tools);
     yield {
       ...at(declared, 'hooks'),
@@ -68,6 +75,7 @@ project agent's own hooks is advice.`,
       yield {
         file,
         line,
+        severity: generated && place && neverTookHooks(place) ? 'warning' : 'error',
         message: `${cause}, so the hooks that restrict skills do not fire, the guard included.`,
         help: remedy,
       };
@@ -81,6 +89,7 @@ project agent's own hooks is advice.`,
 function areCarried(ofSkill: unknown, ofAgent: unknown): boolean {
   return (
     isRecord(ofSkill) &&
+    hookGroups(ofSkill, 'PreToolUse').every(({ hooks }) => hooks.every(worksInAgent)) &&
     Object.keys(ofSkill).every((event) =>
       hookGroups(ofSkill, event).every((group) =>
         hookGroups(ofAgent, event).some((other) => isDeepStrictEqual(group, other)),

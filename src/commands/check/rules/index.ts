@@ -14,6 +14,7 @@ import { allowedToolsUnenforced } from './allowed-tools-unenforced.ts';
 import { backgroundFork } from './background-fork.ts';
 import { childrenUnrestricted } from './children-unrestricted.ts';
 import { commandsUnaccepted } from './commands-unaccepted.ts';
+import { configUnmatched } from './config-unmatched.ts';
 import { forkUnfit } from './fork-unfit.ts';
 import { forkWithoutAgent } from './fork-without-agent.ts';
 import { guardBroken } from './guard-broken.ts';
@@ -21,6 +22,7 @@ import { guardLimited } from './guard-limited.ts';
 import { guardNotWired } from './guard-not-wired.ts';
 import { headerMisread } from './header-misread.ts';
 import { hooksSkipped } from './hooks-skipped.ts';
+import { ignoredByGit } from './ignored-by-git.ts';
 import { memoryAddsTools } from './memory-adds-tools.ts';
 import { misplacedKey } from './misplaced-key.ts';
 import { missingBackstop } from './missing-backstop.ts';
@@ -35,6 +37,7 @@ import { policyOutOfStep } from './policy-out-of-step.ts';
 import { ruleNeverMatches } from './rule-never-matches.ts';
 import { runsOutsideSandbox } from './runs-outside-sandbox.ts';
 import { scopeUnenforced } from './scope-unenforced.ts';
+import { skillPreloaded } from './skill-preloaded.ts';
 import { toolUnavailable } from './tool-unavailable.ts';
 import { unknownModel } from './unknown-model.ts';
 import { unknownTool } from './unknown-tool.ts';
@@ -56,6 +59,7 @@ export const RULES: readonly CheckRule[] = [
   agentNotLoaded,
   agentDuplicate,
   agentOutOfReach,
+  ignoredByGit,
   agentUnrestricted,
   agentGrantsMore,
   memoryAddsTools,
@@ -72,6 +76,7 @@ export const RULES: readonly CheckRule[] = [
   unreadable,
   unknownTool,
   unknownModel,
+  configUnmatched,
   toolUnavailable,
   needUnmet,
   forkUnfit,
@@ -82,4 +87,5 @@ export const RULES: readonly CheckRule[] = [
   backgroundFork,
   needsVersion,
   runsOutsideSandbox,
+  skillPreloaded,
 ];

@@ -24,7 +24,7 @@ export const scopeUnenforced: CheckRule = {
   summary: 'A scope such as `Bash(git diff:*)` grants the whole tool',
   details: `Only a PreToolUse hook, such as the guard, enforces a scope. It is a warning where the migration leaves a
 scope open: behind a deny list, with \`--no-guard\`, or where no guard can be installed. A hook of your own cannot be
-judged without running it: one in the agent's frontmatter makes this advice, one in the settings a warning.`,
+judged without running it: it makes this a warning.`,
   severity: 'error',
   example: { files: forked(['tools: Read, Bash(git diff:*)']), passing: forked(['tools: Read, Bash']) },
   gaps: {
@@ -111,7 +111,7 @@ function byHooks(agent: Agent, open: Rule[], who: string, workspace: Workspace):
   const where =
     unhooked.length > 0 && place?.hookSettings ? shown(workspace, place.hookSettings) : "the agent's frontmatter";
   return {
-    severity: unhooked.length > 0 ? 'warning' : 'info',
+    severity: 'warning',
     message: `Only a hook in ${where} can enforce ${named(open)}, and what it lets through is unknown.`,
     help: '"skill-migrate verify" tries a call outside the scope.',
   };

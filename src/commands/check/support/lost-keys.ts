@@ -46,6 +46,8 @@ export function losesAgent({ agent }: AgentInUse, client: ClientVersion): boolea
 }
 
 function isLost(file: MarkdownFile, key: string, client: ClientVersion): boolean {
+  if (file.frontmatter.faults[client]?.kind === 'newer-syntax' && file.frontmatter.faults[client].key === key)
+    return true;
   const meant = declaredValue(file, key);
   const read = file.frontmatter.read[client]?.[key];
   if (meant === undefined || JSON.stringify(meant) === JSON.stringify(read)) return false;
