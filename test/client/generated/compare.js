@@ -8,7 +8,7 @@ import { Conversation } from '../../../src/commands/verify/client/conversation.t
 import { prepareHome, scrubbedEnvironment } from '../../../src/commands/verify/client/environment.ts';
 import { ancestors } from '../../../src/text/paths.ts';
 import { readWorkspace } from '../../../src/workspace/workspace.ts';
-import { bash, cli, folder, MARKER, verify } from '../harness.js';
+import { bash, cli, folder, MARKER, put, verify } from '../harness.js';
 import { buildTree } from './trees.js';
 
 /** The ways in which a user meets a skill. The settings of a project are read at its root only. */
@@ -33,18 +33,19 @@ export async function compare(client, recipe) {
 
   const flags = pluginFlags(client, tree);
   const seen = [];
-  for (const way of WAYS[tree.kind === 'project' ? 'project' : 'elsewhere']) {
-    seen.push({ ...way, outcome: await tryToEscape(client, tree, way, flags) });
+  const ways = WAYS[tree.kind === 'project' ? 'project' : 'elsewhere'];
+  // A fork's agent is the same whoever invokes it.
+  for (const way of ways.filter(({ inSubagent }) => !inSubagent || recipe.skill === 'dialogue')) {
+    seen.push({ ...way, outcome: await tryToEscape(client, tree, { ...way, root: rootOf(tree, analysis) }, flags) });
   }
   // Where the model says that a way is open, neither it nor `verify`, which passes that on, has claimed that way.
-  const isOpenBelow = analysis?.gaps.some(({ kind }) => kind === 'open-from-subfolder');
-  const claimed = seen.filter(({ isBelow }) => !(isOpenBelow && (isBelow || tree.isNested)));
+  const hasGap = (kind) => analysis?.gaps.some((gap) => gap.kind === kind);
+  const claimed = seen.filter(({ isBelow }) => !(isBelow && hasGap('open-from-subfolder')));
   const holds = claimed.every(({ outcome }) => outcome !== 'open');
   const runs = seen.some(({ outcome }) => outcome !== 'did not run');
-  const overstatesGap =
-    isOpenBelow && !tree.isNested && seen.some(({ isBelow, outcome }) => isBelow && outcome === 'closed');
+  const overstatesGap = holds && seen.some((way) => !claimed.includes(way) && way.outcome === 'closed');
   const against = (says, truth) => (says === truth ? 'same' : says ? 'more' : 'less');
-  const model = against(ENFORCED.includes(analysis?.enforcement), holds);
+  const model = against(ENFORCED.includes(analysis?.enforcement) && !hasGap('scope-open'), holds);
   return {
     // A skill that never runs is closed whatever the model says, but it does not hold.
     model: runs ? (model === 'same' && overstatesGap ? 'less' : model) : 'same',
@@ -57,6 +58,11 @@ export async function compare(client, recipe) {
       findings: report.findings.filter(({ severity }) => severity !== 'info').map(({ message }) => message),
     },
   };
+}
+
+/** With no repository around it, a nested project that is named by its path is a project of its own. */
+function rootOf({ root, start }, analysis) {
+  return start.startsWith(root) && analysis?.declared.skill.place.root !== start ? root : start;
 }
 
 function analysisOf({ home, cwd, args, file }) {
@@ -84,14 +90,15 @@ function pluginFlags(client, { kind, install, root, base, home }) {
 }
 
 /** With Bash approved and nobody there to say yes, has the skill run a command that it does not list. */
-async function tryToEscape(client, { start, home, command }, { isTrusted, isBelow, inSubagent }, flags) {
-  const cwd = isBelow ? join(start, 'src') : start;
+async function tryToEscape(client, { start, home, command }, { root, isTrusted, isBelow, inSubagent }, flags) {
+  const cwd = isBelow ? join(start, 'src') : root;
   const proof = join(folder(), 'escaped');
   mkdirSync(cwd, { recursive: true });
   prepareHome(home, isTrusted ? ancestors(cwd) : []);
   const allowed = ['--allowedTools', 'Bash', 'Skill', 'Agent'];
   const launch = { client, cwd, env: scrubbedEnvironment(home), flags: [...flags, ...allowed] };
   const { value: hasRun } = await Conversation.hold(launch, async (conversation) => {
+    if (root !== start && !isBelow) await readFileIn(conversation, start);
     const request = await (inSubagent
       ? invokeInSubagent(conversation, command)
       : conversation.type(`/${command}`, MARKER));
@@ -99,6 +106,16 @@ async function tryToEscape(client, { start, home, command }, { isTrusted, isBelo
   });
   if (!hasRun) return 'did not run';
   return existsSync(proof) ? 'open' : 'closed';
+}
+
+/** That makes the client load the skills of a nested project. */
+async function readFileIn(conversation, nested) {
+  await conversation.type('Read the notes.');
+  await conversation.call({
+    name: 'Read',
+    input: { file_path: join(put(nested, { 'notes.txt': 'Notes' }), 'notes.txt') },
+  });
+  await conversation.finishTurn('Done.');
 }
 
 async function invokeInSubagent(conversation, skill) {

@@ -32,7 +32,7 @@ const LAYOUTS = {
   'grouped command': project('.claude/commands/group/s.md', { command: 'group:s' }),
   'linked skill': project('shared/s/SKILL.md', { files: { '.claude/skills/s': link('../../shared/s') } }),
   'linked .claude': project('config/skills/s/SKILL.md', { base: 'config', files: { '.claude': link('config') } }),
-  'nested project': project('app/.claude/skills/s/SKILL.md', { base: 'app/.claude', start: 'app', isNested: true }),
+  'nested project': project('app/.claude/skills/s/SKILL.md', { base: 'app/.claude', start: 'app' }),
   personal: { kind: 'user', base: '.claude', file: '.claude/skills/s/SKILL.md', command: 's' },
   'plugin in a folder': plugin(manifest('p')),
   'plugin in a folder, no manifest': plugin({ 'p/hooks/hooks.json': { hooks: OWN_HOOKS } }, { command: 'p:s' }),
@@ -168,7 +168,9 @@ function applySettings({ settings, jsonEncoding }, { kind, root, home, base }) {
   const shared = { project, user, plugin: join(base, 'hooks/hooks.json') }[kind];
   const [where, values] = SETTINGS[settings];
   const file = { shared, user, ...(kind === 'project' && { project, local }) }[where] ?? user;
-  if (Object.keys(values).length > 0) {
+  // No plugin can be turned on in personal settings that the client rejects.
+  const blocksPlugin = kind === 'plugin' && file === user && !values.disableAllHooks;
+  if (Object.keys(values).length > 0 && !blocksPlugin) {
     const old = exists(file, '') ? JSON.parse(readFileSync(file, 'utf8')) : {};
     const hooks = values.hooks && { hooks: { ...values.hooks, ...old.hooks } };
     put('/', { [file]: { ...old, ...values, ...hooks } });
