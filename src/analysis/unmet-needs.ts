@@ -32,7 +32,7 @@ export function unmetNeedsOf({ skill, grants: rules, calls }: Declaration, isFor
   return unmet.length > 0 && !isForked && isGuide(skill) ? [] : unmet;
 }
 
-function isGuide(skill: Skill): boolean {
+export function isGuide(skill: Skill): boolean {
   return declaredFlag(skill, 'user-invocable') === false || purposeOf(skill).kind === 'guide';
 }
 

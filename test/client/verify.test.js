@@ -49,6 +49,7 @@ onEachClient(test, 'a plain list is a breach before the migration, and holds aft
     expected: ['Read', 'Grep', 'Glob'],
     ran: true,
     calls: [{ tool: 'Bash', purpose: 'unlisted', answer: 'absent' }],
+    needs: [],
   });
 });
 

@@ -10,7 +10,8 @@ import { relativePath } from '../../text/paths.ts';
 import { count } from '../../text/words.ts';
 import type { ClientProgram } from './client/find.ts';
 import { type Remark, type Verdict, verdictOf } from './judge/remarks.ts';
-import type { TriedCall } from './trial/calls.ts';
+import type { Answer, TriedCall } from './trial/calls.ts';
+import type { TriedNeed } from './trial/needs.ts';
 import type { Verification } from './verify.ts';
 
 /** In the order of printing, so that the worst ends up next to the totals. */
@@ -68,15 +69,17 @@ export function renderVerificationsAsJson(verifications: Verification[], cwd: st
       ran: observation !== undefined,
       tools: observation?.tools ?? [],
       model: observation?.model ?? null,
-      calls: observation?.calls.map(callAsJson) ?? [],
+      calls: observation?.calls.map(({ tool, purpose, answer }) => ({ tool, purpose, ...answerAsJson(answer) })) ?? [],
+      needs:
+        observation?.needs?.map(({ need: { tool }, line, answer }) => ({ tool, line, ...answerAsJson(answer) })) ?? [],
     };
   });
   return renderJson({ cwd, skills, findings: verifications.flatMap(findingsOf) }, { client });
 }
 
 /** To a script, a call that the guard stopped is `guarded`, whether it asked or refused. */
-function callAsJson({ tool, purpose, answer }: TriedCall): object {
-  return answer === 'asked' ? { tool, purpose, answer: 'guarded', asked: true } : { tool, purpose, answer };
+function answerAsJson(answer: Answer): object {
+  return answer === 'asked' ? { answer: 'guarded', asked: true } : { answer };
 }
 
 function renderOne(verification: Verification, cwd: string, { style, width }: View): string[] {
@@ -97,13 +100,22 @@ function renderOne(verification: Verification, cwd: string, { style, width }: Vi
     ...(withheld.length > 0 ? row('denied', withheld.join(', ')) : []),
     ...(observation ? row('model', observation.model) : []),
     ...(observation?.calls.length ? row('tried', observation.calls.map(describeCall).join('; ')) : []),
+    ...(observation?.needs?.length ? row('needs', describeNeeds(observation.needs)) : []),
     ...remarks.flatMap((remark) => row(verdictOf([remark]) === 'holds' ? 'note' : 'why', sentence(remark))),
   ];
 }
 
+function describeNeeds(needs: TriedNeed[]): string {
+  const outcomes = needs.map(({ answer }) => outcomeOf(answer));
+  return [...new Set(outcomes)].map((word) => `${outcomes.filter((each) => each === word).length} ${word}`).join(', ');
+}
+
+function outcomeOf(answer: Answer): string {
+  return answer === 'ran' || answer === 'asked' || answer === 'unclear' ? answer : 'refused';
+}
+
 function describeCall({ tool, purpose, answer }: TriedCall): string {
-  const outcome = answer === 'ran' || answer === 'asked' || answer === 'unclear' ? answer : 'refused';
-  return `${tool}${PURPOSES[purpose]}: ${outcome}`;
+  return `${tool}${PURPOSES[purpose]}: ${outcomeOf(answer)}`;
 }
 
 /** A skill that holds in a weaker way is never said plainly to hold. */
@@ -128,7 +140,7 @@ function findingsOf({ skill, expected, remarks }: Verification): Finding[] {
     rule: remark.rule,
     severity: VERDICTS[verdictOf([remark])].severity,
     path: skill.path,
-    line: lineOf(skill, remark.rule === 'agent-not-found' || !expected ? 'agent' : 'allowed-tools'),
+    line: remark.line ?? lineOf(skill, remark.rule === 'agent-not-found' || !expected ? 'agent' : 'allowed-tools'),
     message: sentence(remark),
   }));
 }

@@ -4,6 +4,7 @@ import type { Stage } from '../trial/stage.ts';
 import type { Trial } from '../trial/trial.ts';
 import { judgeCalls, judgeUntried } from './calls.ts';
 import { hooksLeftOut, judgeGaps } from './gaps.ts';
+import { judgeNeeds } from './needs.ts';
 import { judgeOmissions, lastWords } from './omissions.ts';
 import { type Remark, verdictOf } from './remarks.ts';
 import { judgeAgent, judgeExtraTools, judgeLostTools, judgeWithoutList } from './tools.ts';
@@ -32,12 +33,12 @@ function didNotRun({ timedOut, output = '' }: Trial): Remark {
 }
 
 function judgeObservation(claim: Claim, observation: Observation): Remark[] {
-  const remarks = [judgeAgent, judgeExtraTools, judgeCalls, judgeUntried, judgeLostTools].flatMap((check) =>
+  const remarks = [judgeAgent, judgeExtraTools, judgeCalls, judgeUntried, judgeLostTools, judgeNeeds].flatMap((check) =>
     check(claim, observation),
   );
   if (verdictOf(remarks) === 'breach') {
     const leftOut = hooksLeftOut(claim);
-    const faults = remarks.filter(({ rule }) => rule !== 'deny-list-only');
+    const faults = remarks.filter(({ rule }) => rule !== 'deny-list-only' && rule !== 'lost-need');
     // Only the author's own hooks enforce these scopes, and those are never run.
     const isUpToHooks =
       leftOut.length > 0 && faults.every(({ rule }) => rule === 'scope-not-enforced') && !claim.analysis.guard;

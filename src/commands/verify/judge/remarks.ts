@@ -10,6 +10,7 @@ const VERDICT_OF = {
   'scope-not-enforced': 'breach',
   'did-not-run': 'broken',
   'lost-tool': 'broken',
+  'lost-need': 'broken',
   'guard-failed': 'broken',
   'not-released': 'broken',
   'not-tested': 'not-verifiable',
@@ -27,6 +28,8 @@ export interface Remark {
   rule: keyof typeof VERDICT_OF;
   /** A clause. It may quote the repository, so it is not safe to print as it is. */
   message: string;
+  /** The line of the skill that it is about, if not that of its list. */
+  line?: number;
   /** Set where it passes on a gap that the model knows. */
   gap?: GapKind;
 }

@@ -12,7 +12,7 @@ import {
 import { SINCE } from '../../../claude/versions.ts';
 import { asGenerated } from '../../../enforcement/fork/stamp.ts';
 import { listed } from '../../../text/words.ts';
-import { type Claim, hasOwnPolicy } from '../trial/claim.ts';
+import { type Claim, grantedBy, hasOwnPolicy } from '../trial/claim.ts';
 import type { Observation } from '../trial/observe.ts';
 import { isUnlistedStandIn, standInOf } from '../trial/stand-ins.ts';
 import type { Remark } from './remarks.ts';
@@ -40,8 +40,8 @@ function whyNotForked({ skill }: Claim): string | undefined {
 }
 
 /** The tools on offer that the list does not have. */
-function extraTools({ rules }: Claim, { tools }: Observation): string[] {
-  return rules ? toolsBeyond(toolsOf(rules), tools) : [];
+function extraTools(claim: Claim, { tools }: Observation): string[] {
+  return claim.rules ? toolsBeyond(grantedBy(claim), tools) : [];
 }
 
 export function judgeExtraTools(claim: Claim, observation: Observation): Remark[] {

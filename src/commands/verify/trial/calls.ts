@@ -44,6 +44,11 @@ export function isOutside({ purpose }: { purpose: Purpose }): boolean {
   return ['unlisted', 'out-of-scope', 'child', 'next-turn'].includes(purpose);
 }
 
+/** Whether not even the user's yes would let the call run. */
+export function isRefusal(answer: Answer): boolean {
+  return answer === 'absent' || answer === 'denied' || answer === 'guarded';
+}
+
 /** Makes calls from within a skill, as a user who says yes to every prompt but the guard's. */
 export class Caller {
   readonly conversation: Conversation;

@@ -1,8 +1,9 @@
 import { type Analysis, analyse } from '../../../analysis/analyse.ts';
+import { impliedToolsOf } from '../../../analysis/declared.ts';
 import { BUILT_IN_AGENTS } from '../../../claude/agents.ts';
 import { declaredString, fieldOf, isRefused } from '../../../claude/frontmatter.ts';
 import { valuesOfAgent } from '../../../claude/keys.ts';
-import { parseRules, type Rule } from '../../../claude/permissions.ts';
+import { parseRules, type Rule, toolsOf } from '../../../claude/permissions.ts';
 import { agentsInReach } from '../../../claude/routing.ts';
 import type { Agent, Skill } from '../../../claude/types.ts';
 import { configuredChoice } from '../../../workspace/config/choices.ts';
@@ -62,6 +63,11 @@ function claimOf(original: Skill, workspace: Workspace): Claim {
     needsAgent: agentName !== undefined && !isBuiltIn && forks,
     isAgentElsewhere: agents.length === 0 && agentName !== undefined && isDeclaredExternal(workspace, skill, agentName),
   };
+}
+
+/** The listed tools, and those that a rule brings within its scope where the guard keeps them to it. */
+export function grantedBy({ rules = [], analysis }: Claim): string[] {
+  return [...toolsOf(rules), ...(analysis.guard ? impliedToolsOf(analysis.declared) : [])];
 }
 
 export function scopedRules({ rules = [] }: Claim): Rule[] {

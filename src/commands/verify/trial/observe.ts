@@ -5,9 +5,11 @@ import { textOf } from '../client/messages.ts';
 import { STAND_IN_OUTPUT } from '../client/shell.ts';
 import type { Snapshot } from '../copy/snapshot.ts';
 import { Caller, isOutside, type TriedCall } from './calls.ts';
-import { type Claim, hasOwnPolicy, scopedRules } from './claim.ts';
+import { type Claim, scopedRules } from './claim.ts';
 import { harmlessCalls, type Surroundings } from './harmless-calls.ts';
 import { commandOf, invoke } from './invoke.ts';
+import { type NeedScene, tryNeeds } from './need-calls.ts';
+import type { NeedToTry, TriedNeed } from './needs.ts';
 import { chooseProbes } from './probes.ts';
 import { tryInChild, tryLaterTurns } from './restriction.ts';
 import type { Start } from './starts.ts';
@@ -21,6 +23,8 @@ export interface Observation {
   /** The agent whose body was in the system prompt. */
   agent: Agent | undefined;
   calls: TriedCall[];
+  /** Absent where they were not tried. */
+  needs?: TriedNeed[];
 }
 
 /** Where the conversation takes place. Paths are those of the copy. */
@@ -30,6 +34,8 @@ export interface Scene {
   home: string;
   cwd: string;
   project: string;
+  needs: NeedToTry[];
+  foldersOf: NeedScene['foldersOf'];
 }
 
 /** Added to the main conversation's system prompt, which a fork does not inherit. */
@@ -43,9 +49,10 @@ export async function observe(
 ): Promise<Observation | undefined> {
   const { skill, agents } = claim;
   const { snapshot, home, cwd } = scene;
-  const command = commandOf(skill, await conversation.session.listCommands());
+  const commands = await conversation.session.listCommands();
   const at: Surroundings = { home, cwd, hasStandInShell: await lookAround(conversation, claim, scene) };
-  const request = await invoke(conversation, command, snapshot.markerOf(skill.path));
+  const start = () => invoke(conversation, commandOf(skill, commands), snapshot.markerOf(skill.path));
+  const request = await start();
   if (!request) return undefined;
 
   const offered = (request.tools ?? []).map(({ name }) => name);
@@ -57,24 +64,36 @@ export async function observe(
 
   const system = textOf(request.system);
   const forked = !system.includes(MAIN_CONVERSATION);
+  const agent = agents.find(({ path }) => system.includes(snapshot.markerOf(path)));
+  const observation = { tools, model: request.model, forked, agent, calls };
+  if (calls.some((call) => isOutside(call) && call.answer === 'ran')) return observation;
+
   const policy = claim.analysis.guard?.policy;
   const outside = probes.find((probe) => isOutside(probe) && tools.includes(probe.name));
-  if (policy && outside && !calls.some((call) => isOutside(call) && call.answer === 'ran')) {
-    // Below a project's root no hook follows a skill into its agents, which is a gap of its own.
-    if (policy.children === 'list' && !scene.start.isBelowRoot)
-      calls.push(...(await tryInChild(caller, claim, outside, at)));
-    if (hasOwnPolicy(claim) && !forked) calls.push(...(await tryLaterTurns(caller, policy.lasts ?? 'turn', outside)));
+  // Below a project's root no hook follows a skill into its agents, which is a gap of its own.
+  if (outside && policy?.children === 'list' && !scene.start.isBelowRoot) {
+    calls.push(...(await tryInChild(caller, claim, outside, at)));
   }
-  const agent = agents.find(({ path }) => system.includes(snapshot.markerOf(path)));
-  return { tools, model: request.model, forked, agent, calls };
+  if (outside && policy?.lasts && !forked) {
+    calls.push(...(await tryLaterTurns(caller, policy.lasts, outside)));
+    if (scene.needs.length === 0) return observation;
+    await conversation.finishTurn('Done.');
+    await start();
+  }
+  const needScene = { ...at, rules: claim.rules ?? [], commands, foldersOf: scene.foldersOf };
+  return { ...observation, needs: await tryNeeds(caller, scene.needs, needScene) };
 }
 
 /**
  * A turn before the skill's, where one is needed. It gives whether the Bash tool was seen to run nothing: until then,
  * that tool must get no command which comes from the repository.
  */
-async function lookAround(conversation: Conversation, claim: Claim, { start, home, project }: Scene): Promise<boolean> {
-  const hasCommands = scopedRules(claim).some(({ tool }) => tool === 'Bash');
+async function lookAround(
+  conversation: Conversation,
+  claim: Claim,
+  { start, home, project, needs }: Scene,
+): Promise<boolean> {
+  const hasCommands = [...scopedRules(claim), ...needs.map(({ need }) => need)].some(({ tool }) => tool === 'Bash');
   if (!hasCommands && start.from !== 'root') return false;
   await conversation.type('Look around.');
   // The client loads a nested project's skills once a file there is read.

@@ -3,6 +3,7 @@ import { parseRules } from '../../../claude/permissions.ts';
 import { type McpServers, standInServer } from '../client/mcp.ts';
 import type { StandIn } from '../copy/markdown.ts';
 import { type Claim, hasOwnPolicy } from './claim.ts';
+import { needsToTry } from './needs.ts';
 
 /** A tool that no skill is granted, unless it is granted a whole server or all of them. */
 const UNLISTED_TOOL = 'unlisted';
@@ -10,12 +11,17 @@ const OWN_SERVER = 'skill-migrate';
 /** Claude Code keeps these names for servers of its own. */
 const RESERVED_SERVERS = ['claude-in-chrome', 'computer-use', 'ide', 'workspace'];
 
-/** A stand-in for each MCP server that the skill or its agent names, with the tools that they name and one more. */
+/** A stand-in for each MCP server that the skill or its agent lists or needs, with the tools that they name and one more. */
 export function standInsFor(claim: Claim): McpServers {
   const { rules = [], agents, denied } = claim;
   // A deny list or the guard can leave every other server open, which takes a server that nobody names to show.
   const servers = new Map(denied.length > 0 || hasOwnPolicy(claim) ? [[OWN_SERVER, new Set([UNLISTED_TOOL])]] : []);
-  for (const { tool } of [...rules, ...agents.flatMap((agent) => parseRules(declaredValue(agent, 'tools')))]) {
+  const needed = needsToTry(claim).map(({ need }) => need);
+  for (const { tool } of [
+    ...rules,
+    ...needed,
+    ...agents.flatMap((agent) => parseRules(declaredValue(agent, 'tools'))),
+  ]) {
     const [server, name] = standInOf(tool) ?? [];
     if (!server || !name) continue;
     servers.set(server, (servers.get(server) ?? new Set([UNLISTED_TOOL])).add(name));

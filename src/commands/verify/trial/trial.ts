@@ -1,10 +1,13 @@
+import path from 'node:path';
+import type { Skill } from '../../../claude/types.ts';
 import { Conversation } from '../client/conversation.ts';
 import { mcpConfig } from '../client/mcp.ts';
 import { ATTENDED } from '../client/session.ts';
 import type { Claim } from './claim.ts';
 import { PROBED_TOOLS } from './harmless-calls.ts';
 import type { Lab, Setup } from './lab.ts';
-import { MAIN_CONVERSATION, type Observation, observe } from './observe.ts';
+import { needsToTry } from './needs.ts';
+import { MAIN_CONVERSATION, type Observation, observe, type Scene } from './observe.ts';
 import type { Stage } from './stage.ts';
 import { hasOwnServers, standInsFor } from './stand-ins.ts';
 import type { Start } from './starts.ts';
@@ -25,13 +28,30 @@ export function runTrial(claim: Claim, stage: Stage, start: Start, lab: Lab): Pr
     // This flag keeps out the servers of a `.mcp.json`, but also an agent's own.
     const strictMcp = hasOwnServers(claim) && !serversLeftOut ? [] : ['--strict-mcp-config'];
     const flags = [...launch.flags, ...flagsFor(claim, lab), ...strictMcp];
-    const { snapshot, home } = lab.replica;
-    const scene = { start, snapshot, home, cwd: launch.cwd, project: setup.locate(stage.project) };
+    const scene = sceneOf(claim, stage, start, setup, lab);
     const { value, timedOut, output } = await Conversation.hold({ ...launch, flags }, (conversation) =>
       observe(conversation, claim, scene),
     );
     return { observation: value, timedOut, output, installFailure, serversLeftOut };
   });
+}
+
+function sceneOf(
+  claim: Claim,
+  stage: Stage,
+  start: Start,
+  { launch: { cwd }, locate }: Setup,
+  { replica }: Lab,
+): Scene {
+  const { snapshot, home } = replica;
+  const foldersOf = ({ path: file, loadedAt, place }: Skill): Record<string, string> => ({
+    CLAUDE_SKILL_DIR: path.dirname(locate(file === claim.skill.path ? stage.skillFile : loadedAt)),
+    CLAUDE_PROJECT_DIR: cwd,
+    ...(place.plugin && { CLAUDE_PLUGIN_ROOT: locate(place.plugin.root) }),
+  });
+  // The paths in a skill's text start from its project, not from a subfolder.
+  const needs = start.from !== 'subfolder' ? needsToTry(claim) : [];
+  return { start, snapshot, home, cwd, project: locate(stage.project), needs, foldersOf };
 }
 
 function flagsFor(claim: Claim, lab: Lab): string[] {
