@@ -44,7 +44,7 @@ test("addDenyList keeps the author's denials first, and spares what is listed", 
 
 test('addGuard gives a policy only to an agent that has a scope to enforce', () => {
   const policyOf = (list, choice) =>
-    run([planAgent, addGuard], `allowed-tools: ${list}`, { choice }).planned.spec.policy?.allow;
+    run([planAgent, addGuard], `allowed-tools: ${list}`, { choice }).planned.spec.guard?.policy.allow;
   assert.equal(policyOf('Read, Bash(ls:*)'), ['Read', 'Bash(ls:*)']);
   assert.is(policyOf('Read, Bash'), undefined);
   assert.is(policyOf('Read, Bash(ls:*)', { guard: false }), undefined);

@@ -96,10 +96,10 @@ test('a file behind links is written once, where it lies, and the links stay', (
   });
 });
 
-test('a link that leaves the tree is held', () => {
+test('a link that leaves the tree is guarded, and not edited', () => {
   const root = tree({ '.claude/skills/a': link(folder({ 'SKILL.md': PLAIN })) });
   const planned = plan(root);
-  assert.equal([outcomes(planned), planned.changes], [['held'], []]);
+  assert.equal([outcomes(planned), planned.changes.filter(({ path }) => path.endsWith('.md'))], [['guarded'], []]);
 });
 
 test('settings and manifests keep their line ends, their indentation, and a BOM that does no harm', () => {
@@ -150,7 +150,10 @@ test('an agent that Claude Code does not read is named with its cause', () => {
     [SKILL]: skill('allowed-tools: Read\ncontext: fork\nagent: reader'),
     '.claude/agents/reader.md': utf16(agent('reader', 'tools: Read')),
   });
-  assert.match(plan(root).findings[0].message, /does not load reader.md: .* saved as UTF-16/);
+  assert.match(
+    plan(root).findings.find(({ rule }) => rule === 'agent-unused').message,
+    /does not load reader.md: .* saved as UTF-16/,
+  );
 });
 
 test('a config is read as it was saved, or refused with the cause', () => {

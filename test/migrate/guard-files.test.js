@@ -9,11 +9,12 @@ import { cli, edit, exists, folder, migrate, put, read, skill } from '../support
 
 const SCOPED = 'allowed-tools: Read, Bash(git diff:*)';
 const GUARD = '.claude/hooks/skill-migrate-guard.cjs';
+const SHELL = '.claude/hooks/skill-migrate-guard.sh';
 const SETTINGS = '.claude/settings.json';
 
 test('the guard and its hook are written before the agent that needs them', () => {
   const result = run(project(SCOPED));
-  assert.equal(changedPaths(result), [GUARD, SETTINGS, AGENT, SKILL]);
+  assert.equal(changedPaths(result), [GUARD, SHELL, SETTINGS, AGENT, SKILL]);
   assert.is(result.skills[0].enforcement, 'tool list and scopes');
 });
 
@@ -36,7 +37,10 @@ for (const settings of [
   test(`the hook is added to ${JSON.stringify(settings)} and removed without a trace`, () => {
     const root = project(SCOPED, undefined, { [SETTINGS]: settings });
     run(root);
-    assert.match(JSON.parse(read(root, SETTINGS).trim()).hooks.PreToolUse.at(-1).hooks[0].command, 's-sandbox');
+    assert.match(
+      JSON.parse(read(root, SETTINGS).trim()).hooks.PreToolUse.at(-1).hooks[0].command,
+      'skill-migrate-guard',
+    );
     edit(root, SKILL, ', Bash(git diff:*)', '');
     run(root);
     assert.is(read(root, SETTINGS), settings);
@@ -75,24 +79,28 @@ test("a rerun upgrades another release's guard, and keeps an edited one", () => 
 test("a plugin's hook goes in hooks.json, and a personal agent needs no settings", () => {
   const plugin = folder({ '.claude-plugin/plugin.json': { name: 'kit' }, 'skills/s/SKILL.md': skill(SCOPED) });
   run(plugin);
-  assert.match(read(plugin, 'hooks/hooks.json'), 'kit:s-sandbox');
+  assert.match(read(plugin, 'hooks/hooks.json'), '${CLAUDE_PLUGIN_ROOT}');
   put(process.env.HOME, { [SKILL]: skill(SCOPED) });
-  assert.equal(changedPaths(plan(process.env.HOME, { user: true })), [GUARD, AGENT, SKILL]);
+  assert.equal(changedPaths(plan(process.env.HOME, { user: true })), [GUARD, SHELL, AGENT, SKILL]);
 });
 
-test('the shared hook holds its own agent to the scope, fails closed, and starts no Node for others', () => {
+test('the shared hook restricts its own agent to the scope, fails closed, and starts no Node for others', () => {
   const root = project(SCOPED);
-  run(root);
+  run(root, { outside: 'refuse' });
   const [{ command }] = JSON.parse(read(root, SETTINGS)).hooks.PreToolUse[0].hooks;
   const call = (agentType, line) => {
     const input = JSON.stringify({
+      hook_event_name: 'PreToolUse',
+      session_id: 'session',
       cwd: root,
       agent_type: agentType,
       tool_name: 'Bash',
       tool_input: { command: line },
     });
-    return spawnSync('sh', ['-c', command], { input, env: { PATH: process.env.PATH, CLAUDE_PROJECT_DIR: root } })
-      .status;
+    return spawnSync('sh', ['-c', command], {
+      input,
+      env: { PATH: process.env.PATH, HOME: process.env.HOME, CLAUDE_PROJECT_DIR: root },
+    }).status;
   };
   assert.equal([call('s-sandbox', 'git diff'), call('s-sandbox', 'git push')], [0, 2]);
   put(root, { [GUARD]: `require('fs').writeFileSync(${JSON.stringify(join(root, 'ran'))}, '');` });

@@ -92,14 +92,14 @@ test('a skill that lies too deep to be loaded is held', () => {
   assert.equal(outcomesOf(plan(folder(files))), { a: 'held', b: 'held' });
 });
 
-test('a plugin skill with hooks is deny-listed', () => {
+test('a plugin skill with hooks is guarded', () => {
   const files = { [MANIFEST]: { name: 'kit' }, 'skills/s/SKILL.md': skill('allowed-tools: Read\nhooks: {Stop: []}') };
-  assert.equal(outcomesOf(plan(folder(files))), { s: 'deny-listed' });
+  assert.equal(outcomesOf(plan(folder(files))), { s: 'guarded' });
 });
 
-test('a skill that loads twice is deny-listed until the config says which', () => {
+test('a skill that loads twice is guarded until the config says which', () => {
   const files = { [MANIFEST]: { name: 'kit', skills: './.claude/skills' }, '.claude/skills/s/SKILL.md': TASK };
-  assert.equal(outcomesOf(run(folder(files))), { s: 'deny-listed' });
+  assert.equal(outcomesOf(run(folder(files))), { s: 'guarded' });
   for (const [loadsAs, reference] of [
     ['plugin', 'kit:s-sandbox'],
     ['project', 's-sandbox'],
@@ -153,7 +153,7 @@ test('never writes through a link that leaves the tree', () => {
   const before = snapshot(outside);
   const linkedSkill = tree({ '.claude/skills/s': link(join(outside, 's')) });
   const linkedAgents = tree({ '.claude/skills/s/SKILL.md': TASK, '.claude/agents': link(outside) });
-  for (const root of [linkedSkill, linkedAgents]) assert.equal(outcomesOf(run(root)), { s: 'held' });
+  for (const root of [linkedSkill, linkedAgents]) assert.equal(outcomesOf(run(root)), { s: 'guarded' });
   assert.equal(snapshot(outside), before);
 });
 

@@ -72,8 +72,13 @@ test('a lost agent is generated again', () => {
 test('when a fork no longer suits, the routing and the agent go', () => {
   const root = migrated();
   edit(root, SKILL, 'Read, Grep', 'Read, AskUserQuestion');
-  assert.equal(changedPaths(run(root)), [SKILL, AGENT], 'the agent goes last');
-  assert.is(read(root, SKILL), read(migrated('allowed-tools: Read, AskUserQuestion'), SKILL));
+  assert.equal(
+    changedPaths(run(root)).slice(-3),
+    ['.claude/hooks/skill-migrate/skills/s.json', SKILL, AGENT],
+    'the agent goes last',
+  );
+  assert.not.match(read(root, SKILL), /^(context|agent):/m);
+  assert.match(read(root, SKILL), /^disallowed-tools: .*Bash/m, 'the deny list stays');
   assert.not(exists(root, AGENT));
 });
 

@@ -164,13 +164,13 @@ const NOTES = [
   ['allowed-tools: Bash(python:*)', undefined, 'scope-runs-anything'],
   ['allowed-tools: Write(docs/**)', undefined, 'not-pre-approved'],
   ['allowed-tools: WebSearch(x)', undefined, 'scope-open'],
-  ['allowed-tools: AskUserQuestion, mcp__db__query', undefined, 'mcp-open'],
+  ['allowed-tools: AskUserQuestion, mcp__db__query', undefined, 'mcp-open', { guard: false }],
   ['allowed-tools: Read\nagent: helper', undefined, 'agent-unused'],
-  ['allowed-tools: Read\ncontext: fork\nagent: Explore', undefined, 'agent-grants-more'],
+  ['allowed-tools: Read\ncontext: fork\nagent: Explore', undefined, 'agent-grants-more', { guard: false }],
 ];
-for (const [frontmatter, body, kind] of NOTES) {
+for (const [frontmatter, body, kind, options] of NOTES) {
   test(`reports ${kind} for ${JSON.stringify(body ?? frontmatter)}`, () => {
-    assert.equal(notesOf(plan(project(frontmatter, body))), [kind]);
+    assert.equal(notesOf(plan(project(frontmatter, body), options)), [kind]);
   });
 }
 

@@ -11,19 +11,19 @@ const CASES = join(FIXTURES, 'cases');
 const GUARD_PLACEHOLDER = '(the guard that this build ships)\n';
 const readText = (...path) => fs.readFileSync(join(...path), 'utf8');
 const { version } = JSON.parse(readText(PACKAGE, 'package.json'));
-const guardCode = readText(PACKAGE, 'dist/guard.cjs');
-const guardCodeInPatch = guardCode.replace(/.*\n/g, '+$&');
+const guardCodes = ['dist/guard.cjs', 'dist/guard.sh'].map((file) => readText(PACKAGE, file));
+const inPatch = (code) => code.replace(/.*\n/g, '+$&');
 
 function withoutGuardCode(content) {
-  const [, code] = /^\/\/ skill-migrate guard, format \d.*\n([\s\S]*)/.exec(content) ?? [];
-  return code === guardCode ? Buffer.from(GUARD_PLACEHOLDER) : content;
+  const [, code] = /^(?:\/\/|#) skill-migrate guard, format \d.*\n([\s\S]*)/.exec(content) ?? [];
+  return guardCodes.includes(code) ? Buffer.from(GUARD_PLACEHOLDER) : content;
 }
 
 /** Replaces what differs from run to run, or from build to build. */
 function steadyOutput(output, machine) {
-  return output
-    .replaceAll(guardCodeInPatch, GUARD_PLACEHOLDER)
-    .replace(/^@@ .*\n\+\/\/ skill-migrate guard, format \d.*\n/gm, '')
+  return guardCodes
+    .reduce((text, code) => text.replaceAll(inPatch(code), GUARD_PLACEHOLDER), output)
+    .replace(/^@@ .*\n\+(?:\/\/|#) skill-migrate guard, format \d.*\n/gm, '')
     .replace(/(?<=the guard script, )\d+/g, '<n>')
     .replaceAll(machine.root, '<tmp>')
     .replace(/\d{4}-\d\d-\d\d \d\d:\d\d:\d\d/g, '<time>')

@@ -41,6 +41,8 @@ async function assertGuarded(machine, { base, hookFile, prefix = '' }) {
     const hooks = groups.filter(({ matcher }) => new RegExp(matcher).test(tool)).flatMap((group) => group.hooks);
     assert.ok(hooks.length > 0, `no hook sees the ${tool} calls of ${agent}`);
     const call = JSON.stringify({
+      hook_event_name: 'PreToolUse',
+      session_id: 'session',
       agent_type: prefix + agent,
       cwd: machine.repository,
       tool_name: tool,

@@ -69,14 +69,18 @@ const has = (findings, ...severities) => findings.some(({ severity }) => severit
 property(
   test,
   'what the migration reports is what binds the written skill, and check agrees',
-  [workspaces, fc.constantFrom('auto', 'fork', 'deny')],
+  [workspaces, fc.constantFrom('auto', 'fork', 'guard', 'deny')],
   (files, strategy) => {
     const cwd = write(files);
     const plan = planMigration(readWorkspace({ cwd }), { strategy });
     const [{ enforcement }] = plan.skills;
     const { analysis, findings } = outcomeOf(cwd, plan);
     assert.is(enforcement, analysis.enforcement);
-    if (isExact(enforcement)) assert.not.ok(has(findings, 'error'), JSON.stringify(findings));
+    // The guard restricts a skill whatever is wrong with its author's agent, which is still an error.
+    const isAuthors = ({ rule, path }) =>
+      enforcement === 'guard' && (path.endsWith('/r.md') || ['agent-not-found', 'misspelt-context'].includes(rule));
+    const errors = findings.filter((finding) => finding.severity === 'error' && !isAuthors(finding));
+    if (isExact(enforcement)) assert.equal(errors, []);
     // An agent that only reads more than the list is advice.
     const isOpen = analysis.gaps.some(({ kind }) => ['unlisted-tools', 'scope-open', 'guard-gap'].includes(kind));
     if (isOpen) assert.ok(has(findings, 'error', 'warning'), JSON.stringify(analysis.gaps.map(({ kind }) => kind)));

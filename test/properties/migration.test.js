@@ -28,7 +28,7 @@ const treeOf = (skill) =>
     },
     { requiredKeys: PLACES },
   );
-const options = fc.record({ strategy: fc.constantFrom('auto', 'fork', 'deny') });
+const options = fc.record({ strategy: fc.constantFrom('auto', 'fork', 'guard', 'deny') });
 
 function inTree(files, check) {
   const root = folder(Object.fromEntries(Object.entries(files).map(([path, text]) => [path, encode(text)])));
@@ -100,6 +100,6 @@ property(
 
 /** A key that a run may write, with the lines that continue it. */
 const OUR_FIELDS =
-  /^( *)(?:context|agent|background|disallowed-tools):.*\r?\n(?:(?:\r?\n)*\1[ -](?!--).*\r?\n)*|^ *# skill-migrate .*\r?\n/gm;
+  /^( *)(?:context|agent|background|disallowed-tools|hooks|"hooks"):.*\r?\n(?:(?:\r?\n)*\1[ -](?!--).*\r?\n)*|^ *# skill-migrate .*\r?\n/gm;
 
 test.run();

@@ -92,9 +92,9 @@ const DRIFT = [
   ['the skill widens its scope', change(SKILL, 'git diff', 'git'), 'warning agent-out-of-step'],
   ['the routing is removed', change(SKILL, /context.*\nagent.*\n/, ''), 'error scope-unenforced'],
   ['the policy is widened', change(GENERATED_AGENT, 'Bash(git diff:*)', 'Bash'), 'error scope-unenforced'],
-  ['the policy is damaged', change(GENERATED_AGENT, '"format":1', ''), 'error guard-broken'],
-  ["the agent's hook is weakened", change(GENERATED_AGENT, ' || exit 2', ''), 'warning guard-not-wired'],
-  ['the shared hook is weakened', change(SETTINGS, ' || exit 2', ''), 'error guard-not-wired', true],
+  ['the policy is damaged', change(GENERATED_AGENT, '"format":2', ''), 'error guard-broken'],
+  ["the agent's hook is weakened", change(GENERATED_AGENT, '; exit 2', ''), 'warning guard-not-wired'],
+  ['the shared hook is weakened', change(SETTINGS, 'command . ', 'true '), 'error guard-not-wired', true],
   ['the settings gain a comment', change(SETTINGS, '{', '// Ours\n{'), 'error guard-not-wired'],
   ['hooks are turned off', change(SETTINGS, '{', '{ "disableAllHooks": true,'), 'error hooks-skipped'],
   ['the guard is from an earlier release', (root) => put(root, { [GUARD]: olderGuard }), 'warning guard-broken', true],
@@ -124,7 +124,7 @@ test('a scope that is added after the migration is an error until the guard is i
   assert.equal(faultsIn(root), ['error scope-unenforced', 'warning agent-out-of-step']);
   fix(root);
   assert.equal(faultsIn(root), []);
-  assert.match(read(root, SETTINGS), 'audit-sandbox');
+  assert.match(read(root, SETTINGS), 'skill-migrate-guard');
 });
 
 test.run();

@@ -4,7 +4,7 @@ const AGENT = /agents\//;
 const EITHER = /\.md$/;
 const MANIFEST = /plugin\.json$/;
 const HOOKS = /(settings|hooks)\.json$/;
-const GUARD = /guard\.cjs$/;
+const GUARD = /guard\.(cjs|sh)$/;
 
 /** Replaces `from` with one of `choices`. */
 const swap =
@@ -98,7 +98,7 @@ export const MUTATIONS = [
     AGENT,
     swap(/^tools: Read, Grep$/m, '$&\nhooks: []', '$&\nhooks:\n  PreToolUse:\n    - matcher: Bash', '$&\nhooks: {}'),
   ],
-  [AGENT, swap(/^hooks:\n( .*\n)+/m, '')],
+  [AGENT, swap(/^hooks: \{.*\n/m, '')],
   [AGENT, swap(/^# skill-migrate guard.*\n/m, '', '# skill-migrate guard: {\n')],
   [AGENT, swap('"Bash(mkdir:*)"', '"Bash"', '"Bash(mkdir:*)","Bash(touch:*)"')],
   [
@@ -107,8 +107,8 @@ export const MUTATIONS = [
   ],
   [HOOKS, remove],
   [HOOKS, swap(/^\{/, '// Shared\n{', '{ "disableAllHooks": true,', '{ "description": "Ours",')],
-  [HOOKS, swap('"Bash|', '"')],
-  [HOOKS, swap('s-sandbox', 'other')],
+  [HOOKS, swap(/"hooks": \[/, '"matcher": "Write", $&')],
+  [HOOKS, swap('"PreToolUse"', '"PostToolUse"')],
   [GUARD, remove],
 ];
 

@@ -33,6 +33,6 @@ export const SANDBOXES = [
   },
   { name: 'migrated', files: afterMigration({ [SKILL]: skill('allowed-tools: Read, Grep') }) },
   { name: 'deny-listed', files: afterMigration({ [SKILL]: skill('allowed-tools: Read') }, { strategy: 'deny' }) },
-  { name: 'guarded', files: afterMigration({ [SKILL]: skill(SCOPED) }) },
-  { name: 'guarded plugin', files: afterMigration({ ...MANIFEST, 'skills/s/SKILL.md': skill(SCOPED) }) },
+  { name: 'scoped', files: afterMigration({ [SKILL]: skill(SCOPED) }) },
+  { name: 'scoped plugin', files: afterMigration({ ...MANIFEST, 'skills/s/SKILL.md': skill(SCOPED) }) },
 ];

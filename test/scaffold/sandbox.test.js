@@ -42,9 +42,10 @@ for (const [what, text] of [
   });
 }
 
-test('denies regardless when Agent is granted, and does not call that confined', () => {
+test('binds the children when Agent is granted, but not from a subfolder, so that is not called confined', () => {
   const root = project('');
-  assert.match(sandbox(root, 's', '--tools', 'Read, Agent').stderr, 's: tools limited (children unrestricted)');
+  assert.match(sandbox(root, 's', '--tools', 'Read, Agent').stderr, 's: tools limited (see below)');
+  assert.match(read(root, AGENT), '"children":"list"');
   assert.match(read(root, SKILL), 'disallowed-tools: Artifact, Bash');
   assert.equal(plan(root).changes, []);
 });

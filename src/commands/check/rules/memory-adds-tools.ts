@@ -16,8 +16,8 @@ export const memoryAddsTools: CheckRule = {
     files: forked(['tools: Read', 'memory: project']),
     passing: forked(['tools: Read, Write, Edit', 'memory: project']),
   },
-  *skill({ skill, list = [], agent, tools, allowsAll }) {
-    if (!agent || !tools || allowsAll) return;
+  *skill({ skill, list = [], agent, tools, allowsAll, stored }) {
+    if (!agent || !tools || allowsAll || stored) return;
     const added = toolsBeyond(toolsOf(list), addedByMemory(valuesOfAgent(agent))).filter(
       (tool) => acts(tool) && tools.includes(tool),
     );
