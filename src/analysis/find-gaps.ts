@@ -46,7 +46,7 @@ function* inHooks({ declared: { skill }, fork, guard }: Facts): Found {
   if (commands.length > 0) yield { kind: 'hook-command', at: 'hooks', commands };
 }
 
-function* inPolicy({ declared: { skill, list, choice }, access }: Facts, guard: GuardBinding): Found {
+function* inPolicy({ declared: { skill, list, choice, forks }, access }: Facts, guard: GuardBinding): Found {
   const at = 'allowed-tools';
   const { place, policy } = guard;
   const flaw = openingFlawOf(guard);
@@ -57,8 +57,11 @@ function* inPolicy({ declared: { skill, list, choice }, access }: Facts, guard: 
     list?.filter((rule) => rule.scope !== undefined && !isGuardable(rule) && canUse(access, rule.tool)) ?? [];
   if (unknown.length > 0) yield { kind: 'scope-open', at, rules: unknown, cause: 'unknown-scope' };
   if (policy?.typedOnly) yield { kind: 'guide-unbound', at };
-  if (![place, ...skill.otherPlaces].some(({ kind }) => kind === 'project') || hasSkillHook(skill)) return;
-  const cause = skillHookObstacle(skill, policy ?? {}, !whyNotEdited(skill, choice)) ?? 'hook-missing';
+  if (![place, ...skill.otherPlaces].some(({ kind }) => kind === 'project') || (hasSkillHook(skill) && !forks)) return;
+  const cause =
+    (forks ? 'forks' : undefined) ??
+    skillHookObstacle(skill, policy ?? {}, !whyNotEdited(skill, choice)) ??
+    'hook-missing';
   yield { kind: 'open-from-subfolder', at, cause };
 }
 

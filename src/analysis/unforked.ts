@@ -1,15 +1,17 @@
 import { toolsOf } from '../claude/permissions.ts';
+import { isStorableName } from '../enforcement/guard/policy-files.ts';
 import { whyNoSharedHooks } from '../enforcement/guard/readiness.ts';
 import { relativePath } from '../text/paths.ts';
 import type { Declaration } from './declared.ts';
 import { denialsOf } from './denials.ts';
 import { costOfDenyList } from './deny-list-costs.ts';
 import type { Objection } from './fork-costs.ts';
-import { purposeOf } from './needs/index.ts';
+import { purposeOf } from './needs/purpose.ts';
 
 /** Why the guard cannot restrict the skill without a fork, as a clause. */
 export function whyNotGuarded({ skill, choice, rival, stored }: Declaration): string | undefined {
   if (choice.guard === false || choice.strategy === 'deny') return 'the guard is turned off';
+  if (![skill.id, skill.name].every(isStorableName)) return 'its name cannot be the name of a file';
   if (rival) return `${relativePath(skill.place.root, rival.path)} has the same name`;
   // Hooks that are off for now are reported, and are no reason to take a policy away.
   return stored ? undefined : [skill.place, ...skill.otherPlaces].map(whyNoSharedHooks).find(Boolean);

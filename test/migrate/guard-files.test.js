@@ -92,15 +92,17 @@ test('the shared hook restricts its own agent to the scope, fails closed, and st
     const input = JSON.stringify({
       hook_event_name: 'PreToolUse',
       session_id: 'session',
+      agent_id: agentType,
       cwd: root,
       agent_type: agentType,
       tool_name: 'Bash',
       tool_input: { command: line },
     });
-    return spawnSync('sh', ['-c', command], {
+    const { status, stdout } = spawnSync('sh', ['-c', command], {
       input,
       env: { PATH: process.env.PATH, HOME: process.env.HOME, CLAUDE_PROJECT_DIR: root },
-    }).status;
+    });
+    return stdout.includes('"permissionDecision":"deny"') ? 2 : status;
   };
   assert.equal([call('s-sandbox', 'git diff'), call('s-sandbox', 'git push')], [0, 2]);
   put(root, { [GUARD]: `require('fs').writeFileSync(${JSON.stringify(join(root, 'ran'))}, '');` });

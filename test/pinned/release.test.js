@@ -43,14 +43,16 @@ async function assertGuarded(machine, { base, hookFile, prefix = '' }) {
     const call = JSON.stringify({
       hook_event_name: 'PreToolUse',
       session_id: 'session',
+      agent_id: 'agent',
       agent_type: prefix + agent,
       cwd: machine.repository,
       tool_name: tool,
       tool_input: input,
     });
     for (const { command } of hooks) {
-      const { status, stderr } = await machine.run(command, { env, input: call });
-      assert.is(status, expected, `${call}\n${stderr}`);
+      const { status, stdout, stderr } = await machine.run(command, { env, input: call });
+      // A hook refuses by its exit code or by its answer.
+      assert.is(stdout.includes('"permissionDecision":"deny"') ? REFUSED : status, expected, `${call}\n${stderr}`);
     }
   }
 }

@@ -54,7 +54,7 @@ export function installedPolicyOf({ id, place }: Skill, workspace: Workspace): S
 }
 
 export function storedPolicyOf(skill: Skill, workspace: Workspace): StoredPolicy | undefined {
-  const own = policiesOf(skill.place).get(skill.id);
+  const own = skill.place.kind === 'collection' ? undefined : policiesOf(skill.place).get(skill.id);
   return installedPolicyOf(skill, workspace) ?? (own && !rivalForName(skill, workspace) ? own : undefined);
 }
 

@@ -81,3 +81,15 @@ function below(folder: string, files: readonly StoredFile[]): (StoredFile & { se
     .filter(({ path }) => path.startsWith(prefix) && path.endsWith('.json'))
     .map((file) => ({ ...file, segments: file.path.slice(prefix.length, -'.json'.length).split('/') }));
 }
+
+const LONGEST_FILE_NAME_BYTES = 200;
+
+/** A policy is found by its skill's name and alias, which become names of files. */
+export function isStorableName(name: string): boolean {
+  const segments = policyPath(name).split('/');
+  return (
+    name.isWellFormed() &&
+    !/\p{Cc}|^:|::|:$/u.test(name) &&
+    segments.every((segment) => Buffer.byteLength(segment) <= LONGEST_FILE_NAME_BYTES)
+  );
+}

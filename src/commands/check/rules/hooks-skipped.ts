@@ -5,6 +5,7 @@ import { valuesOfAgent } from '../../../claude/keys.ts';
 import { carriedHooks, worksInAgent } from '../../../enforcement/fork/carried-hooks.ts';
 import { mentionsGuard } from '../../../enforcement/guard/commands.ts';
 import { neverTookHooks } from '../../../enforcement/guard/readiness.ts';
+import { authorsHooks } from '../../../enforcement/guard/skill-hook.ts';
 import { agentPolicyIn } from '../../../runtime/policy/agent.ts';
 import { isRecord } from '../../../text/yaml.ts';
 import { placeOf } from '../../../workspace/workspace.ts';
@@ -24,7 +25,7 @@ project agent's own hooks is advice.`,
   example: { files: forked(['tools: Read, Bash'], HOOKS), passing: forked(['tools: Read, Bash']) },
   *skill(declared) {
     const { skill, values, forks, agent, tools, isMigrated } = declared;
-    if (!forks || !hasHooks(values.hooks)) return;
+    if (!forks || !hasHooks(authorsHooks(skill))) return;
     if (
       agent &&
       !agent.plugin &&
