@@ -10,7 +10,6 @@ import { cli, edit, exists, folder, link, put, read, skill, snapshot } from '../
 
 const SKILL = '.claude/skills/s/SKILL.md';
 const TEMPLATE = `${SKILL}.tmpl`;
-const AGENT = '.claude/agents/s-sandbox.md';
 
 const template = (notice = '', list = 'Read, Grep') =>
   skill(`version: "{{VERSION}}"\nallowed-tools: ${list}`, `${notice}\n{{TASK}}`);
@@ -61,14 +60,17 @@ for (const [name, { text, source = TEMPLATE, paths }] of Object.entries(FOUND)) 
   });
 }
 
-test('a named template that is not built yet is migrated alone, and keeps its agent until it is', () => {
-  const root = repository({ [TEMPLATE]: template() });
-  assert.equal(migrate(root).changes, []);
-  assert.match(migrate(root, [TEMPLATE]).warnings[0], 'not built yet');
-  assert.equal([exists(root, SKILL), exists(root, AGENT), migrate(root).changes], [false, true, []]);
-  put(root, { [SKILL]: built(read(root, TEMPLATE)) });
-  assert.equal([faultsIn(root), migrate(root).changes], [[], []]);
-});
+for (const [outcome, text] of Object.entries({ forked: built(template()), guarded: template() })) {
+  test(`a named template that is not built yet is ${outcome} alone, and stays so until it is`, () => {
+    const root = repository({ [TEMPLATE]: text });
+    assert.equal(migrate(root).changes, []);
+    const { skills, warnings } = migrate(root, [TEMPLATE]);
+    assert.match(warnings[0], 'not built yet');
+    assert.equal([skills[0].outcome, exists(root, SKILL), migrate(root).changes], [outcome, false, []]);
+    put(root, { [SKILL]: built(read(root, TEMPLATE)) });
+    assert.equal(faultsIn(root), []);
+  });
+}
 
 test('a guarded skill and its template stay alike', () => {
   const root = repository(pair(template(notice('SKILL.md.tmpl'), 'Read, AskUserQuestion')));
@@ -101,7 +103,10 @@ test('a template is left as it is if two skills share it, or it lies outside the
 
 test('an edit to a generated file with no template warns, from either command', () => {
   const root = repository({ [SKILL]: built(NOTICED) });
-  assert.match(cli(root, ['sandbox', 's', '--tools', 'Read', '--dry-run']).stderr, /next build undoes/);
+  assert.match(
+    cli(root, ['sandbox', 's', '--tools', 'Read', '--strip-commands', '--dry-run']).stderr,
+    /next build undoes/,
+  );
   assert.match(migrate(root, [], { strategy: 'fork' }).warnings[0], 'next build undoes');
 });
 
