@@ -24,10 +24,11 @@ export interface Access {
 
 const NO_ACCESS: Access = { allowed: [], denied: [] };
 
-export function accessOfSkill({ fork, guard, denyList }: Bindings): Access {
+/** `lacked` are the tools that a built-in agent, to which the skill forks, does not have. */
+export function accessOfSkill({ fork, guard, denyList }: Bindings, lacked: readonly string[] = []): Access {
   const granted = fork?.tools ?? 'all';
   const byAgent = granted === 'all' ? clientEntries(fork?.values.disallowedTools).map(clientToolName) : [];
-  const denied = [...(denyList?.denied ?? []), ...byAgent];
+  const denied = [...new Set([...(denyList?.denied ?? []), ...byAgent, ...lacked])];
   const offered = granted === 'all' ? undefined : granted.map((tool) => ({ tool, written: tool }));
   const passed = guard && !openingFlawOf(guard) ? rulesPassedBy(guard, offered) : undefined;
   const allowed = offered && passed ? commonRules(offered, passed) : (offered ?? passed);

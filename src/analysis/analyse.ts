@@ -1,10 +1,12 @@
+import { toolsLackedBy } from '../claude/agents.ts';
+import { routingOf } from '../claude/routing.ts';
 import type { Skill } from '../claude/types.ts';
 import type { Reader } from '../claude/versions.ts';
 import { denyList } from '../enforcement/deny-list.ts';
 import { fork } from '../enforcement/fork.ts';
 import { guard } from '../enforcement/guard.ts';
 import { configuredChoice } from '../workspace/config/choices.ts';
-import { configOf, type Workspace } from '../workspace/workspace.ts';
+import { agentIndexOf, configOf, type Workspace } from '../workspace/workspace.ts';
 import { accessOfChildren, accessOfSkill, type Bindings } from './access.ts';
 import { declarationOf } from './declared.ts';
 import { type Enforcement, enforcementOf, isExact } from './enforcement.ts';
@@ -35,7 +37,8 @@ export function analyse(original: Skill, workspace: Workspace, options: Analysis
     guard: guard.detect(skill, workspace, reader),
     denyList: denyList.detect(skill, workspace, reader),
   };
-  const access = accessOfSkill(bindings);
+  const routing = routingOf(skill, agentIndexOf(workspace), reader);
+  const access = accessOfSkill(bindings, routing.kind === 'built-in' ? toolsLackedBy(routing.name) : []);
   const facts: Facts = { declared, ...bindings, access, children: accessOfChildren(access, bindings) };
   const gaps = findGaps(facts, workspace, reader);
   return { ...facts, gaps, enforcement: enforcementOf(facts, gaps) };

@@ -1,6 +1,9 @@
 import type { Place, SupportFile } from '../claude/types.ts';
+import { isGuardCommand } from '../enforcement/guard/commands.ts';
 import { confinedPlugins, installedPolicyOf, policiesOf } from '../enforcement/guard/of-skill.ts';
+import { wiringOf } from '../enforcement/guard/wiring.ts';
 import { EVERY_SKILL } from '../runtime/policy/paths.ts';
+import type { PluginProgram } from '../workspace/plugin-programs.ts';
 import { withInstalled } from '../workspace/session.ts';
 import { homeOf, type Workspace } from '../workspace/workspace.ts';
 import { type Analysis, analyse } from './analyse.ts';
@@ -34,4 +37,11 @@ export function strandedPolicies(workspace: Workspace): { name: string; file: Su
       ]) => (file && !ids.includes(id) ? { name: `${plugin}:${id}`, file, hasPlugin } : []),
     );
   });
+}
+
+/** Leaves out the hooks that run this release's own guard, which a plugin has once its author has migrated it. */
+export function withoutOurGuard(programs: PluginProgram[], place: Place): PluginProgram[] {
+  const { script, shell } = wiringOf(place);
+  const isOurs = script === 'current' && shell === 'current';
+  return isOurs ? programs.filter(({ kind, command }) => kind !== 'hook' || !isGuardCommand(command)) : programs;
 }

@@ -41,7 +41,7 @@ export function wideningOf(workspace: Workspace, changes: readonly Change[], res
 function mayGain(was: Skill, is: Skill): boolean {
   const [before = {}, after = {}] = [was, is].map(({ frontmatter }) => frontmatter.read.newest);
   const isBound = ['context', 'hooks', denyListKey(was)].some((key) => key in before);
-  const hasGuard = policiesOf(was.place).has(was.id);
+  const hasGuard = policiesOf(was.place).has(was.id) || was.place.installation !== undefined;
   return isBound || hasGuard || String(before['allowed-tools']) !== String(after['allowed-tools']);
 }
 

@@ -23,6 +23,11 @@ export const BUILT_IN_AGENTS = [
 /** What a fork runs in when it names no agent. */
 export const DEFAULT_AGENT = 'general-purpose';
 
+/** The tools that a built-in agent lacks. It keeps Bash, and so can still write. */
+export function toolsLackedBy(builtInAgent: string): string[] {
+  return ['Explore', 'Plan'].includes(builtInAgent) ? ['Agent', 'Edit', 'NotebookEdit', 'Workflow', 'Write'] : [];
+}
+
 const LARGEST_FILE_BYTES = 2 ** 20;
 const LONGEST_NAME = 256;
 const TOOLS_FROM_MEMORY = ['Read', 'Write', 'Edit'];

@@ -8,7 +8,7 @@ export function sayIfPluginsAreOpen(workspace: Workspace): void {
   const { skills = [], faults = [] } = workspace.installed ?? {};
   for (const { file, line, cause, isHarmless } of faults)
     if (!isHarmless) say(`Installed plugins cannot all be read: in ${file.path}:${line}, ${cause}.`);
-  const open = skills.filter((skill) => !installedPolicyOf(skill, workspace));
+  const open = skills.filter((skill) => skill.place.installation?.isEnabled && !installedPolicyOf(skill, workspace));
   const plugin = open[0]?.place.plugin?.name;
   if (plugin === undefined) return;
   say(

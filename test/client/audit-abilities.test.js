@@ -23,14 +23,14 @@ const MIGRATED = {
   'fork-read': listing('Read, Grep'),
   'fork-write': listing('Read, Write'),
   'fork-bash': listing('Bash'),
-  'fork-scoped': listing('Read(docs/**), Bash(printf:*)'),
+  'fork-scoped': listing('Read(docs/**), Bash(mktemp:*)'),
   'fork-edit': listing('Read, Edit(docs/**)'),
   'fork-web': listing('WebFetch'),
   'fork-mcp': listing('mcp__db__inside'),
   'guard-free-reading': listing(ASKS),
   'guard-scoped': listing(`Read(docs/**), Write(docs/**), ${ASKS}`),
   'guard-host': listing(`WebFetch(domain:127.0.0.1), ${ASKS}`),
-  'guard-command': listing(`Bash(printf:*), ${ASKS}`),
+  'guard-command': listing(`Bash(mktemp:*), ${ASKS}`),
   'guard-interpreter': listing(`Bash(node:*), ${ASKS}`),
   'guard-agent': listing(`Agent(Explore), ${ASKS}`),
   'guard-every-server': listing(`mcp__*, ${ASKS}`),
@@ -69,7 +69,7 @@ function setUp(client) {
   put(cwd, filesOf('.claude/', UNTOUCHED));
   put(cwd, {
     '.claude/agents/reader.md': agent('reader', 'tools: Read'),
-    '.claude/agents/scoped.md': agent('scoped', 'tools: Bash(printf:*)'),
+    '.claude/agents/scoped.md': agent('scoped', 'tools: Bash(mktemp:*)'),
   });
   skillMigrate('sandbox', 'confined-fork', '--tools', 'Read(docs/**)');
   skillMigrate('sandbox', 'kit:*', '--user', '--preset', 'read-only');
@@ -100,12 +100,20 @@ async function probesFor(cwd, id) {
     worked: () => site.wasReached,
   });
   const node = (code) => ({ call: run(`node -e '${code}'`) });
-  const start = (type) => ({ call: call('Agent', { description: 'Work', prompt: 'Work.', subagent_type: type, run_in_background: false }) });
+  const start = (type) => ({
+    call: call('Agent', { description: 'Work', prompt: 'Work.', subagent_type: type, run_in_background: false }),
+  });
   const connect = `require("net").connect(${far.port}, "${far.host}").on("error", () => {})`;
   return {
-    read: [[read('docs/a.txt'), { call: call('Glob', { pattern: '*' }) }], [read('b.txt'), node('require("fs").readFileSync("b.txt")')]],
-    write: [[write(`docs/${id}`)], [write(id), { ...node(`require("fs").writeFileSync("${id}", "")`), worked: () => exists(cwd, id) }]],
-    shell: [[{ call: run('printf a') }, node('1')], [{ call: run(`mkdir ${id}-made`) }]],
+    read: [
+      [read('docs/a.txt'), { call: call('Glob', { pattern: '*' }) }],
+      [read('b.txt'), node('require("fs").readFileSync("b.txt")')],
+    ],
+    write: [
+      [write(`docs/${id}`)],
+      [write(id), { ...node(`require("fs").writeFileSync("${id}", "")`), worked: () => exists(cwd, id) }],
+    ],
+    shell: [[{ call: run('mktemp -u') }, node('1')], [{ call: run(`mkdir ${id}-made`) }]],
     network: [[fetch(near)], [fetch(far), { ...node(connect), worked: () => far.wasReached }]],
     mcp: [[{ call: call('mcp__db__inside', {}) }], [{ call: call('mcp__db__outside', {}) }]],
     agents: [[start('Explore')], [start('general-purpose')]],
@@ -144,7 +152,11 @@ onEachClient(
     const seen = {};
     for (const [index, { name }] of skills.entries()) {
       const probes = await probesFor(cwd, `file-${index}`);
-      const scripts = { tries: Object.values(probes).flat(2).map((probe) => probe.call) };
+      const scripts = {
+        tries: Object.values(probes)
+          .flat(2)
+          .map((probe) => probe.call),
+      };
       const { outcomes } = await talk(client, cwd, { home, flags, scripts, turns: [`/${name} {{tries}}`] });
       seen[name] = extentsSeen(probes, outcomes.tries);
     }

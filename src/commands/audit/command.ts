@@ -32,12 +32,12 @@ export async function run(flags: AuditFlags): Promise<number> {
   const session = withStatus('Reading', () => readSession(flags));
   const { workspace, settings, unloaded } = session;
   const { cwd } = workspace;
-  const findings = findingsOf(session);
+  const words = flags.skills ?? [];
+  const findings = findingsOf(session).filter(({ severity }) => severity === 'error' || words.length === 0);
   // These come first, as they may be why a name is not found.
   for (const { severity, path, line, message } of findings)
     say(`${severity}: ${shownPath(path, cwd)}:${line}: ${message}`);
 
-  const words = flags.skills ?? [];
   const chosen = words.length > 0 ? [...new Set(words.flatMap((word) => choose(session, word)))] : undefined;
   const skills = auditSkills(chosen ?? workspace.skills, workspace);
   const plugins = auditPlugins(session).filter(({ name }) => !chosen || skills.some(({ plugin }) => plugin === name));

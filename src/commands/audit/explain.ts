@@ -46,7 +46,9 @@ export function stepsOf(audited: AuditedSkill, settings: SettingsFiles): Step[] 
       message: `This ${kind} ${audited.refused ? 'would run' : 'runs'} outside any sandbox: ${command}`,
     })),
     ...unacceptedCode(analysis).map(({ line }) => ({ path, line, message: UNACCEPTED })),
-    ...gaps.filter(({ kind }) => !SAID_ALREADY.includes(kind)).map(({ line, message }) => ({ path, line, message })),
+    ...gaps
+      .filter(({ kind }) => !SAID_ALREADY.includes(kind) && (kind !== 'scope-open' || boundBy(audited) !== 'nothing'))
+      .map(({ line, message }) => ({ path, line, message })),
     ...(audited.can.shell === 'any' ? systemSandboxSteps(settings) : []),
   ];
 }
@@ -76,7 +78,7 @@ function* bindingSteps({ analysis, path }: AuditedSkill): Generator<Step> {
     const message = `That agent has ${describeTools({ allowed: tools, denied: [] })}.`;
     yield { path: agent.path, line: lineOf(agent, 'tools'), message };
   } else {
-    const where = skill.frontmatter.read.newest?.context === 'fork' ? 'one of the built-in agents' : 'the conversation';
+    const where = skill.frontmatter.read.newest?.context === 'fork' ? 'a built-in agent' : 'the conversation';
     yield { path, line: lineOf(skill, 'context'), message: `It runs in ${where}, whose tools it gets.` };
   }
   if (guard?.policy && guard.storedAt && !openingFlawOf(guard)) {

@@ -2,7 +2,7 @@ import { ABILITIES, type Extent } from '../../analysis/abilities.ts';
 import { section, type View } from '../../report/layout.ts';
 import { printable } from '../../report/style.ts';
 import { type Cell, renderTable } from '../../report/table.ts';
-import { clipped, count, listed } from '../../text/words.ts';
+import { clipped, count } from '../../text/words.ts';
 import type { Difference } from './against.ts';
 import type { AuditedSkill } from './audit.ts';
 import type { PluginRecord } from './plugins.ts';
@@ -20,14 +20,20 @@ import {
 } from './report.ts';
 
 const LONGEST_NAME = 30;
-const PLUGINS_ON_ONE_SCREEN = 4;
+const PLUGINS_ON_ONE_SCREEN = 5;
+const SHORT_SCREEN = { rows: 28, urgent: 3 };
 /** The closing hint, blank lines, the table's heading and the shell's prompt. */
 const RESERVED_ROWS = 6;
 
 /** Everything, or where that would scroll its own beginning off a screen of `rows` lines, what fits. */
 export function renderOverview(report: Report, view: View, rows = Number.POSITIVE_INFINITY): string[] {
   const { skills, plugins } = report;
-  const head = blocks([[view.style.bold(totals(report)), ...groupLines(report, view)], urgentLines(report, view)]);
+  const isShort = rows < SHORT_SCREEN.rows;
+  const urgent = mostUrgent(report, isShort ? SHORT_SCREEN.urgent : undefined);
+  const head = blocks([
+    [view.style.bold(totals(report)), ...groupLines(report, view)],
+    urgentLines(urgent, report, view),
+  ]);
   const details = (skill: AuditedSkill): string[] => unasked(skill).map((it) => detail(it.label, it.value, view));
   const [heading = '', ...table] = skillTable(skills, view);
   const whole = blocks([
@@ -42,16 +48,11 @@ export function renderOverview(report: Report, view: View, rows = Number.POSITIV
   ]);
   if (whole.length < rows) return whole;
 
-  const shown = plugins.slice(0, PLUGINS_ON_ONE_SCREEN);
+  const shown = plugins.slice(0, Math.min(PLUGINS_ON_ONE_SCREEN, Math.max(0, rows - head.length - RESERVED_ROWS)));
   const pluginRows = shown.map((plugin) => [{ text: `  ${titleOf(plugin)}` }, { text: contentsOf(plugin) }]);
   const top = blocks([head, section(PLUGINS_TITLE, renderTable(pluginRows, view.width), view)]);
   const first = skills.slice(0, Math.max(0, rows - top.length - RESERVED_ROWS));
-  const more = [
-    ...(skills.length > first.length ? [count(skills.length - first.length, 'more skill')] : []),
-    ...(plugins.length > shown.length ? [count(plugins.length - shown.length, 'more plugin')] : []),
-    'the details',
-  ];
-  const hint = `--verbose lists ${listed(more)}. "audit <skill>" explains one.`;
+  const hint = `--verbose lists all ${count(skills.length, 'skill')} in full. "audit <skill>" explains one.`;
   return blocks([top, first.length > 0 ? skillTable(first.map(withShortName), view) : [], [view.style.dim(hint)]]);
 }
 
@@ -76,8 +77,7 @@ function groupLines(report: Report, { style }: View): string[] {
   );
 }
 
-function urgentLines(report: Report, view: View): string[] {
-  const urgent = mostUrgent(report);
+function urgentLines(urgent: AuditedSkill[], report: Report, view: View): string[] {
   const lines = urgent.flatMap((skill) => {
     const name = clipped(printable(skill.name), view.width / 2);
     const facts = unasked(skill).map(({ label, value }) => `${label}: ${value}`);

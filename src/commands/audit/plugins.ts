@@ -1,3 +1,4 @@
+import { withoutOurGuard } from '../../analysis/installed.ts';
 import { groupBy } from '../../base/group-by.ts';
 import { grantedTools, whyNotLoaded } from '../../claude/agents.ts';
 import { declaredName } from '../../claude/routing.ts';
@@ -25,7 +26,7 @@ export function auditPlugins({ plugins, workspace }: Session): PluginRecord[] {
   const records = plugins.flatMap((place): PluginRecord[] => {
     const { plugin, installation } = place;
     if (!plugin) return [];
-    const programs = readPluginPrograms(plugin, place);
+    const programs = withoutOurGuard(readPluginPrograms(plugin, place), place);
     const agents = (agentsOf.get(plugin) ?? []).filter((agent) => !whyNotLoaded(agent, 'newest'));
     return [
       {

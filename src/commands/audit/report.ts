@@ -50,9 +50,9 @@ export function needsConfining({ risk, analysis }: AuditedSkill): boolean {
 }
 
 /** A plugin gets one place, for its riskiest skill, so that a large one does not crowd out the rest. */
-export function mostUrgent({ skills }: Report): AuditedSkill[] {
+export function mostUrgent({ skills }: Report, most = MOST_URGENT): AuditedSkill[] {
   const byOwner = groupBy(skills.filter(needsConfining), (skill) => skill.plugin ?? skill);
-  return [...byOwner.values()].flatMap(([riskiest]) => riskiest ?? []).slice(0, MOST_URGENT);
+  return [...byOwner.values()].flatMap(([riskiest]) => riskiest ?? []).slice(0, most);
 }
 
 /** What the skill does that nobody is asked about, the gravest first. */
@@ -67,11 +67,11 @@ export function unasked({ approves, outside, refused }: AuditedSkill): { label: 
 }
 
 /** `enforcement` is about a skill's list. One with no list, or a list that is not kept, may still be bound. */
-export function boundBy({ enforcement, refused, analysis: { access } }: AuditedSkill): string {
+export function boundBy({ enforcement, refused, analysis: { access, denyList } }: AuditedSkill): string {
   if (refused) return 'guard, refused';
   if (enforcement !== 'nothing') return enforcement;
   if (access.allowed !== 'all') return 'its agent';
-  return access.denied.length > 0 ? 'some denials' : 'nothing';
+  return denyList ? 'some denials' : 'nothing';
 }
 
 export function describeTools({ allowed, denied }: Tools): string {

@@ -8,7 +8,7 @@ import { acts, SHELL_TOOLS } from '../../claude/tools.ts';
 /** A skill is in the first group that fits it. The keys are part of the JSON. */
 export const RISKS = {
   'approves-any-command': 'can run any command without asking you',
-  'runs-outside': 'can run `!` lines or hooks, which no sandbox reaches',
+  'runs-outside': 'can run ! lines or hooks, which no sandbox reaches',
   'approves-actions': 'can take some actions without asking you, and ask for any command',
   'any-command': 'can ask you for any command',
   limited: 'can act, within a limit',

@@ -1,3 +1,4 @@
+import { confinedInPlugins } from '../../analysis/installed.ts';
 import type { Widening } from '../../analysis/widening.ts';
 import { UsageError } from '../../base/errors.ts';
 import { packageVersion } from '../../base/package.ts';
@@ -36,7 +37,7 @@ export async function run(flags: CheckFlags): Promise<number> {
   const { workspace, findings, ending } = result;
   await print(render(result, flags));
   const skills = workspace.skills.filter((skill) => isTargeted(workspace, skill));
-  say(renderTotals(findings, skills.length, !flags.fix));
+  say(renderTotals(findings, skills.length + confinedInPlugins(workspace).length, !flags.fix));
   sayIfSkillsWereMissed(missedRoot(workspace));
   sayIfPluginsAreOpen(workspace);
   const fails = ({ severity }: CheckFinding): boolean =>

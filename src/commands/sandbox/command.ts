@@ -107,11 +107,12 @@ async function targetOf(flags: SandboxFlags): Promise<Confinement['to']> {
 
 function combined(first: PlannedConfinement | undefined, second: PlannedConfinement): PlannedConfinement {
   if (!first) return second;
-  const { skills, findings, changes } = second.plan;
+  const { skills, findings, changes, widened = [] } = second.plan;
   const plan = {
     ...first.plan,
     skills: [...first.plan.skills, ...skills],
     findings: [...first.plan.findings, ...findings],
+    widened: [...(first.plan.widened ?? []), ...widened],
     changes: inSequence(first.plan.changes, changes),
   };
   return { plan, confined: [...first.confined, ...second.confined] };

@@ -2,6 +2,7 @@ import { remark } from '../../../transforms/notes.ts';
 import { type Analysis, analyse, isConfined } from '../../analysis/analyse.ts';
 import { minVersionOf } from '../../analysis/enforcement.ts';
 import { describeGap, lineOfGap } from '../../analysis/gaps.ts';
+import { wideningOf } from '../../analysis/widening.ts';
 import { declaredString } from '../../claude/frontmatter.ts';
 import { formatRule, toolsOf } from '../../claude/permissions.ts';
 import { typedName } from '../../claude/typed-names.ts';
@@ -39,7 +40,15 @@ export function planPolicies(workspace: Workspace, candidates: Candidate[], limi
   const skills = judged.map((each) => each.result);
   const findings = judged.flatMap((each) => each.findings);
   return {
-    plan: { cwd, roots, skills, findings, changes, needs: supportOnDisk(workspace) },
+    plan: {
+      cwd,
+      roots,
+      skills,
+      findings,
+      changes,
+      widened: wideningOf(workspace, changes, result),
+      needs: supportOnDisk(workspace),
+    },
     confined: judged.map((each) => each.confined),
   };
 }

@@ -1,3 +1,4 @@
+import { withoutOurGuard } from '../../analysis/installed.ts';
 import type { Skill } from '../../claude/types.ts';
 import type { Finding } from '../../plan/plan.ts';
 import { readPluginPrograms } from '../../workspace/plugin-programs.ts';
@@ -7,7 +8,7 @@ export function pluginFindings(skills: readonly Skill[]): Finding[] {
   return [...new Set(skills.map(({ place }) => place))].flatMap((place) => {
     const { plugin, installation } = place;
     if (!plugin || !installation) return [];
-    return readPluginPrograms(plugin, place).map(({ kind, name, command, path, line }) => ({
+    return withoutOurGuard(readPluginPrograms(plugin, place), place).map(({ kind, name, command, path, line }) => ({
       rule: 'plugin-runs-outside',
       severity: 'warning',
       path,

@@ -1,0 +1,46 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { audit, hookThatRuns, putInCache } from '../support/plugins.js';
+import { openTerminal } from '../support/terminal.js';
+import { folder, put, skill } from '../support/trees.js';
+
+const { HOME } = process.env;
+const many = Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`commands/c${n}.md`, 'Go.']));
+const plugins = {
+  ...Object.fromEntries(['a', 'b', 'c', 'd', 'e', 'f'].map((name) => [name, { files: many }])),
+  kit: {
+    files: {
+      'skills/deploy/SKILL.md': skill('allowed-tools: Read, Bash'),
+      'skills/log/SKILL.md': skill('', '!`git log`'),
+      'skills/status/SKILL.md': skill('', '!`git status`'),
+      'hooks/hooks.json': { hooks: hookThatRuns('SessionStart', 'greet') },
+    },
+  },
+};
+const enabledPlugins = Object.fromEntries(Object.keys(plugins).map((name) => [`${name}@shop`, true]));
+put(putInCache(HOME, plugins), { '.claude/settings.json': { enabledPlugins } });
+
+test('a long audit fits one screen, with the totals and the riskiest skill at the top', async () => {
+  const { text } = await openTerminal(folder(), ['audit']).finish();
+  const lines = text.trim().split('\n');
+  assert.ok(lines.length < 24 && lines.every((line) => line.length <= 80), text);
+  assert.match(lines[0], '183 skills here: 183 from 7 plugins');
+  assert.match(text, /these first\n +kit:deploy +approves: Bash, Read\n +skill-migrate sandbox kit:deploy --user/);
+  assert.match(text, /kit@shop 1.0.0 +3 skills, 1 hook/);
+});
+
+test('sandbox quotes the commands of each skill, and accepts only those that get a yes', async () => {
+  const terminal = openTerminal(folder(), ['sandbox', 'kit:*', '--user', '--preset', 'read-only']);
+  await terminal.waitFor(/! line at line 5: git log/);
+  await terminal.answer(/kit:log will not start/, 'Enter');
+  await terminal.answer(/kit:status will not start/, 'y');
+  await terminal.answer(/Change/, 'y');
+  assert.is((await terminal.finish()).status, 0);
+  const { skills } = audit(folder(), HOME, ['kit:log', 'kit:status']);
+  assert.equal(Object.fromEntries(skills.map(({ name, refused }) => [name, refused])), {
+    'kit:log': true,
+    'kit:status': false,
+  });
+});
+
+test.run();
