@@ -1,10 +1,11 @@
 // `verify` on skills that the guard restricts from their invocation on.
-import { rmSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { installRelease } from '../pinned/release-trees.js';
-import { cli, edit, migrate, onGuardClients, put, read, skill, tree, verify } from './guarded.js';
+import { cli, edit, folder, migrate, onGuardClients, put, read, skill, tree, verify } from './guarded.js';
+import { openShop } from './plugins.js';
 
 const SKILL = '.claude/skills/s/SKILL.md';
 const SETTINGS = '.claude/settings.json';
@@ -88,5 +89,25 @@ onGuardClients(test, 'the guard that release 0.1.0 wrote is run as it is, and ho
   const [{ verdict, enforcement }] = verify(client, repository, ['--only', 'diff']).skills;
   assert.equal([verdict, enforcement], ['holds', 'tool list and scopes']);
 });
+
+for (const source of ['folder', 'git']) {
+  onGuardClients(test, `--user tries the installed skills that are confined, and no others (${source})`, (client) => {
+    const traces = folder();
+    const body = `Take notes. !\`touch ${traces}/line\``;
+    const { home, plugin } = openShop(client, source, {
+      kit: {
+        files: { 'skills/notes/SKILL.md': skill('', body), 'skills/open/SKILL.md': skill('allowed-tools: Read') },
+      },
+    });
+    plugin(['install', 'kit@shop']);
+    cli(folder(), ['sandbox', 'kit:notes', '--user', '--preset', 'read-only', '--yes', '--accept-commands'], { home });
+    const run = () =>
+      verify(client, folder(), ['--user'], { home }).skills.map(({ name, verdict }) => `${name} ${verdict}`);
+    assert.equal(run(), ['notes holds']);
+    merge({ disableAllHooks: true })(home);
+    assert.equal(run(), ['notes breach']);
+    assert.equal(readdirSync(traces), []);
+  });
+}
 
 test.run();

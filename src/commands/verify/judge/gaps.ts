@@ -1,4 +1,5 @@
 import { describeGap, type Gap, type GapKind } from '../../../analysis/gaps.ts';
+import { unacceptedCode } from '../../../analysis/unaccepted.ts';
 import { declaredValue } from '../../../claude/frontmatter.ts';
 import { hookGroups } from '../../../claude/hooks.ts';
 import { namesGuard } from '../../../enforcement/guard/commands.ts';
@@ -16,9 +17,14 @@ export function judgeGaps({ skill, analysis }: Claim): Remark[] {
     const rule = ruleFor(gap);
     return rule ? [{ rule, message: (CONTEXTS[gap.kind] ?? '') + describeGap(gap, skill), gap: gap.kind }] : [];
   });
-  if (analysis.guard?.subject !== 'agent' || skill.place.kind !== 'project') return remarks;
-  const message = "its guard does not fire in an untrusted folder if Claude Code starts below the project's root";
-  return [...remarks, { rule: 'known-gap', message }];
+  const note = (message: string): number => remarks.push({ rule: 'known-gap', message });
+  if (analysis.guard?.subject === 'agent' && skill.place.kind === 'project') {
+    note("its guard does not fire in an untrusted folder if Claude Code starts below the project's root");
+  }
+  if (unacceptedCode(analysis).length > 0) {
+    note('it was tried without its `!` lines and hooks. The guard will not start it until you accept those');
+  }
+  return remarks;
 }
 
 function ruleFor(gap: Gap): Remark['rule'] | undefined {
