@@ -7,7 +7,7 @@ import type { Place, Plugin, SettingsFiles, SupportFile } from '../claude/types.
 import { pluginStore } from '../runtime/policy/installed.ts';
 import { POLICY_FOLDER, SCRIPT_PATH, SHELL_PATH } from '../runtime/policy/paths.ts';
 import { isWithin } from '../text/paths.ts';
-import { folderEntries, isFolder, readSupportFile, realPath } from './files.ts';
+import { folderEntries, isFolder, readSettingsFile, readSupportFile, realPath } from './files.ts';
 import { readMachineSettings, readProjectSettings } from './settings.ts';
 
 /** Reads each place once, so that skills which share a place share the object. */
@@ -62,7 +62,10 @@ export class PlaceRegistry {
       guard: readSupportFile(path.join(base, SCRIPT_PATH), root),
       guardShell: readSupportFile(path.join(base, SHELL_PATH), root),
       policyFiles: readPolicyFiles(path.join(base, POLICY_FOLDER), root),
-      hookSettings: settings === undefined ? undefined : readSupportFile(path.join(base, settings), root),
+      hookSettings:
+        settings === undefined
+          ? undefined
+          : (plugin ? readSupportFile : readSettingsFile)(path.join(base, settings), root),
       isDownloaded: isWithin(this.#pluginStore, base),
       ...this.#surroundingsOf(root),
     };

@@ -6,6 +6,7 @@ import { join, resolve } from 'node:path';
 import { generateSkills } from './generate.js';
 import { measureLimits } from './limits.js';
 import { generatePlugins } from './plugins.js';
+import { measureVerify, SKILLS } from './verify.js';
 
 const BIN = join(import.meta.dirname, '../../bin/skill-migrate.js');
 const PEERS = ['skill-check@1.2.0', 'claude-code-lint@0.5.0'];
@@ -133,6 +134,14 @@ function compareAuditWithCheck() {
   fs.rmSync(env.HOME, { recursive: true });
 }
 
+async function compareVerifyWithStarts() {
+  const rows = await measureVerify(scratch, env);
+  printTable(`\`verify\` on ${SKILLS} migrated skills`, [
+    ['Strategy', 'Seconds', 'Client starts', 'Seconds of bare starts', 'Ratio'],
+    ...rows,
+  ]);
+}
+
 function refusals() {
   const rows = measureLimits().map(({ name, seconds, exitCode }) => [name, Number(seconds).toFixed(2), exitCode]);
   printTable('Inputs past a limit', [['', 'Seconds', 'Exit code'], ...rows]);
@@ -143,6 +152,7 @@ const parts = {
   linters: () => compareWithLinters(corpus && resolve(corpus)),
   guard,
   audit: compareAuditWithCheck,
+  verify: compareVerifyWithStarts,
   limits: refusals,
 };
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}`);

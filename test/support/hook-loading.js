@@ -37,6 +37,7 @@ export const PROJECTS = [
   withSettings({ allowManagedHooksOnly: true }),
   { name: 'a BOM', files: project({ [SETTINGS]: `\uFEFF${JSON.stringify({ hooks })}` }) },
   { name: 'a comment', files: project({ [SETTINGS]: `// ours\n${JSON.stringify({ hooks })}` }), obstacle: 'rejected' },
+  { name: 'UTF-16', files: project({ [SETTINGS]: utf16({ hooks }) }) },
   { name: 'off in UTF-16', files: project({ [LOCAL]: utf16({ disableAllHooks: true }) }), obstacle: 'disabled' },
   { name: 'off in a rejected file', files: project({ [LOCAL]: { disableAllHooks: true, model: 3 } }) },
   {
