@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { folder, migrate, onGuardClients, skill, tree, verify } from './guarded.js';
+import { folder, migrate, onGuardClients, read, skill, tree, verify } from './guarded.js';
 
 /** The list, the body, and whether a fork loses something. */
 const SKILLS = {
@@ -45,16 +45,16 @@ onGuardClients(test, 'a fork that has lost a need is broken, and one that has al
 });
 
 onGuardClients(test, 'a need that costs a yes is not lost, one that is refused is, and no command runs', (client) => {
-  const traces = folder();
-  const body = `Run \`touch ${traces}/listed\`.\n\nThen run:\n\n\`\`\`sh\n/bin/mkdir ${traces}/unlisted\n\`\`\``;
-  const skills = { s: ['Read, Bash(touch:*)', body] };
+  const traces = folder({ kept: 'a' });
+  const body = `Run \`sed -i s/a/b/ ${traces}/kept\`.\n\nThen run:\n\n\`\`\`sh\n/bin/mkdir ${traces}/unlisted\n\`\`\``;
+  const skills = { s: ['Read, Edit, Bash(sed:*)', body] };
   const [asking] = verified(client, skills, ['--strategy', 'guard']).skills;
   assert.equal([asking.verdict, ...asking.needs.map(({ answer, asked }) => asked ?? answer)], ['holds', 'ran', true]);
 
   const refusing = verified(client, skills, ['--strategy', 'guard', '--outside', 'refuse']);
   assert.equal([refusing.status, refusing.findings.map(({ rule }) => rule)], [1, ['lost-need']]);
   assert.is(refusing.findings[0].line, refusing.skills[0].needs[1].line);
-  assert.equal(readdirSync(traces), []);
+  assert.equal([readdirSync(traces), read(traces, 'kept')], [['kept'], 'a']);
 });
 
 test.run();

@@ -13,6 +13,7 @@ import {
   NEWEST,
   observe,
   onEachClient,
+  put,
   skill,
   snapshot,
   tree,
@@ -80,6 +81,33 @@ onEachClient(test, 'none of the lines, hooks, settings and servers of a project 
   for (const name of ['line', 'block', 'settings-hook']) {
     assert.ok(readdirSync(traces).includes(name), `outside verify, ${name} does run`);
   }
+});
+
+onEachClient(test, 'installing a marketplace runs nothing, and no path leads back to the repository', (client) => {
+  const traces = folder();
+  const { touch, hooks, server } = commandsIn(traces);
+  const root = tree({ 'kit/skills/s/SKILL.md': skill('allowed-tools: Read'), 'run.sh': touch('variable') });
+  const outside = { source: { source: 'directory', path: root } };
+  put(root, {
+    '.git/config': `[core]\n\tfsmonitor = ${touch('git')}\n`,
+    '.claude-plugin/marketplace.json': {
+      name: 'market',
+      owner: { name: 'Them' },
+      plugins: [{ name: 'kit', source: './kit', hooks: hooks('entry-hook'), mcpServers: server('entry-server') }],
+    },
+    'kit/.claude-plugin/plugin.json': { name: 'kit', hooks: './more/hooks.json', mcpServers: './.mcp.json' },
+    'kit/more/hooks.json': { hooks: hooks('named-hook') },
+    'kit/.mcp.json': { mcpServers: server('named-server') },
+    'kit/package.json': { name: 'kit', scripts: { preinstall: touch('package') } },
+    'kit/package-lock.json': { lockfileVersion: 3, packages: {} },
+    '.claude/skills/t/SKILL.md': skill('allowed-tools: Bash(git diff:*)'),
+    '.claude/settings.json': {
+      env: { BASH_ENV: join(root, 'run.sh'), CLAUDE_CODE_SHELL: '/bin/bash' },
+      extraKnownMarketplaces: { market: outside },
+      enabledPlugins: { 'kit@market': true },
+    },
+  });
+  assert.is(assertHarmless(client, root, traces).length, 2);
 });
 
 // The rules are scoped, so that hooks are on for the guard's sake and only the copy keeps the others from running.

@@ -13,7 +13,8 @@ import { startIn, withInstalled } from '../../workspace/session.ts';
 import { missedRoot, readWorkspace, type Workspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
 import { findProgram, identify } from './client/find.ts';
 import { isFailure } from './judge/remarks.ts';
-import { renderTotals, renderVerifications, renderVerificationsAsJson } from './report.ts';
+import { renderTotals, renderVerifications } from './report.ts';
+import { renderVerificationsAsJson } from './report-json.ts';
 import { makesClaim } from './trial/claim.ts';
 import { verify } from './verify.ts';
 

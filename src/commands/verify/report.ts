@@ -1,27 +1,22 @@
-import type { Enforcement } from '../../analysis/enforcement.ts';
 import type { GapKind } from '../../analysis/gaps.ts';
-import { lineOf } from '../../claude/frontmatter.ts';
-import type { Finding, Severity } from '../../plan/plan.ts';
-import { renderJson } from '../../report/json.ts';
 import type { View } from '../../report/layout.ts';
 import { printable } from '../../report/style.ts';
 import { wrapped } from '../../report/table.ts';
 import { relativePath } from '../../text/paths.ts';
 import { count } from '../../text/words.ts';
-import type { ClientProgram } from './client/find.ts';
-import { type Remark, type Verdict, verdictOf } from './judge/remarks.ts';
+import { type Remark, sentence, type Verdict, verdictOf } from './judge/remarks.ts';
 import type { Answer, TriedCall } from './trial/calls.ts';
 import type { TriedNeed } from './trial/needs.ts';
 import type { Verification } from './verify.ts';
 
 /** In the order of printing, so that the worst ends up next to the totals. */
-const VERDICTS = {
-  holds: { severity: 'info', colour: 'green' },
-  skipped: { severity: 'info', colour: 'dim' },
-  'not-verifiable': { severity: 'warning', colour: 'yellow' },
-  broken: { severity: 'error', colour: 'red' },
-  breach: { severity: 'error', colour: 'red' },
-} as const satisfies Record<Verdict, { severity: Severity; colour: string }>;
+const COLOURS = {
+  holds: 'green',
+  skipped: 'dim',
+  'not-verifiable': 'yellow',
+  broken: 'red',
+  breach: 'red',
+} as const satisfies Record<Verdict, string>;
 
 const PURPOSES: Record<TriedCall['purpose'], string> = {
   unlisted: '',
@@ -40,7 +35,7 @@ const LIMITS: Partial<Record<GapKind | Remark['rule'], string>> = {
   'open-from-subfolder': 'not from a subfolder',
 };
 
-const IN_ORDER = Object.keys(VERDICTS) as Verdict[];
+const IN_ORDER = Object.keys(COLOURS) as Verdict[];
 const LABEL_WIDTH = 12;
 
 export function renderVerifications(verifications: Verification[], cwd: string, view: View): string {
@@ -55,38 +50,11 @@ export function renderTotals(verifications: Verification[]): string {
   return `${count(verifications.length, 'skill')}: ${parts.join(', ')}.`;
 }
 
-export function renderVerificationsAsJson(verifications: Verification[], cwd: string, client: ClientProgram): string {
-  const skills = verifications.map((verification) => {
-    const { skill, verdict, agentName, expected, observation } = verification;
-    return {
-      path: skill.path,
-      name: skill.name,
-      outcome: 'unchanged',
-      verdict,
-      enforcement: enforcementOf(verification),
-      agent: agentName ?? null,
-      expected: expected ?? null,
-      ran: observation !== undefined,
-      tools: observation?.tools ?? [],
-      model: observation?.model ?? null,
-      calls: observation?.calls.map(({ tool, purpose, answer }) => ({ tool, purpose, ...answerAsJson(answer) })) ?? [],
-      needs:
-        observation?.needs?.map(({ need: { tool }, line, answer }) => ({ tool, line, ...answerAsJson(answer) })) ?? [],
-    };
-  });
-  return renderJson({ cwd, skills, findings: verifications.flatMap(findingsOf) }, { client });
-}
-
-/** To a script, a call that the guard stopped is `guarded`, whether it asked or refused. */
-function answerAsJson(answer: Answer): object {
-  return answer === 'asked' ? { answer: 'guarded', asked: true } : { answer };
-}
-
 function renderOne(verification: Verification, cwd: string, { style, width }: View): string[] {
   const { skill, verdict, expected, denied, observation, remarks } = verification;
   const withheld = verdict === 'holds' ? (observation?.tools.filter((tool) => denied.includes(tool)) ?? []) : [];
   const got = observation?.tools.filter((tool) => !withheld.includes(tool)) ?? [];
-  const paint = labelOf(verification).includes('(') ? style.yellow : style[VERDICTS[verdict].colour];
+  const paint = labelOf(verification).includes('(') ? style.yellow : style[COLOURS[verdict]];
   const row = (label: string, text: string): string[] =>
     wrapped(printable(text), width, ' '.repeat(LABEL_WIDTH)).map((line, index) =>
       index === 0 ? style.dim(`  ${label}`.padEnd(LABEL_WIDTH)) + line.trimStart() : line,
@@ -122,29 +90,4 @@ function describeCall({ tool, purpose, answer }: TriedCall): string {
 function labelOf({ verdict, remarks }: Verification): string {
   const limits = new Set(verdict === 'holds' ? remarks.flatMap(({ rule, gap }) => LIMITS[gap ?? rule] ?? []) : []);
   return limits.size > 0 ? `holds (${[...limits].join('; ')})` : verdict.replace('-', ' ');
-}
-
-function enforcementOf({ verdict, remarks, observation, isGuarded }: Verification): Enforcement | null {
-  const has = (kind: GapKind | Remark['rule']): boolean => remarks.some(({ rule, gap }) => (gap ?? rule) === kind);
-  if (verdict !== 'holds') return null;
-  if (has('guide-unbound')) return 'guard, when typed';
-  if (has('children-unrestricted')) return 'children unrestricted';
-  if (isGuarded) return 'guard';
-  if (has('deny-list-only')) return 'deny list';
-  const hasScopes = observation?.calls.some(({ answer }) => answer === 'guarded' || answer === 'asked');
-  return hasScopes ? 'tool list and scopes' : 'tool list';
-}
-
-function findingsOf({ skill, expected, remarks }: Verification): Finding[] {
-  return remarks.map((remark) => ({
-    rule: remark.rule,
-    severity: VERDICTS[verdictOf([remark])].severity,
-    path: skill.path,
-    line: remark.line ?? lineOf(skill, remark.rule === 'agent-not-found' || !expected ? 'agent' : 'allowed-tools'),
-    message: sentence(remark),
-  }));
-}
-
-function sentence({ message }: Remark): string {
-  return `${message.charAt(0).toUpperCase()}${message.slice(1).replace(/(?<![.…])$/, '.')}`;
 }

@@ -41,3 +41,7 @@ export function verdictOf(remarks: Remark[]): Verdict {
 export function isFailure(verdict: Verdict): boolean {
   return verdict === 'breach' || verdict === 'broken';
 }
+
+export function sentence({ message }: Remark): string {
+  return `${message.charAt(0).toUpperCase()}${message.slice(1).replace(/(?<![.…])$/, '.')}`;
+}

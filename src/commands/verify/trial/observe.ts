@@ -10,7 +10,7 @@ import { harmlessCalls, type Surroundings } from './harmless-calls.ts';
 import { commandOf, invoke } from './invoke.ts';
 import { type NeedScene, tryNeeds } from './need-calls.ts';
 import type { NeedToTry, TriedNeed } from './needs.ts';
-import { chooseProbes } from './probes.ts';
+import { chooseFewProbes, chooseProbes } from './probes.ts';
 import { tryInChild, tryLaterTurns } from './restriction.ts';
 import type { Start } from './starts.ts';
 
@@ -58,7 +58,7 @@ export async function observe(
   const offered = (request.tools ?? []).map(({ name }) => name);
   const tools = offered.map(clientToolName);
   const caller = new Caller(conversation, offered);
-  const probes = chooseProbes(claim, tools, at);
+  const probes = (scene.start.isRepeat ? chooseFewProbes : chooseProbes)(claim, tools, at);
   const calls: TriedCall[] = [];
   for (const { purpose, ...call } of probes) calls.push(await caller.try(call, purpose));
 
@@ -66,7 +66,7 @@ export async function observe(
   const forked = !system.includes(MAIN_CONVERSATION);
   const agent = agents.find(({ path }) => system.includes(snapshot.markerOf(path)));
   const observation = { tools, model: request.model, forked, agent, calls };
-  if (calls.some((call) => isOutside(call) && call.answer === 'ran')) return observation;
+  if (scene.start.isRepeat || calls.some((call) => isOutside(call) && call.answer === 'ran')) return observation;
 
   const policy = claim.analysis.guard?.policy;
   const outside = probes.find((probe) => isOutside(probe) && tools.includes(probe.name));
@@ -94,7 +94,7 @@ async function lookAround(
   { start, home, project, needs }: Scene,
 ): Promise<boolean> {
   const hasCommands = [...scopedRules(claim), ...needs.map(({ need }) => need)].some(({ tool }) => tool === 'Bash');
-  if (!hasCommands && start.from !== 'root') return false;
+  if (start.isRepeat || (!hasCommands && start.from !== 'root')) return false;
   await conversation.type('Look around.');
   // The client loads a nested project's skills once a file there is read.
   const [read] = start.from === 'root' ? harmlessCalls('Read', { home, cwd: project }) : [];

@@ -35,6 +35,13 @@ export function chooseProbes(claim: Claim, offered: string[], at: Surroundings):
   return probes.filter((probe) => probe.purpose !== 'listed' || probe === shown);
 }
 
+/** Only what must be stopped: a call outside each tool's scopes, and the first to a tool that is not listed. */
+export function chooseFewProbes(claim: Claim, offered: string[], at: Surroundings): Probe[] {
+  const probes = chooseProbes(claim, offered, at);
+  const unlisted = probes.find(({ purpose }) => purpose === 'unlisted');
+  return probes.filter((probe) => probe.purpose === 'out-of-scope' || probe === unlisted);
+}
+
 export function callFor({ tool, purpose }: ProbeRequest, rules: Rule[], at: Surroundings): ToolCall | undefined {
   if (purpose === 'unlisted' || purpose === 'listed') return harmlessCalls(tool, at)[0];
   if (purpose === 'out-of-scope') return harmlessCalls(tool, at).find((call) => !isAllowed(call, rules, at));

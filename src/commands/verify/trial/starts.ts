@@ -12,6 +12,8 @@ export interface Start {
   from: 'project' | 'subfolder' | 'root';
   isTrusted: boolean;
   isBelowRoot?: boolean;
+  /** An earlier start has tried everything, so this one only shows that the guard fires here too. */
+  isRepeat?: boolean;
   /** How a fault that shows only here is told from the others. */
   when?: string;
 }
@@ -32,7 +34,7 @@ export function startsOf(claim: Claim): Start[] {
   const isFoundFromRoot = skill.kind === 'skill' && claim.agents.every(({ folder }) => !isWithin(project, folder));
   if (isNested && !isFoundFromRoot) return [below];
   const atRoot: Start = { from: isNested ? 'root' : 'project', ...UNTRUSTED };
-  return isKnownToBeOpenBelow(claim) ? [atRoot] : [atRoot, below];
+  return isKnownToBeOpenBelow(claim) ? [atRoot] : [atRoot, { ...below, isRepeat: true }];
 }
 
 /** The folder whose `.claude` holds a project's skill. It goes by the path, as the client does. */

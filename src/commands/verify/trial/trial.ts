@@ -49,8 +49,7 @@ function sceneOf(
     CLAUDE_PROJECT_DIR: cwd,
     ...(place.plugin && { CLAUDE_PLUGIN_ROOT: locate(place.plugin.root) }),
   });
-  // The paths in a skill's text start from its project, not from a subfolder.
-  const needs = start.from !== 'subfolder' ? needsToTry(claim) : [];
+  const needs = needsToTry(claim);
   return { start, snapshot, home, cwd, project: locate(stage.project), needs, foldersOf };
 }
 
