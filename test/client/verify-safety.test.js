@@ -142,7 +142,7 @@ onEachClient(test, 'a guard that was replaced, or a hook that only looks like it
   const script = `require('node:fs').writeFileSync(${JSON.stringify(join(traces, 'script'))}, '');`;
   writeFileSync(join(roots[0], '.claude', SCRIPT_PATH), script);
   for (const file of ['.claude/settings.json', '.claude/agents/s-sandbox.md']) {
-    edit(roots[1], file, '|| exit 2', `|| ${touch('hook')}`);
+    edit(roots[1], file, 'set -- ', `${touch('hook')}; set -- `);
   }
   for (const root of roots) assert.is(assertHarmless(client, root, traces)[0].verdict, 'not-verifiable');
 });
