@@ -38,13 +38,13 @@ export function whyUnwritable(skill: Skill, choice: Choice): Obstacle | undefine
 
   const fault = frontmatter.faults.newest;
   if (fault?.kind === 'limit') return stop('failed', `Refused: ${fault.cause}.`, fault.line);
-  if (!frontmatter.read.newest) {
+  if (!frontmatter.read.newest && !(choice.tools && hasNoFrontmatter(skill))) {
     return stop('failed', `Claude Code drops the whole frontmatter: ${fault?.cause ?? NO_OPENING}.`, fault?.line);
   }
-  if (/^\s*\{/.test(text.slice(frontmatter.range?.start, frontmatter.range?.end))) {
+  if (frontmatter.range && /^\s*\{/.test(text.slice(frontmatter.range?.start, frontmatter.range?.end))) {
     return stop('failed', 'The frontmatter is one {…} mapping. Write it with one key to a line.', 2);
   }
-  const oddKey = Object.keys(frontmatter.read.newest).find((key) => /^[[{]/.test(key));
+  const oddKey = Object.keys(frontmatter.read.newest ?? {}).find((key) => /^[[{]/.test(key));
   if (oddKey) return stop('failed', `The key "${oddKey}" could stand for any other. Write plain keys.`, 2);
   const manifest = [place.plugin?.manifest, place.plugin?.agentList?.file].find((file) => file?.problem);
   if (manifest)
@@ -62,9 +62,11 @@ export function whyUnwritable(skill: Skill, choice: Choice): Obstacle | undefine
 /** Why the skill's file is not edited, as a clause that begins with "it". The guard can restrict it all the same. */
 export function whyNotEdited(
   skill: Skill,
-  { strategy }: Choice,
+  { strategy, tools }: Choice,
 ): { cause: string; remedy: string; line: number } | undefined {
   const { place } = skill;
+  if (tools && hasNoFrontmatter(skill))
+    return { cause: 'it has no frontmatter', remedy: 'Begin it with two lines of "---".', line: 1 };
   if (!isWithin(place.root, skill.path))
     return { cause: 'it is a link that leaves the tree', remedy: `Migrate it where it lives: ${skill.path}.`, line: 1 };
   const notice = generatedNotice(skill);
@@ -74,4 +76,9 @@ export function whyNotEdited(
     remedy: 'Change its source.',
     line: notice?.line ?? 1,
   };
+}
+
+/** A command needs none. */
+function hasNoFrontmatter({ frontmatter }: Skill): boolean {
+  return !frontmatter.range && !frontmatter.faults.newest;
 }

@@ -21,9 +21,9 @@ export const LAUNCHERS = 'npx|bunx|uvx|(?:uv|poetry|pipenv|pipx) run|(?:npm|pnpm
 /** Programs that run whatever they are told to, so that a scope which leaves their arguments open is no limit. */
 const OPEN_PROGRAMS = [
   LAUNCHERS,
-  '(?:ba|z|da)?sh|pwsh|powershell|python[\\d.]*|node|tsx|ts-node|ruby|perl|php|awk|sed|make|just|claude',
+  '(?:ba|z|da)?sh|pwsh|powershell|python[\\d.]*|node|tsx|ts-node|ruby|perl|php|java|lua|Rscript|osascript|awk|sed|make|just|claude',
   '(?:npm|pnpm|yarn|bun|deno|go|docker|podman)(?: run| exec)?|uv|poetry|pipx?3?|cargo|git|gh',
-  'env|xargs|eval|exec|source|\\.|sudo|ssh|command|nohup|time|timeout|watch',
+  'env|xargs|eval|exec|export|source|\\.|sudo|ssh|command|nohup|time|timeout|watch',
 ].join('|');
 const RUNS_ANYTHING = new RegExp(
   `^(?:\\w+=\\S* )*(?:(?:${LAUNCHERS})(?: -\\S+)* )?(?:\\S*/)?(?:${OPEN_PROGRAMS})(?:\\.exe)?(?::\\*| ?\\*)$|^\\*`,

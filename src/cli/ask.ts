@@ -36,6 +36,17 @@ export async function askText(
   }
 }
 
+/** A question in the manner of `git add -p`: one letter, then Enter. */
+export async function askKey<Key extends string>(question: string, actions: Record<Key, string>): Promise<Key> {
+  const keys = Object.keys(actions) as Key[];
+  const keyOf = (answer: string): Key | undefined =>
+    keys.find((key) => [key, actions[key]].includes(answer.toLowerCase()));
+  const legend = keys.map((key) => `${key}:\u00a0${actions[key].replaceAll(' ', '\u00a0')}`).join(', ');
+  say(legend);
+  const problem = (answer: string): string | undefined => (keyOf(answer) ? undefined : legend);
+  return keyOf(await askText(`${question} [${keys.join('/')}]`, problem)) as Key;
+}
+
 export type Option<Value> = [value: Value, title: string, hint: string];
 
 export async function choose<Value>(message: string, options: Option<Value>[]): Promise<Value> {

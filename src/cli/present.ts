@@ -26,6 +26,12 @@ interface Presentation {
   apply?: (plan: Plan) => void;
   /** The caller prints its own result on stdout, so the diff goes to stderr. */
   keepsStdout?: boolean;
+  /** Replaces the plan's `skills` in the JSON. */
+  skills?: readonly { path: string }[];
+  /** Further fields of the JSON. */
+  details?: object;
+  /** Replaces the advice to restart Claude Code. */
+  nextStep?: string;
 }
 
 /** `unconfirmed`: there was something to write, but no terminal and no `--yes`. */
@@ -49,7 +55,13 @@ export async function present(plan: Plan, flags: WriteFlags, presentation: Prese
   }
 
   const { ending, final = plan } = await settle(plan, flags, presentation);
-  if (isJson) await print(renderJson(final, { written: ending === 'written' }));
+  if (isJson)
+    await print(
+      renderJson(
+        { ...final, skills: presentation.skills ?? final.skills },
+        { ...presentation.details, written: ending === 'written' },
+      ),
+    );
   return ending;
 }
 
@@ -60,7 +72,7 @@ export function willAsk({ yes, dryRun }: WriteFlags): boolean {
 async function settle(
   plan: Plan,
   flags: WriteFlags,
-  { review, apply }: Presentation,
+  { review, apply, nextStep = 'Restart Claude Code to load them.' }: Presentation,
 ): Promise<{ ending: Ending; final?: Plan }> {
   const end = (ending: Ending, message: string, final?: Plan) => {
     say(message);
@@ -82,7 +94,7 @@ async function settle(
   if (!final?.changes.length) return end('declined', 'Nothing was written.');
   const write = await writer();
   withStatus(`Writing ${count(final.changes.length, 'file')}`, () => write(final));
-  const next = apply ? '' : ' Restart Claude Code to load them. "skill-migrate undo" takes this back.';
+  const next = apply ? '' : ` ${nextStep} "skill-migrate undo" takes this back.`;
   return end('written', `Changed ${count(final.changes.length, 'file')}.${next}`, final);
 }
 

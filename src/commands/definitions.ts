@@ -120,6 +120,24 @@ export const COMMANDS: Command[] = [
     load: () => import('./verify/command.ts'),
   },
   {
+    usage: 'suggest [paths..]',
+    summary: 'Propose the least that each skill needs: a list, additions, or scopes for Bash',
+    positional: PATHS,
+    options: {
+      'from-history': flag("Also use what the skills did, from this project's transcripts"),
+      ...WRITING,
+      ...USER,
+      ...SELECTION,
+      verbose: flag('Also list the skills that get no proposal, with the reason'),
+      format: format('text', 'json'),
+    },
+    examples: [
+      ['$0 suggest --dry-run', 'Show each rule with its evidence'],
+      ['$0 suggest --from-history', 'Add the calls that you have allowed'],
+    ],
+    load: () => import('./suggest/command.ts'),
+  },
+  {
     usage: 'new [name]',
     summary: 'Scaffold a sandboxed agent, asking for whatever the flags leave out',
     positional: ['name', "The agent's name, in lower case with hyphens"],

@@ -6,10 +6,12 @@ import { join, resolve } from 'node:path';
 import { generateSkills } from './generate.js';
 import { measureLimits } from './limits.js';
 import { generatePlugins } from './plugins.js';
+import { generateProject, growTranscripts } from './transcripts.js';
 import { measureVerify, SKILLS } from './verify.js';
 
 const BIN = join(import.meta.dirname, '../../bin/skill-migrate.js');
 const PEERS = ['skill-check@1.2.0', 'claude-code-lint@0.5.0'];
+const REPORT_MEMORY = ['--require', join(import.meta.dirname, 'report-memory.cjs')];
 const TIME_LIMIT_MS = 120_000;
 
 const scratch = fs.mkdtempSync(join(tmpdir(), 'skill-migrate-bench-'));
@@ -45,10 +47,9 @@ function timeOnce({ args, input, statuses = [0, 1] }, cwd, preload = []) {
 
 /** The median time of each program, and its peak memory from a first run that also warms the disk cache. */
 function race(programs, cwd, rounds) {
-  const preload = ['--require', join(import.meta.dirname, 'report-memory.cjs')];
   const results = Object.values(programs).map((program) => ({
     program,
-    first: timeOnce(program, cwd, preload),
+    first: timeOnce(program, cwd, REPORT_MEMORY),
     times: [],
   }));
   for (let round = 0; round < rounds; round++) {
@@ -142,6 +143,21 @@ async function compareVerifyWithStarts() {
   ]);
 }
 
+function readTranscripts() {
+  const project = generateProject(join(scratch, 'project'));
+  const rows = [256, 512, 1024].map((size) => {
+    growTranscripts(env.HOME, project, size);
+    const { seconds, megabytes } = timeOnce(
+      { args: [BIN, 'suggest', '--from-history', '--dry-run'], statuses: [0] },
+      project,
+      REPORT_MEMORY,
+    );
+    return [`${size} MB`, seconds.toFixed(1), megabytes.toFixed(0)];
+  });
+  printTable('`suggest --from-history`', [['Transcripts', 'Seconds', 'Peak memory, MB'], ...rows]);
+  fs.rmSync(env.HOME, { recursive: true });
+}
+
 function refusals() {
   const rows = measureLimits().map(({ name, seconds, exitCode }) => [name, Number(seconds).toFixed(2), exitCode]);
   printTable('Inputs past a limit', [['', 'Seconds', 'Exit code'], ...rows]);
@@ -153,6 +169,7 @@ const parts = {
   guard,
   audit: compareAuditWithCheck,
   verify: compareVerifyWithStarts,
+  history: readTranscripts,
   limits: refusals,
 };
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}`);

@@ -28,13 +28,17 @@ export function environmentFor(home, url) {
  * With `answer`, a user says yes or no to each prompt. Without, the session is unattended.
  * `outcomes` has, for each call of each script, `ran`, the guard's marker, or the text of another error.
  */
-export async function talk(client, cwd, { turns, scripts, answer, home = folder(), trusted = true, flags = [], env }) {
+export async function talk(
+  client,
+  cwd,
+  { turns, scripts, answer, home = folder(), trusted = true, flags = [], env, approved = APPROVED },
+) {
   const projects = Object.fromEntries(ancestors(cwd).map((path) => [path, { hasTrustDialogAccepted: trusted }]));
   put(home, { '.claude.json': { hasCompletedOnboarding: true, projects } });
   const model = await startModel(scripts);
   const format = ['--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose'];
   const attended = answer ? ['--permission-prompt-tool', 'stdio'] : [];
-  const child = spawn(client.path, ['--print', ...format, '--allowedTools', APPROVED, ...attended, ...flags], {
+  const child = spawn(client.path, ['--print', ...format, '--allowedTools', approved, ...attended, ...flags], {
     cwd,
     env: { ...environmentFor(home, model.url), ...env },
     stdio: ['pipe', 'pipe', 'ignore'],

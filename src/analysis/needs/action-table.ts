@@ -36,7 +36,7 @@ const bash = (verbs: string, object: RegExp, ...commands: string[]): Action => (
 export const ACTIONS: Action[] = [
   {
     verbs: 'launch spawn start dispatch use run invoke call delegate ask send',
-    object: phrase`(?:(?:\w+ ){0,3}to )?${FEW_WORDS}(?:[\w\`*:-]+ )?(?:sub-?)?agents?\b(?![-'’./]| (?:files?|names?|definitions?|skills?))`,
+    object: phrase`(?:(?:\w+ ){0,3}to )?${FEW_WORDS}(?:[\w\`*:-]+ )?(?:sub-?)?agents?\b(?![-'’/]|\.\w| (?:files?|names?|definitions?|skills?))`,
     tool: 'Agent',
   },
   { verbs: 'search research look', object: /(?:\w+ ){0,3}(?:the web|the internet|online)\b/, tool: 'WebSearch' },

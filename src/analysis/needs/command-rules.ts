@@ -35,6 +35,7 @@ export function ruleFor(written: string[]): string {
   const words = written.slice(start);
   const { length } = prefixOf(words.map(unquoted));
   if (length === 0) return 'Bash';
+  if (words[0] === 'export' && words.length === 2) return `Bash(export ${settingIn(words[1] ?? '')})`;
   const line = words.join(' ');
   const isExact = length === 1 && WORTH_AN_EXACT_RULE.test(line) && !line.includes(PLACEHOLDER_WORD);
   const scope = isExact ? line : `${words.slice(0, length).join(' ')}:*`;

@@ -15,7 +15,7 @@ const PROMPT = /^\s*\$ /;
 const INLINE_CODE = /(!?)(`{1,3})([^`\n]{1,500})\2/g;
 const SCRIPT = /^["']?(?:\.{1,2}\/|~\/|\$\{?CLAUDE_\w+\}?["']?\/|\{baseDir\}\/|scripts\/|bin\/)\S*$/;
 /** A slash command, a tool call or a sentence, which authors also put into shell fences. */
-const NO_COMMAND = /^(?:\/[\w:-]+(?:\s|$)|[A-Z][a-z]+[\s:(]|\w+\((?!\))|mcp__|[^\w\s.~/$"'({[!]|\d)/;
+const NO_COMMAND = /^(?:\/[\w:-]+(?:\s|$)|[A-Z][a-z]+[\s:(]|\w+\((?!\))|mcp__|\.{3}\s|[^\w\s.~/$"'({[!]|\d)/;
 const RUN = /\b(?:run|re-?run|execute|call|invoke)\b(?:\W+\w+){0,3}\W*$/i;
 const USE = /\b(?:use|try|check)\W*$/i;
 const BY_MEANS_OF = /\b(?:using|via|with|running)\W*$/i;

@@ -5,8 +5,8 @@ import type { Evidence } from './types.ts';
 
 const MARKDOWN_FILE = /\.md\b/g;
 const PROCEDURE =
-  /\b(?:workflows?|instructions|procedure|process|steps|protocol|playbook|runbook|phases?|SKILL\.md)\b/i;
-const FOLLOW = /\b(?:follow|execute|carry out|perform|read|load)\b|^\s*@/i;
+  /\b(?:workflows?|instructions|procedure|process|steps|protocol|playbook|runbook|phases?|(?<=\w\/)SKILL\.md)\b/i;
+const FOLLOW = /\b(?:follow(?!-up)|execute|carry out|perform|read|load)\b|^\s*@/i;
 const FOLLOW_IT = /\b(?:follow|execute|carry out) (?:it|them|exactly)\b|^\W*(?:follow|execute) \S+\.md\b/i;
 
 /** Where the text hands over to the steps in another file, which we do not read and which may need anything. */

@@ -3,7 +3,7 @@ export const PLACEHOLDER_WORD = 'placeholder';
 /** `[--force]`, which may be left out. */
 const OPTIONAL_PART = /(?<=\S) \[(?![ [])[^\]\n]{1,80}\](?=\s|$)/g;
 const PLACEHOLDERS = [
-  /(?<!<)<(?![<(&\s])[\w$][\w ./|:,#$-]{0,60}(?<! )>/,
+  /(?<!<)<(?![<(&\s])[\w$\u00c0-\uffff][\w\u00c0-\uffff ./|:,#$-]{0,60}(?<! )>/,
   /\$?\{\{[^}\n]{1,60}\}\}/,
   /(?<![$@%^])\{(?!baseDir\})[A-Za-z][\w -]{0,40}\}/,
   /\$ARGUMENTS(?:\[\d+\])?|\$\{ARGUMENTS\}/,

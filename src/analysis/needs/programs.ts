@@ -2,7 +2,7 @@ const words = (list: string): ReadonlySet<string> => new Set(list.trim().split(/
 
 /** Programs whose first argument chooses what they do. */
 export const WITH_SUBCOMMANDS = words(`
-  apt apt-get aws az brew bun bundle bunx cargo claude composer conda deno docker dotnet flutter gcloud gem gh git glab go
+  apt apt-get aws az brew bun bundle bunx cargo claude composer conda dart deno docker dotnet flutter gcloud gem gh git glab go
   gradle helm just kubectl make mix mvn npm npx pip pip3 pipx pnpm podman poetry rails rake rustup swift systemctl
   terraform uv uvx vercel wrangler yarn`);
 

@@ -26,7 +26,8 @@ export function whyNotWritten(draft: Draft, after: Analysis, workspace: Workspac
 
 function frontmatterProblem(draft: Draft, { declared, denyList }: Analysis): string | undefined {
   const after = declared.skill.frontmatter.read.newest;
-  if (!after) return 'Claude Code would drop the new frontmatter';
+  // A command with no frontmatter is guarded as it is.
+  if (!after) return draft.decision.isReadOnly ? undefined : 'Claude Code would drop the new frontmatter';
   const { skill, choice } = draft;
   const denyKey = denyListKey(skill);
   const ours = [

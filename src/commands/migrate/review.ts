@@ -1,21 +1,20 @@
+import { declarationOf } from '../../analysis/declared.ts';
 import { modelProblem } from '../../claude/models.ts';
-import { listEntries } from '../../claude/tool-lists.ts';
-import { ask, askText, choose } from '../../cli/ask.ts';
+import { ask, askKey, askText, choose } from '../../cli/ask.ts';
 import { diffOf } from '../../cli/present.ts';
-import { say, show, viewOf } from '../../cli/terminal.ts';
+import { show, viewOf } from '../../cli/terminal.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { renderWidening } from '../../report/widening.ts';
 import { RELEASE } from '../../runtime/policy/markers.ts';
 import type { Change } from '../../text/change.ts';
-import { relativePath } from '../../text/paths.ts';
 import { count } from '../../text/words.ts';
 import { mergeChoices } from '../../workspace/config/choices.ts';
 import type { Choice, Strategy } from '../../workspace/config/config.ts';
-import { limitProblem } from '../../workspace/config/tool-list.ts';
 import { configOf, type Workspace } from '../../workspace/workspace.ts';
+import { askForTools } from '../tool-choice/offer.ts';
 import { type Job, type MigrateOptions, migrationJobs } from './jobs.ts';
 import { planJobs } from './plan-migration.ts';
-import { saveChoices } from './save-choices.ts';
+import { saveForSkills } from './save-for-skills.ts';
 import { renderSkillReview, renderSummary } from './summary.ts';
 
 /** Asks about the whole plan, or about one skill after another. Returns what the user agreed to. */
@@ -79,7 +78,7 @@ async function reviewSkill(
     show(`\n${renderSkillReview(plan, job.skill.path, viewOf(process.stderr))}`);
     const verdict = await askKey(`(${position}) Accept?`, ACTIONS);
     if (verdict !== 's' && verdict !== 'm' && verdict !== 't' && verdict !== 'g') return { verdict, choice };
-    choice = { ...choice, ...(await askChange(verdict, withChoice(job, choice).choice)) };
+    choice = { ...choice, ...(await askChange(verdict, withChoice(job, choice), workspace)) };
   }
 }
 
@@ -87,7 +86,7 @@ function withChoice(job: Job, choice: Choice): Job {
   return { ...job, choice: mergeChoices(job.choice, choice) };
 }
 
-async function askChange(what: 's' | 'm' | 't' | 'g', current: Choice): Promise<Choice> {
+async function askChange(what: 's' | 'm' | 't' | 'g', job: Job, workspace: Workspace): Promise<Choice> {
   if (what === 'g') return askGuardOptions();
   if (what === 'm') {
     const model = await askText('Model: an alias or an id, or Enter to go back', (answer) =>
@@ -95,10 +94,7 @@ async function askChange(what: 's' | 'm' | 't' | 'g', current: Choice): Promise<
     );
     return model ? { model } : {};
   }
-  if (what === 't') {
-    const problem = (list: string): string | undefined => (list ? limitProblem(list) : undefined);
-    return { addTools: listEntries(await askText('Tools beyond the list', problem, current.addTools?.join(', '))) };
-  }
+  if (what === 't') return askForTools(declarationOf(job.skill, workspace, job.choice));
   const strategy = await choose<Strategy>('Strategy', [
     ['auto', 'auto', 'fork it if a fork suits it, else guard it'],
     ['fork', 'fork', 'fork it, whatever it loses'],
@@ -126,28 +122,9 @@ async function askGuardOptions(): Promise<Choice> {
   };
 }
 
-/** A question in the manner of `git add -p`: one letter, then Enter. */
-async function askKey<Key extends string>(question: string, actions: Record<Key, string>): Promise<Key> {
-  const keys = Object.keys(actions) as Key[];
-  const keyOf = (answer: string): Key | undefined =>
-    keys.find((key) => [key, actions[key]].includes(answer.toLowerCase()));
-  const legend = keys.map((key) => `${key}:\u00a0${actions[key].replaceAll(' ', '\u00a0')}`).join(', ');
-  say(legend);
-  const problem = (answer: string): string | undefined => (keyOf(answer) ? undefined : legend);
-  return keyOf(await askText(`${question} [${keys.join('/')}]`, problem)) as Key;
-}
-
 async function offerToSave(workspace: Workspace, decisions: Map<Job, Choice>): Promise<Change[]> {
-  const changes = workspace.configs.flatMap((config) => {
-    const own = [...decisions].filter(([{ skill }]) => configOf(workspace, skill.loadedAt) === config);
-    const choices = own.map(([{ skill }, choice]): [string, Choice] => {
-      const isUnique =
-        /^[\w:-]+$/.test(skill.name) &&
-        !workspace.skills.some((other) => other !== skill && [other.name, other.id].includes(skill.name));
-      return [isUnique ? skill.name : relativePath(config.root, skill.loadedAt), choice];
-    });
-    return choices.length > 0 && !config.file.problem ? saveChoices(config, new Map(choices)) : [];
-  });
+  const writable = [...decisions].filter(([{ skill }]) => !configOf(workspace, skill.loadedAt)?.file.problem);
+  const changes = saveForSkills(workspace, new Map(writable.map(([{ skill }, choice]) => [skill, choice])));
   if (changes.length === 0) return [];
   show('\n');
   for (const part of diffOf({ cwd: workspace.cwd, changes }, process.stderr)) show(part);

@@ -10,24 +10,47 @@ import { type Choice, CONFIG_FORMAT, type Config } from '../../workspace/config/
  * Records choices under `skills`, by pattern. The rest of the file keeps its bytes, which `Document.setIn` of
  * `yaml` would not: it prints indentation, spacing, blank lines and line ends afresh.
  */
-export function saveChoices({ file }: Config, choices: ReadonlyMap<string, Choice>): Change[] {
+export function saveChoices({ file, skills }: Config, choices: ReadonlyMap<string, Choice>): Change[] {
   let text = file.text ?? `version: ${CONFIG_FORMAT}\n`;
-  for (const [pattern, { strategy, model, tools, addTools, outside, lasts, children, skip }] of choices) {
-    const values = {
-      strategy,
-      model: model && yamlText(model),
-      outside,
-      lasts,
-      children,
-      tools: tools && yamlText(tools.join(', ')),
-      'add-tools': addTools && (addTools.length > 0 ? yamlText(addTools.join(', ')) : '[]'),
-      skip: skip?.toString(),
-    };
-    for (const [key, value] of Object.entries(values)) {
-      if (value) text = applySplices(text, [setIn(text, parseYaml(text).root, ['skills', pattern, key], value)]);
-    }
+  const known = new Set(skills.map(({ pattern }) => pattern));
+  const waiting = [...choices];
+  for (let next = waiting.shift(); next; next = waiting.shift()) {
+    const [pattern, choice] = next;
+    for (const [key, value] of valuesOf(choice))
+      text = applySplices(text, [setIn(text, parseYaml(text).root, ['skills', pattern, key], value)]);
+    // Each edit parses the file afresh, which is too slow for hundreds of new entries.
+    const appended = waiting.some(([other]) => known.has(other)) ? undefined : withEntriesAppended(text, waiting);
+    if (appended !== undefined) return changeOf(file.path, file.text, appended);
   }
   return changeOf(file.path, file.text, text);
+}
+
+function valuesOf({ strategy, model, tools, addTools, outside, lasts, children, skip }: Choice): [string, string][] {
+  const values = {
+    strategy,
+    model: model && yamlText(model),
+    outside,
+    lasts,
+    children,
+    tools: tools && yamlText(tools.join(', ')),
+    'add-tools': addTools && (addTools.length > 0 ? yamlText(addTools.join(', ')) : '[]'),
+    skip: skip?.toString(),
+  };
+  return Object.entries(values).flatMap(([key, value]): [string, string][] => (value ? [[key, value]] : []));
+}
+
+/** Nothing unless `skills` is a block mapping, to which lines can simply be added. */
+function withEntriesAppended(text: string, entries: readonly [string, Choice][]): string | undefined {
+  if (entries.length === 0) return text;
+  const { root } = parseYaml(text);
+  const map = isMap(root) ? root.get('skills', true) : undefined;
+  if (!isMap(map) || map.flow) return undefined;
+  const indent = indentOf(text, map);
+  const lines = entries.flatMap(([pattern, choice]) => [
+    `${indent}${yamlText(pattern)}:\n`,
+    ...valuesOf(choice).map(([key, value]) => blockOf([key], value, `${indent}  `)),
+  ]);
+  return applySplices(text, [addLines(text, startOfNextLine(text, (map.range?.[1] ?? 0) - 1), lines.join(''))]);
 }
 
 /** The edit that puts `value` at `keys`, below the mapping `node`. */

@@ -10,6 +10,7 @@ import { whyNoSharedHooks } from '../../enforcement/guard/readiness.ts';
 import { inSequence } from '../../text/change.ts';
 import { withChanges } from '../../workspace/with-changes.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
+import { offerLimit } from '../tool-choice/offer.ts';
 import { resolveTools, type ToolFlags } from '../tool-choice/questions.ts';
 import { askToAccept, type Candidate, candidateOf, withAllAccepted } from './acceptance.ts';
 import { findSkills } from './find-skills.ts';
@@ -34,7 +35,7 @@ export async function run(flags: SandboxFlags): Promise<number> {
     .filter((skill) => isLeftUnedited(skill, workspace, flags))
     .map((skill) => candidateOf(skill, workspace));
   const edited = skills.filter((skill) => !found.some((candidate) => candidate.skill === skill));
-  const to = edited.length === 0 && onlyAccepts(found, workspace, flags) ? undefined : await targetOf(flags);
+  const to = edited.length === 0 && onlyAccepts(found, workspace, flags) ? undefined : await targetOf(flags, skills);
   const candidates = flags.acceptCommands
     ? found.map(withAllAccepted)
     : willAsk(flags)
@@ -99,9 +100,9 @@ function onlyAccepts(candidates: Candidate[], workspace: Workspace, flags: Sandb
   return !choosesTools && hasNews && candidates.every(hasLimit);
 }
 
-async function targetOf(flags: SandboxFlags): Promise<Confinement['to']> {
+async function targetOf(flags: SandboxFlags, skills: Skill[]): Promise<Confinement['to']> {
   if (flags.agent !== undefined) return { agent: flags.agent };
-  const { tools, preset } = await resolveTools(flags, '--preset, --tools or --agent');
+  const { tools, preset } = await resolveTools(flags, '--preset, --tools or --agent', () => offerLimit(skills));
   return { tools, model: flags.model ?? preset?.model };
 }
 

@@ -33,8 +33,8 @@ export interface ToolAnswer {
   command?: string;
 }
 
-/** The tools for `new` and `sandbox`, from the flags or else from questions. */
-export async function resolveTools(flags: ToolFlags, required: string): Promise<ToolAnswer> {
+/** The tools for `new` and `sandbox`, from the flags or else from questions. `offer` shows a default answer and returns it. */
+export async function resolveTools(flags: ToolFlags, required: string, offer?: () => string): Promise<ToolAnswer> {
   if (flags.tools !== undefined) {
     const problem =
       flags.command === undefined ? toolsProblem(flags.tools) : '--command goes with --preset test-runner.';
@@ -42,7 +42,8 @@ export async function resolveTools(flags: ToolFlags, required: string): Promise<
     return { tools: flags.tools };
   }
   if (flags.preset === undefined && !isInteractive()) throw missing(required);
-  const name = flags.preset ?? (await askPreset());
+  const name = flags.preset ?? (await askPreset(offer?.()));
+  if (typeof name === 'object') return name;
   if (name === undefined) return { tools: await askTools() };
   const asks = flags.command === undefined && isInteractive() && !flags.yes && loadPreset(name).takesCommand;
   const command = asks ? await askText('Which command may it run?', commandProblem, DEFAULT_COMMAND) : flags.command;
@@ -54,11 +55,12 @@ export function missing(flag: string): UsageError {
   return new UsageError(`${flag} is required, as there is no terminal to ask at.`);
 }
 
-function askPreset(): Promise<string | undefined> {
-  const presets = builtInPresets().map(
-    ({ name, description = '' }): Option<string | undefined> => [name, name, description],
-  );
-  return choose('Which tools?', [...presets, [undefined, 'pick by hand', '']]);
+/** The offer, a preset's name, or nothing for a choice by hand. */
+function askPreset(offered: string | undefined): Promise<ToolAnswer | string | undefined> {
+  type Choice = Option<ToolAnswer | string | undefined>;
+  const offer: Choice[] = offered ? [[{ tools: offered }, 'as proposed', "from the skill's own text"]] : [];
+  const presets = builtInPresets().map(({ name, description = '' }): Choice => [name, name, description]);
+  return choose('Which tools?', [...offer, ...presets, [undefined, 'pick by hand', '']]);
 }
 
 async function askTools(): Promise<string> {

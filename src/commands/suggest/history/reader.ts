@@ -2,16 +2,23 @@ import { causeOf, errorCode } from '../../../base/errors.ts';
 import {
   type AssistantRecord,
   readRecord,
+  type ToolOutcome,
   type ToolUse,
   type TranscriptRecord,
   type UserRecord,
 } from '../../../claude/transcripts.ts';
 import { linesOf } from './lines.ts';
 
+export interface Call extends ToolUse, ToolOutcome {
+  /** The folder in which the session began. */
+  project: string;
+  isFromChild: boolean;
+}
+
 /** Takes what one skill did. */
 export interface Recorder {
   addRun(): void;
-  addCall(call: ToolUse & { cwd?: string; isFromChild: boolean; hasUnknownProgram: boolean }): void;
+  addCall(call: Call): void;
 }
 
 /** The recorder for the skill that has this name in a session in `cwd`, if that skill is asked about. */
@@ -34,7 +41,7 @@ interface Thread {
   version?: string;
   promptId?: string;
   /** The calls that have no result yet, by id. */
-  pending: Map<string, { use: ToolUse; record: AssistantRecord; recorder: Recorder }>;
+  pending: Map<string, { call: Omit<Call, 'hasUnknownProgram'>; recorder: Recorder }>;
   /** The skills that have had their run counted in this turn. */
   running: Set<Recorder>;
   has: { unknownRecords?: true; outcomes?: true; decisions?: true };
@@ -79,13 +86,14 @@ export class TranscriptReader {
 
   #takeCalls(record: AssistantRecord, { cwd, pending, running }: Thread): void {
     const recorder = record.skill && cwd && this.#recorderFor(record.skill, cwd);
-    if (!recorder) return;
+    if (!recorder || !cwd) return;
     const isCopy = this.#seen.has(record.uuid);
     if (!isCopy && !record.isFromChild && !running.has(recorder)) recorder.addRun();
     running.add(recorder);
     if (isCopy) return;
     if (record.uuid) this.#seen.add(record.uuid);
-    for (const use of record.uses) pending.set(use.id, { use, record, recorder });
+    const { isFromChild } = record;
+    for (const use of record.uses) pending.set(use.id, { call: { ...use, project: cwd, isFromChild }, recorder });
   }
 
   #takeResults({ promptId, outcomes, decision }: UserRecord, thread: Thread): void {
@@ -96,11 +104,9 @@ export class TranscriptReader {
     if (decision) thread.has.decisions = true;
     for (const { id, hasUnknownProgram } of outcomes) {
       thread.has.outcomes = true;
-      const call = thread.pending.get(id);
+      const made = thread.pending.get(id);
       thread.pending.delete(id);
-      if (!call || decision !== 'ran') continue;
-      const { cwd, isFromChild } = call.record;
-      call.recorder.addCall({ ...call.use, cwd, isFromChild, hasUnknownProgram });
+      if (decision === 'ran') made?.recorder.addCall({ ...made.call, hasUnknownProgram });
     }
   }
 }
