@@ -12,7 +12,10 @@ import { bind, bindingsOf, MAIN } from './session/state.ts';
 import { clearState, readState, sweep, updateState } from './session/store.ts';
 import { continueWork, endSession, endTurn, noteWork, startUserTurn, typeSkill } from './session/turns.ts';
 
-const HANDLERS = new Map<string, (context: Context) => Objection | undefined>([
+/** Shown to the user, and not to the model. */
+type Notice = { systemMessage: string };
+
+const HANDLERS = new Map<string, (context: Context) => Objection | Notice | undefined>([
   ['PreToolUse', beforeCall],
   ['PostToolUse', afterCall],
   ['UserPromptExpansion', onTypedSkill],
@@ -26,9 +29,9 @@ const HANDLERS = new Map<string, (context: Context) => Objection | undefined>([
 export function handleEvent(context: Context): object {
   const event = optionalText(context.input, 'hook_event_name') ?? 'PreToolUse';
   if (context.subject && context.wire !== 'agent' && event !== 'UserPromptSubmit') joinLate(context, context.subject);
-  const objection = HANDLERS.get(event)?.(context);
-  if (!objection) return {};
-  return answerTo(event, canAsk(context) ? objection : { ...objection, action: 'refuse' });
+  const result = HANDLERS.get(event)?.(context);
+  if (!result || 'systemMessage' in result) return result ?? {};
+  return answerTo(event, canAsk(context) ? result : { ...result, action: 'refuse' });
 }
 
 /** A skill's own hook exists only from its invocation on, so the first event that it hears stands for that. */
@@ -62,12 +65,12 @@ function startTyped(context: Context, found: Found[], args: string): Objection |
 }
 
 /** The shell names a typed skill here where no other event will: for frontmatter, and in clients that are too old. */
-function onPrompt(context: Context): Objection | undefined {
+function onPrompt(context: Context): Objection | Notice | undefined {
   const { folder, turn, subject } = context;
   const prompt = optionalText(context.input, 'prompt') ?? '';
   if (isRelease(prompt) && isFromUser(prompt, readState(folder), Date.now())) {
     clearState(folder);
-    return undefined;
+    return { systemMessage: 'No skill restricts this session any more.' };
   }
   // The turn that invoked the skill was interrupted before its hook heard anything.
   if (subject && !prompt.startsWith('/')) joinLate({ ...context, turn: 'earlier' }, subject);

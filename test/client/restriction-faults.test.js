@@ -3,10 +3,22 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { policyPath } from '../../src/runtime/policy/paths.ts';
+import { RELEASED_MATCHER, releasedAgentCommand, releasedSharedCommand } from '../../src/enforcement/guard/format-1.ts';
+import { shippedFile } from '../../src/enforcement/guard/script-files.ts';
+import { policyPath, SCRIPT_PATH } from '../../src/runtime/policy/paths.ts';
 import { installGuard, skillText } from '../guard/wiring.js';
 import { run, talk, touch, useSkill } from './conversation.js';
-import { exists, folder, guardedProject, onEachClient, onGuardClients, put, tree } from './guarded.js';
+import {
+  agent,
+  exists,
+  folder,
+  guardedProject,
+  onEachClient,
+  onGuardClients,
+  put,
+  tree,
+  wiredProject,
+} from './guarded.js';
 
 const FORK = { '.claude/skills/task/SKILL.md': skillText(['context: fork', 'background: false', 'agent: box']) };
 
@@ -45,11 +57,38 @@ onEachClient(
   test,
   "a fork's scopes hold from a subfolder, also where the client would ignore a question",
   async (client) => {
-    const root = put(guardedProject({}, { agents: { box: {} }, reach: 'calls' }), { ...FORK, 'src/a': '' });
+    const root = put(wiredProject({}, { agents: { box: {} }, reach: 'calls' }), { ...FORK, 'src/a': '' });
     const scripts = { fork: [run('git status'), touch()], after: [touch()] };
     const { outcomes } = await talk(client, join(root, 'src'), { turns: ['/task {{fork}}', '{{after}}'], scripts });
     assert.equal(outcomes, { fork: ['ran', 'outside'], after: ['ran'] });
   },
 );
+
+onEachClient(test, "an agent and hooks of release 0.1.0 go on refusing with today's script", async (client) => {
+  const root = tree(FORK);
+  const hooks = (command) => ({ PreToolUse: [{ matcher: RELEASED_MATCHER, hooks: [{ type: 'command', command }] }] });
+  const policy = '# skill-migrate guard: {"format":1,"allow":["Bash(git status:*)"]}';
+  const frontmatter = `tools: Bash\nhooks: ${JSON.stringify(hooks(releasedAgentCommand('box')))}\n${policy}`;
+  put(join(root, '.claude'), {
+    'agents/box.md': agent('box', frontmatter),
+    'settings.json': { hooks: hooks(releasedSharedCommand('project', ['box'])) },
+    [SCRIPT_PATH]: shippedFile(SCRIPT_PATH),
+  });
+  const outcomesWhen = async (trusted) => {
+    const scripts = { fork: [run('git status'), touch()] };
+    return (await talk(client, root, { trusted, turns: ['/task {{fork}}'], scripts, answer: () => true })).outcomes
+      .fork;
+  };
+  assert.equal(
+    [await outcomesWhen(true), await outcomesWhen(false)],
+    [
+      ['ran', 'outside'],
+      ['ran', 'outside'],
+    ],
+  );
+  // Today's shared hooks stand in for the agent's own in an untrusted folder.
+  installGuard(join(root, '.claude'), 'project', { reach: 'calls' });
+  assert.equal(await outcomesWhen(false), ['ran', 'outside']);
+});
 
 test.run();

@@ -4,7 +4,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { CONFINED, LIST, skillText } from '../guard/wiring.js';
 import { call, run, signal, startAgent, talk, touch, useSkill } from './conversation.js';
-import { agent, folder, guardedProject, onGuardClients, put } from './guarded.js';
+import { agent, folder, guardedProject, onGuardClients, put, wiredProject } from './guarded.js';
 
 const ORCHESTRATOR = [...LIST, 'Agent', 'Bash(sleep:*)'];
 
@@ -30,7 +30,7 @@ for (const below of ['', 'src']) {
 }
 
 onGuardClients(test, 'one that lasts the session survives --resume, and ends with /clear', async (client) => {
-  const [root, home] = [guardedProject({ review: CONFINED }), folder()];
+  const [root, home] = [wiredProject({ review: CONFINED }), folder()];
   const first = await talk(client, root, { home, turns: ['/review', '{{next}}'], scripts: { next: [touch()] } });
   const second = await talk(client, root, {
     home,
@@ -48,7 +48,7 @@ onGuardClients(test, 'one that lasts the session survives --resume, and ends wit
 
 onGuardClients(test, 'the user is asked before the model binds the session, and a no binds nothing', async (client) => {
   const answers = [false, true];
-  const { outcomes, prompts } = await talk(client, guardedProject({ review: CONFINED }), {
+  const { outcomes, prompts } = await talk(client, wiredProject({ review: CONFINED }), {
     turns: ['{{main}}'],
     scripts: { main: [useSkill('review'), touch(), useSkill('review'), touch()] },
     answer: () => answers.shift(),
@@ -99,7 +99,7 @@ onGuardClients(test, 'under children: list they are bound for life, while the co
 });
 
 onGuardClients(test, "a fork to its author's agent is bound, and its caller is not", async (client) => {
-  const root = guardedProject({ audit: { forksTo: 'reader', lasts: 'session' } });
+  const root = wiredProject({ audit: { forksTo: 'reader', lasts: 'session' } });
   put(root, { '.claude/agents/reader.md': agent('reader', 'tools: Bash') });
   const named = call('Agent', {
     description: 'Work',
@@ -125,7 +125,7 @@ onGuardClients(test, "a fork to its author's agent is bound, and its caller is n
 });
 
 onGuardClients(test, 'a generated agent asks, and binds its children', async (client) => {
-  const root = guardedProject({}, { agents: { box: { allow: ORCHESTRATOR, children: 'list' } } });
+  const root = wiredProject({}, { agents: { box: { allow: ORCHESTRATOR, children: 'list' } } });
   put(root, { '.claude/skills/task/SKILL.md': skillText(['context: fork', 'background: false', 'agent: box']) });
   const answers = [true, false];
   const { outcomes, prompts } = await talk(client, root, {

@@ -3,9 +3,9 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { CONFINED, installGuard, LIST, skillText } from '../guard/wiring.js';
+import { CONFINED, LIST, skillText } from '../guard/wiring.js';
 import { call, run, signal, startAgent, talk, touch, useSkill } from './conversation.js';
-import { exists, folder, guardedProject, onGuardClients, put } from './guarded.js';
+import { exists, folder, guardedProject, guardSkills, onGuardClients, put, tree, wiredProject } from './guarded.js';
 
 const PROBES = [run('git status'), run('grep -r review .claude/skills'), touch()];
 const RESTRICTED = ['ran', 'ran', 'outside'];
@@ -77,8 +77,10 @@ for (const [where, { below = '', ...options }] of Object.entries(STARTS)) {
 
 onGuardClients(test, "a plugin's skill and command, beside a plugin that has the same names", async (client) => {
   const root = guardedProject({ own: { allow: ['Skill', 'Bash(mkdir:*)'] } });
-  const plugin = (name, skills) =>
-    installGuard(folder({ '.claude-plugin/plugin.json': { name } }), 'plugin', { skills });
+  const plugin = (name, skills) => {
+    const root = tree({ '.claude-plugin/plugin.json': { name } });
+    return guardSkills(root, root, skills);
+  };
   const kit = plugin('kit', { notes: { alias: 'jot' }, tidy: { file: 'commands/tidy.md' } });
   const other = put(plugin('kit-extra', { tidy: { allow: ['Bash(touch:*)'] } }), {
     'skills/notes/SKILL.md': skillText(),
@@ -111,7 +113,7 @@ onGuardClients(test, "a plugin's skill and command, beside a plugin that has the
 
 onGuardClients(test, 'a personal skill, from any folder', async (client) => {
   const home = folder();
-  installGuard(join(home, '.claude'), 'home', { skills: { review: {} } });
+  guardSkills(folder(), join(home, '.claude'), { review: {} }, { flags: ['--user'], home });
   const turns = ['/review {{skill}}', '{{after}}'];
   const { outcomes } = await talk(client, folder(), { home, turns, scripts: { skill: [touch()], after: [touch()] } });
   assert.equal(outcomes, { skill: ['outside'], after: ['ran'] });
@@ -140,7 +142,7 @@ onGuardClients(test, 'two sessions in one folder do not affect each other', asyn
 });
 
 onGuardClients(test, 'a guide binds when it is typed, and not when Claude loads it', async (client) => {
-  const { outcomes } = await talk(client, guardedProject({ style: { typedOnly: true } }), {
+  const { outcomes } = await talk(client, wiredProject({ style: { typedOnly: true } }), {
     turns: ['{{loaded}}', '/style {{typed}}'],
     scripts: { loaded: [useSkill('style'), touch()], typed: [touch()] },
   });
@@ -149,7 +151,7 @@ onGuardClients(test, 'a guide binds when it is typed, and not when Claude loads 
 
 onGuardClients(test, 'a callee adds its list, unless one of the two is confined', async (client) => {
   const allow = [...LIST, 'Skill'];
-  const root = guardedProject({ open: { allow }, closed: { allow, ...CONFINED }, maker: { allow: ['Bash(touch:*)'] } });
+  const root = wiredProject({ open: { allow }, closed: { allow, ...CONFINED }, maker: { allow: ['Bash(touch:*)'] } });
   const script = [touch(), useSkill('maker'), touch(), run('git status'), run('rm made')];
   const { outcomes } = await talk(client, root, {
     turns: ['/open {{open}}', '/closed {{closed}}'],

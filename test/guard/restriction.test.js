@@ -115,6 +115,13 @@ test('a question stays open while a task reports, and typing another skill is no
   assert.is(session.touch(), 'ask outside');
 });
 
+test('skills that are typed in one message pool their lists', () => {
+  const session = started({}, { maker: { allow: ['Bash(touch:*)'] } });
+  session.fire('UserPromptExpansion', { command_name: 'maker' });
+  const verdictOn = (command) => session.call('Bash', { command }).verdict;
+  assert.equal(['git status && touch x', 'rm x'].map(verdictOn), ['pass', 'ask outside']);
+});
+
 test('a callee with * adds nothing, and a guide adds its list', () => {
   const guide = { typedOnly: true, allow: ['Bash(touch:*)'] };
   const session = started({ allow: ['Skill'] }, { all: { allow: ['*'] }, guide });
