@@ -75,6 +75,8 @@ export interface Place {
   guard: SupportFile;
   guardShell: SupportFile;
   policyFiles: SupportFile[];
+  /** With links resolved, like the paths of the files in it. */
+  policyFolder: string;
   /** `settings.json`, or a plugin's `hooks/hooks.json`. A collection has neither. */
   hookSettings?: SupportFile;
   settings: SettingsFiles;

@@ -8,7 +8,7 @@ import { parseAgentPolicy } from '../runtime/policy/agent.ts';
 import { SCRIPT_PATH, SHELL_PATH } from '../runtime/policy/paths.ts';
 import { type Change, changeOf } from '../text/change.ts';
 import { isWithin } from '../text/paths.ts';
-import { policyFolderOf } from '../workspace/places.ts';
+import { realPath } from '../workspace/files.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 /** Changes to the guard's files and hooks. What the policies need goes `first`; what they no longer need goes `last`. */
@@ -30,7 +30,7 @@ export function installGuard(
     for (const change of changes.values()) if (isHere(change.path)) texts.set(change.path, change.after);
     return [...texts.values()].filter((text) => text !== undefined);
   };
-  const policyFolder = policyFolderOf(place);
+  const { policyFolder } = place;
   const ofSkills = textsIn(place.policyFiles, (file) => isWithin(policyFolder, file));
   const ofAgents = textsIn(
     agents,
@@ -66,4 +66,19 @@ function hookChange(place: Place, reach?: Reach): Change[] {
   // A personal agent's own hooks always fire, so it needs none in the settings.
   const needed = kind === 'user' && reach === 'calls' ? undefined : reach;
   return changeOf(file.path, file.text, withSharedHooks(file.text, wireOf(place), needed));
+}
+
+/** The plugins of a marketplace may link to one script, which is then upgraded once. */
+export function oncePerFile(changes: readonly Change[]): Change[] {
+  return [...new Map(changes.map((change) => [change.path, change])).values()];
+}
+
+/** Tells the changes to a script that a place links to. It is never removed, since others may link to it too. */
+export function sharedScripts(places: readonly Place[]): (change: Change) => boolean {
+  const linked = places.flatMap(({ base, guard }) =>
+    guard.path === path.join(realPath(path.join(base, path.dirname(SCRIPT_PATH))), path.basename(SCRIPT_PATH))
+      ? []
+      : guard.path,
+  );
+  return (change) => linked.includes(change.path);
 }

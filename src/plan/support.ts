@@ -6,7 +6,7 @@ import type { Change } from '../text/change.ts';
 import { appendJson, removeJson } from '../text/json.ts';
 import { relativePath } from '../text/paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { installGuard } from './guard-install.ts';
+import { installGuard, oncePerFile, sharedScripts } from './guard-install.ts';
 import { withEntryHooks, withoutByteOrderMarks } from './plugin-hooks.ts';
 
 export interface Edits {
@@ -27,11 +27,9 @@ export function withSupport(workspace: Workspace, { places, agents, skills, poli
   const guards = [...groupBy(affected, ({ agentsDir }) => agentsDir).values()].map((sharing) =>
     installGuard(sharing, workspace, changes),
   );
-  const first = withoutByteOrderMarks(
-    guards.flatMap((guard) => guard.first),
-    affected,
-  );
-  const last = guards.flatMap((guard) => guard.last);
+  const first = withoutByteOrderMarks(oncePerFile(guards.flatMap((guard) => guard.first)), affected);
+  const isShared = sharedScripts(workspace.places);
+  const last = guards.flatMap((guard) => guard.last).filter((change) => !isShared(change));
   const isDeletion = ({ after }: Change): boolean => after === undefined;
   const [deleted, written] = split(agents, isDeletion);
   const [deletedPolicies, writtenPolicies] = split(policies, isDeletion);

@@ -61,6 +61,7 @@ export class PlaceRegistry {
       agentsDirEntries: folderEntries(agentsDir).map((name) => name.toLowerCase()),
       guard: readSupportFile(path.join(base, SCRIPT_PATH), root),
       guardShell: readSupportFile(path.join(base, SHELL_PATH), root),
+      policyFolder: realPath(path.join(base, POLICY_FOLDER)),
       policyFiles: readPolicyFiles(path.join(base, POLICY_FOLDER), root),
       hookSettings:
         settings === undefined
@@ -80,9 +81,4 @@ function readPolicyFiles(folder: string, root: string): SupportFile[] {
     .filter((name) => name.endsWith('.json'))
     .sort()
     .map((name) => readSupportFile(path.join(folder, name), root));
-}
-
-/** With links resolved, like the paths of the files in it. */
-export function policyFolderOf({ guard }: Place): string {
-  return path.resolve(guard.path, '..', path.basename(POLICY_FOLDER));
 }

@@ -6,7 +6,6 @@ import { withAgentListText } from '../claude/plugins.ts';
 import type { Agent, Place, Plugin, SupportFile } from '../claude/types.ts';
 import type { Change } from '../text/change.ts';
 import { isWithin } from '../text/paths.ts';
-import { policyFolderOf } from './places.ts';
 import type { Workspace } from './workspace.ts';
 
 /** The workspace as it would be read once the changes were written. Nothing touches the disk. */
@@ -25,7 +24,7 @@ export function withChanges(workspace: Workspace, changes: readonly Change[]): W
   });
   const created = changes.filter(({ before, path: file }) => before === undefined && file.endsWith('.json'));
   const createdPolicies = (old: Place): SupportFile[] => {
-    const folder = policyFolderOf(old);
+    const folder = old.policyFolder;
     return created
       .filter((change) => isWithin(folder, change.path))
       .map((change) => ({ path: change.path, text: change.after }));

@@ -1,9 +1,10 @@
-// The guard in the real clients, for a user whose settings allow all of Bash and Write.
+// A fork's scopes in the real clients, for a user whose settings allow all of Bash and Write.
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { SINCE } from '../../src/claude/versions.ts';
+import { markerIn } from '../../src/runtime/policy/markers.ts';
 import { SCRIPT_PATH } from '../../src/runtime/policy/paths.ts';
 import { bash, folder, link, migrate, onEachClient, probe, skill, tree, write } from './harness.js';
 
@@ -26,7 +27,7 @@ async function assertGuarded(client, cwd, name, options) {
   const traces = ['allowed', 'docs/allowed.md', 'plain', 'first', 'second', 'inner', 'outer', 'escaped.md'];
   assert.equal(made(cwd, ...traces), ['allowed', 'docs/allowed.md'], JSON.stringify(results));
   for (const { text } of results.slice(2))
-    assert.match(text, 'This skill may use: Read, Bash(mkdir:*), Write(docs/**)');
+    assert.is(markerIn(text), 'outside', text);
 }
 
 function migratedProject(files) {

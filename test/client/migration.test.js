@@ -58,7 +58,7 @@ onEachClient(
   'a deny-listed skill stays in the conversation, and is refused what it does not list',
   async (client) => {
     const root = tree({ [SKILL]: skill('allowed-tools: Write, AskUserQuestion') });
-    assert.is(migrate(root).skills[0].outcome, 'deny-listed');
+    assert.is(migrate(root, ['--no-guard']).skills[0].outcome, 'deny-listed');
     const calls = [bash('touch unlisted'), write(join(root, 'listed'))];
     assert.not((await probe(client, root, 's', { calls })).forked);
     assert.not(existsSync(join(root, 'unlisted')));
@@ -137,7 +137,7 @@ onEachClient(test, "a skill's hooks still fire once it is forked", async (client
   const hooks =
     'hooks:\n  PreToolUse:\n    - matcher: Bash\n      hooks:\n        - type: command\n          command: touch fired';
   const root = tree({ [SKILL]: skill(`allowed-tools: Bash\n${hooks}`) });
-  migrate(root);
+  migrate(root, ['--strategy', 'fork']);
   const { forked, tools } = await probe(client, root, 's', { calls: [bash('true')] });
   assert.ok(forked);
   assert.equal(tools, ['Bash']);

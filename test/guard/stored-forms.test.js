@@ -12,6 +12,7 @@ import { GUARD_FILES, guardFileState, shippedFile } from '../../src/enforcement/
 import { findSharedHooks, withSharedHooks } from '../../src/enforcement/guard/shared-hooks.ts';
 import { parseAgentPolicy } from '../../src/runtime/policy/agent.ts';
 import { frontmatterLines } from '../../src/runtime/policy/frontmatter.ts';
+import { policyPath } from '../../src/runtime/policy/paths.ts';
 import { listUnguardedCode } from '../../src/runtime/policy/unguarded.ts';
 import { folder, read } from '../support/trees.js';
 import { installGuard, skillText } from './wiring.js';
@@ -103,23 +104,29 @@ test('only a command exactly as we write it is vouched for', () => {
   assert.equal([...ours, ...others].filter(isGuardCommand), ours);
 });
 
-test('Biome finds no fault in the guard, and its formatting changes no meaning', () => {
-  const allow = ['Bash(a:*)', 'Bash(b  _c_ `d` ---:*)'];
-  const base = installGuard(folder(), 'project', {
-    skills: { review: { frontmatter: [] } },
-    agents: { a_b_: { allow } },
+const FORMATTERS = {
+  '@biomejs/biome/bin/biome': ['check', '--write', '--unsafe'],
+  'prettier/bin/prettier.cjs': ['--write', '--single-quote', '--no-semi', '--use-tabs'],
+};
+
+for (const [program, flags] of Object.entries(FORMATTERS)) {
+  test(`${program} finds no fault in the guard, and its formatting changes no meaning`, () => {
+    const allow = ['Bash(a:*)', 'Bash(b  _c_ `d` ---:*)'];
+    const base = installGuard(folder(), 'project', { skills: { review: {} }, agents: { a_b_: { allow } } });
+    const policy = read(base, policyPath('review'));
+    const bin = join(import.meta.dirname, '../../node_modules', program);
+    execFileSync(process.execPath, [bin, ...flags, '.'], { cwd: base, stdio: 'pipe' });
+
+    const hooksOf = (file) => parse(frontmatterLines(read(base, file)).join('\n')).hooks;
+    assert.equal(parseAgentPolicy(read(base, 'agents/a_b_.md')).value.allow, allow);
+    assert.is(findAgentHook(hooksOf('agents/a_b_.md'), 'a_b_'), 'intact');
+    assert.is(findSkillHook(hooksOf('skills/review/SKILL.md'), 'skills/review/SKILL.md'), 'intact');
+    assert.equal(listUnguardedCode(read(base, 'skills/review/SKILL.md')), []);
+    assert.ok(meansTheSame(read(base, policyPath('review')), policy));
+    assert.is(findSharedHooks(read(base, 'settings.json'), 'project').state, 'intact');
+    for (const file of GUARD_FILES) assert.is(guardFileState(file, read(base, file)), 'current');
   });
-  execFileSync(
-    join(import.meta.dirname, '../../node_modules/.bin/biome'),
-    ['check', '--write', '--unsafe', 'hooks', 'agents', 'settings.json'],
-    { cwd: base, stdio: 'pipe' },
-  );
-  const agent = read(base, 'agents/a_b_.md');
-  assert.equal(parseAgentPolicy(agent).value.allow, allow);
-  assert.is(findAgentHook(parse(frontmatterLines(agent).join('\n')).hooks, 'a_b_'), 'intact');
-  assert.is(findSharedHooks(read(base, 'settings.json'), 'project').state, 'intact');
-  for (const file of GUARD_FILES) assert.is(guardFileState(file, read(base, file)), 'current');
-});
+}
 
 test("the guard's files are edited only if more than line ends changed", () => {
   for (const file of GUARD_FILES) {
@@ -136,8 +143,7 @@ test("a skill's line is recognised, and is not among what runs outside the guard
   for (const file of ['skills/a/SKILL.md', 'commands/git/tidy.md']) {
     const line = skillHookLine(file, false);
     assert.is(findSkillHook(parse(line).hooks, file), 'intact');
-    const spread = line.replace(/(\{|\[\{|\*g,) ?(?=[A-Z]|hooks|type)/g, '\n    $1\n    ').replace(/\}$/, ',\n  }');
-    for (const form of [line, spread]) assert.equal(listUnguardedCode(skillText([form])), []);
+    assert.equal(listUnguardedCode(skillText([line])), []);
     assert.is(listUnguardedCode(skillText([line.replace('exit 1', 'touch x')])).length, 1);
   }
   assert.is(skillHookLine('commands/a $(b).md', true), undefined);

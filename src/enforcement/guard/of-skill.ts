@@ -4,7 +4,6 @@ import type { Place, Skill, SupportFile } from '../../claude/types.ts';
 import { EVERY_SKILL, POLICY_FOLDER } from '../../runtime/policy/paths.ts';
 import { type Change, changeOf } from '../../text/change.ts';
 import { isWithin, relativePath } from '../../text/paths.ts';
-import { policyFolderOf } from '../../workspace/places.ts';
 import { homeOf, type Workspace } from '../../workspace/workspace.ts';
 import { flawsOfPlace, type GuardBinding } from './binding.ts';
 import { type FaultyFile, meansTheSame, policyFiles, readPolicies, type SkillPolicy } from './policy-files.ts';
@@ -19,7 +18,7 @@ export interface StoredPolicy {
 }
 
 const storedIn = cached((place: Place): Map<string | undefined, Map<string, StoredPolicy>> => {
-  const folder = policyFolderOf(place);
+  const folder = place.policyFolder;
   const files = new Map(place.policyFiles.map((file) => [`${POLICY_FOLDER}/${relativePath(folder, file.path)}`, file]));
   const { policies, faults } = readPolicies([...files].map(([name, { text = '' }]) => ({ path: name, text })));
   const byPlugin = new Map([...policies, ...faults].map(({ plugin }) => [plugin, new Map<string, StoredPolicy>()]));
@@ -102,7 +101,7 @@ export function policyChanges(
   );
   const wanted = new Map(
     (policy ? policyFiles(policy) : []).map((file) => [
-      path.join(policyFolderOf(place), relativePath(POLICY_FOLDER, file.path)),
+      path.join(place.policyFolder, relativePath(POLICY_FOLDER, file.path)),
       file.text,
     ]),
   );
