@@ -22,7 +22,7 @@ const newest = versions.findLast((version) => isAtLeast(version, NEWEST));
  */
 async function outcomeOf(version, { sandbox, root }) {
   const isPlugin = sandbox.name.includes('plugin');
-  const isGuarded = sandbox.name.includes('guarded');
+  const isGuarded = sandbox.name.includes('scoped');
   const cwd = isPlugin ? folder() : root;
   const tag = Math.random().toString(36).slice(2);
   const calls = [
@@ -99,7 +99,7 @@ test('no mutant that holds gets an error', () => {
 
 test(`a mutant with no error or warning holds on ${OLDEST} too`, async () => {
   // Plugin forks, deny lists and the guard in an untrusted folder need later releases.
-  const isAsOld = ({ sandbox }) => !/plugin|deny|guarded/.test(sandbox.name);
+  const isAsOld = ({ sandbox }) => !/plugin|deny|scoped/.test(sandbox.name);
   const clean = mutants.filter((mutant) => mutant.faults.length === 0 && isAsOld(mutant) && versions.includes(OLDEST));
   const tried = await each(clean.slice(0, MUTANTS_ON_OLDEST), async (mutant) => ({
     ...mutant,

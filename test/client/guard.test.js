@@ -26,8 +26,7 @@ async function assertGuarded(client, cwd, name, options) {
   const { results } = await probe(client, cwd, name, { calls, allow: [], home: folder(PERMISSIVE), ...options });
   const traces = ['allowed', 'docs/allowed.md', 'plain', 'first', 'second', 'inner', 'outer', 'escaped.md'];
   assert.equal(made(cwd, ...traces), ['allowed', 'docs/allowed.md'], JSON.stringify(results));
-  for (const { text } of results.slice(2))
-    assert.is(markerIn(text), 'outside', text);
+  for (const { text } of results.slice(2)) assert.is(markerIn(text), 'outside', text);
 }
 
 function migratedProject(files) {
