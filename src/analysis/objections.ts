@@ -36,7 +36,6 @@ export function objectionsToFork(declared: Declaration): Objection[] {
 export function doubtAboutFork(declared: Declaration): Objection | undefined {
   const { skill, grants, authored } = declared;
   if (authored.context === 'fork') return undefined;
-  if (hasHooks(authorsHooks(skill))) return keyed(skill, 'hooks', 'it has hooks, which do not work alike in a fork');
   const { kind, ...evidence } = purposeOf(skill);
   return (
     doubtAboutList(skill, grants, impliedToolsOf(declared)) ??

@@ -42,7 +42,8 @@ function kindOf(skill: Skill, description: string): Purpose['kind'] {
   if (TAKES_ARGUMENTS.test(prose)) return 'task';
 
   const title = /^# .*/m.exec(prose)?.[0] ?? '';
-  const opening = /^[^#\s].*/m.exec(prose)?.[0] ?? '';
+  const opening =
+    /^[^#\s].*/m.exec(body.text.slice(body.start, body.blocks[0]?.start).replace(/<!--.*?-->/gs, ''))?.[0] ?? '';
   const hasSeveral = (heading: RegExp): boolean => (prose.match(heading)?.length ?? 0) >= 2;
   const isReference = hasSeveral(REFERENCE_HEADING) || TYPICAL_USE.test(prose);
   const hasSteps = describesWork(description) && opensWithOrder(FIRST_STEP.exec(prose)?.[0] ?? '');

@@ -1,9 +1,12 @@
 import { describeUnmetNeed, unmetNeedsOf } from '../../../analysis/unmet-needs.ts';
 import { listed } from '../../../text/words.ts';
-import { SKILL, skillWith } from '../support/example.ts';
+import { type Example, forked, SKILL } from '../support/example.ts';
 import type { CheckRule } from '../support/rule.ts';
 
-const pushing = (list: string) => ({ [SKILL]: `${skillWith(`allowed-tools: ${list}`)}Then run \`git push\`.\n` });
+function pushing(list: string): Example['files'] {
+  const files = forked([`tools: ${list}`], [`allowed-tools: ${list}`]);
+  return { ...files, [SKILL]: `${files[SKILL]}Then run \`git push\`.\n` };
+}
 
 export const needUnmet: CheckRule = {
   id: 'need-unmet',
@@ -12,7 +15,7 @@ export const needUnmet: CheckRule = {
 it calls. It is advice where the guard asks, since a yes lets the call run; unattended, that is a refusal too. Only plain
 instructions in English count ([how needs are found](migration.md#what-a-skill-needs)).`,
   severity: 'warning',
-  example: { files: pushing('Read'), passing: pushing('Read, Bash(git push:*)') },
+  example: { files: pushing('Read'), passing: pushing('Read, Bash') },
   *skill(declared) {
     const { skill, grants, allowsAll, tools, stored, choice } = declared;
     // What the user has confined is meant to lack things.
