@@ -1,11 +1,11 @@
 import { sentenceOf } from './stance.ts';
 
 const VERBS = `add analy[sz]e answer apply assess audit build bump calculate call capture check clean clear collect commit compare
-  compile compute confirm convert count create debug delete deploy describe detect determine diagnose discover display do
-  draft edit evaluate examine execute explain explore export extract fetch find fix format gather generate get give grep
-  identify inspect install investigate invoke launch lint list load locate look make map measure merge migrate open parse
-  perform post prepare print produce publish pull push query read refactor regenerate remove rename render report research
-  resolve review rewrite run save say scaffold scan search send show stage start stop summari[sz]e sync take tell test trace
+  compile compute conduct confirm convert count create debug delete deploy describe detect determine diagnose discover display do
+  draft edit estimate evaluate examine execute explain explore export extract fetch find fix format gather generate get give grep
+  identify initiali[sz]e inspect install investigate invoke launch lint list load locate look make map measure merge migrate monitor open optimi[sz]e parse
+  perform post prepare print produce publish pull push query read recommend refactor regenerate remove rename render report research
+  resolve review rewrite run save say scaffold scan search send show stage start stop suggest summari[sz]e sync take tell test trace
   translate triage update upgrade validate verify view write`;
 const VERB = `(?:${VERBS.trim().replace(/\s+/g, '|')})`;
 const OPENS_WITH_ORDER = new RegExp(

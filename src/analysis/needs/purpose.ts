@@ -13,6 +13,7 @@ export interface Purpose extends Omit<Evidence, 'certain'> {
 }
 
 const ASSIGNMENT = /\byour (?:task|job|goal|mission) is\b|\bwhen (?:this skill is )?(?:invoked|called|run)\b/i;
+const ROLE = /^You are an? /;
 const TAKES_ARGUMENTS = /\$(?<![\w"'{].)[01]\b(?![.,]\d)|!(?<!\S.)`/;
 const STEP_HEADING = /^(?:#{1,4} |\*\*)(?:(?:step|phase|stage) \d|\d\. )/gim;
 const TASK_HEADING =
@@ -49,7 +50,8 @@ function kindOf(skill: Skill, description: string): Purpose['kind'] {
   const hasSteps = describesWork(description) && opensWithOrder(FIRST_STEP.exec(prose)?.[0] ?? '');
   const hasProcedure = hasSeveral(STEP_HEADING) || (!isReference && (hasSteps || TASK_HEADING.test(prose)));
   const callsItselfGuide = GUIDE_WORD.test(`${description}\n${title}`) && !describesWork(description);
-  const givesOrder = opensWithOrder(opening) || ASSIGNMENT.test(prose);
+  const givesOrder =
+    opensWithOrder(opening) || ASSIGNMENT.test(prose) || (ROLE.test(opening) && describesWork(description));
   const isExamples = body.blocks.length >= CODE_BLOCKS_OF_A_REFERENCE;
   const isManual = body.blocks.length >= CODE_BLOCKS_OF_A_MANUAL && !describesWork(description) && !givesOrder;
 

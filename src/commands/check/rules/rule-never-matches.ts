@@ -3,8 +3,15 @@ import { fieldOf } from '../../../claude/frontmatter.ts';
 import { setList } from '../../../claude/frontmatter-edits.ts';
 import { formatRule, listEntries } from '../../../claude/permissions.ts';
 import type { Skill } from '../../../claude/types.ts';
-import { SKILL, skillWith } from '../support/example.ts';
+import { type Example, SKILL, skillWith } from '../support/example.ts';
 import { at, type CheckRule, editing, type Fix } from '../support/rule.ts';
+
+function scanning(folder: string): Example['files'] {
+  return {
+    [SKILL]: skillWith(`allowed-tools: Read, Bash(${folder}/scan.sh:*)`),
+    '.claude/skill-migrate.yaml': 'rules:\n  allowed-tools-unenforced: off\n',
+  };
+}
 
 export const ruleNeverMatches: CheckRule = {
   id: 'rule-never-matches',
@@ -13,10 +20,7 @@ export const ruleNeverMatches: CheckRule = {
 any arguments only at the end of a rule, and a WebFetch rule needs \`domain:\`. \`--fix\` writes the rule as it was meant, so
 from then on it pre-approves those calls; run the migration afterwards to tell the guard.`,
   severity: 'warning',
-  example: {
-    files: { [SKILL]: skillWith('allowed-tools: Read, Bash({baseDir}/scan.sh:*)') },
-    passing: { [SKILL]: skillWith('allowed-tools: Read, Bash(${CLAUDE_SKILL_DIR}/scan.sh:*)') },
-  },
+  example: { files: scanning('{baseDir}'), passing: scanning('${CLAUDE_SKILL_DIR}') },
   *skill(declared) {
     for (const dead of deadRulesOf(declared.list ?? [])) {
       const fix = declared.choice.confineTo ? undefined : mending(declared.skill, dead);
