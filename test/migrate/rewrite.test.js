@@ -7,6 +7,8 @@ import { parse } from 'yaml';
 import { AGENT, changedPaths, notesOf, plan, project, run, SKILL } from '../support/plans.js';
 import { agent, cli, exists, folder, put, read, skill, snapshot, tree } from '../support/trees.js';
 
+const FORK = { strategy: 'fork' };
+
 const BACKSTOP =
   'Agent, Artifact, Bash, CronCreate, CronDelete, Edit, EnterWorktree, ExitWorktree, Monitor, NotebookEdit, PowerShell, Projects, PushNotification, RemoteTrigger, ScheduleWakeup, SendFeedback, SendMessage, SendUserFile, ShareOnboardingGuide, TaskStop, WebFetch, WebSearch, Workflow, Write, mcp__*';
 const MARK = '# skill-migrate added the tools that act to the deny list (format 1)';
@@ -45,7 +47,7 @@ const LISTS = {
 for (const [list, tools] of Object.entries(LISTS)) {
   test(`the list ${JSON.stringify(list)} becomes "${tools}"`, () => {
     const root = project(`allowed-tools: ${list}`);
-    run(root);
+    run(root, FORK);
     assert.is(frontmatterOf(root, AGENT).tools, tools);
   });
 }
@@ -55,7 +57,7 @@ test('keeps every other byte, the line ends and the mode', () => {
   const rest = '---\r\n*  odd   _markdown_\n\n\nno line end';
   const root = folder({ [SKILL]: head + rest });
   fs.chmodSync(join(root, SKILL), 0o750);
-  const { skills, findings } = run(root);
+  const { skills, findings } = run(root, FORK);
   assert.is(read(root, SKILL), head + ADDED.replaceAll('\n', '\r\n') + rest);
   assert.is(fs.statSync(join(root, SKILL)).mode & 0o777, 0o750);
   assert.is(skills[0].minVersion, '2.1.358', 'a BOM alone would need less, but CRLF with a loose line needs this');
@@ -65,7 +67,7 @@ test('keeps every other byte, the line ends and the mode', () => {
 test('puts the keys first when a --- cuts the frontmatter short', () => {
   const text = 'description: Short --- and more\nallowed-tools: Read\n---\nDo it.\n';
   const root = folder({ [SKILL]: `---\n${text}` });
-  run(root);
+  run(root, FORK);
   assert.is(read(root, SKILL), `---\n${ADDED}${text}`);
 });
 
@@ -97,7 +99,7 @@ test('the backstop spares what is granted, and MCP if any MCP tool is', () => {
 
 test('a skill that grants Agent gets no backstop and is not called sandboxed', () => {
   const root = project('allowed-tools: Read, Task');
-  const [{ outcome, enforcement }] = run(root).skills;
+  const [{ outcome, enforcement }] = run(root, FORK).skills;
   assert.equal([outcome, enforcement], ['forked', 'children unrestricted']);
   assert.not.match(read(root, SKILL), 'disallowed-tools');
 });
@@ -148,18 +150,18 @@ test("no model is written unless one is chosen, and the skill's own wins", () =>
 test('hooks are carried to the agent, with their text intact', () => {
   const hooks = { PreToolUse: [{ matcher: 'Read', hooks: [{ type: 'command', command: 'echo "a: b" ---' }] }] };
   const root = project(`allowed-tools: Read\nhooks: ${JSON.stringify(hooks).replace('---', '-\\u002d-')}`);
-  assert.equal(notesOf(run(root)), ['hook-command', 'hooks-carried']);
+  assert.equal(notesOf(run(root, FORK)), ['forced', 'hook-command', 'hooks-carried']);
   assert.equal(frontmatterOf(root, AGENT).hooks, hooks);
 });
 
 const NOTES = [
   ['allowed-tools: Read', 'Status: !`git status`', 'inline-command'],
   ['allowed-tools: Read, Gerp', undefined, 'tool-unknown'],
-  ['allowed-tools: Read, mcp__db__get_*', undefined, 'tool-lost'],
+  ['allowed-tools: Read, mcp__db__get_*', undefined, 'tool-lost', FORK],
   ['allowed-tools: Read', 'Use the Write tool to save it.', 'tool-unlisted'],
   ['allowed-tools: Read', 'Run `scripts/count.py` on it.', 'file-unreachable'],
-  ['allowed-tools: Grep', 'Follow [the rules](rules.md).', 'file-unreachable'],
-  ['allowed-tools: Edit', undefined, 'edit-without-read'],
+  ['allowed-tools: Grep', 'Follow [the rules](rules.md).', 'file-unreachable', FORK],
+  ['allowed-tools: Edit', undefined, 'edit-without-read', FORK],
   ['allowed-tools: Read, Skill', undefined, 'calls-skills'],
   ['allowed-tools: Bash(python:*)', undefined, 'scope-runs-anything'],
   ['allowed-tools: Write(docs/**)', undefined, 'not-pre-approved'],

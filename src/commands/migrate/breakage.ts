@@ -2,7 +2,7 @@ import { type Draft, isRewritten, note } from '../../../transforms/draft.ts';
 import type { Note } from '../../../transforms/notes.ts';
 import { deadRulesOf, describeDeadRule } from '../../analysis/dead-rules.ts';
 import { sessionCosts } from '../../analysis/fork-costs.ts';
-import { describeUnmetNeed, unmetNeedsOf } from '../../analysis/unmet-needs.ts';
+import { describeUnmetNeed, type UnmetNeed, unmetNeedsOf } from '../../analysis/unmet-needs.ts';
 import { forkTools } from '../../claude/agents.ts';
 import { lineOf } from '../../claude/frontmatter.ts';
 import { hasHooks } from '../../claude/hooks.ts';
@@ -62,7 +62,14 @@ function describeUnknown(tool: string): string {
 
 function unmetNeeds(draft: Draft): Note[] {
   return unmetNeedsOf(draft, draft.decision.outcome === 'forked').map((need) =>
-    note(need.kind === 'file' ? 'file-unreachable' : 'tool-unlisted', need.line, describeUnmetNeed(need)),
+    note(isForBundledFile(need) ? 'file-unreachable' : 'tool-unlisted', need.line, describeUnmetNeed(need)),
+  );
+}
+
+function isForBundledFile(need: UnmetNeed): boolean {
+  return (
+    need.kind === 'file' ||
+    (need.kind === 'command' && /^(?:\S+ )?(?:\.\/)?(?:scripts|\$\{CLAUDE_SKILL_DIR\})\//.test(need.command))
   );
 }
 
