@@ -88,3 +88,8 @@ export function gainedRules(before: Access, after: Access): string[] {
   }
   return after.allowed === 'all' ? ['*'] : rulesBeyond(before.allowed, after.allowed).map(formatRule);
 }
+
+/** The scoped rules among what is allowed. */
+export function scopesIn({ allowed }: Access): string[] {
+  return allowed === 'all' ? [] : allowed.filter(({ scope }) => scope !== undefined).map(formatRule);
+}

@@ -13,7 +13,9 @@ import { doubtAboutFork, guideObjection, objectionsToFork } from './objections.t
 import { strayListLine, whyNotEdited, whyUnwritable } from './obstacles.ts';
 import { whyNotDenyListed, whyNotGuarded } from './unforked.ts';
 
-export type Outcome = 'forked' | 'guarded' | 'deny-listed' | 'held' | 'unchanged' | 'failed';
+export const OUTCOMES = ['forked', 'guarded', 'deny-listed', 'held', 'unchanged', 'failed'] as const;
+
+export type Outcome = (typeof OUTCOMES)[number];
 
 export interface Decision {
   /** What the skill is to be. The planner reports `unchanged` if it is that already. */

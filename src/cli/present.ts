@@ -5,21 +5,29 @@ import { renderJson } from '../report/json.ts';
 import { styleFor } from '../report/style.ts';
 import { renderWidening } from '../report/widening.ts';
 import type { Change } from '../text/change.ts';
+import { lineAt } from '../text/lines.ts';
 import { isWithin } from '../text/paths.ts';
 import { count } from '../text/words.ts';
 import { ask } from './ask.ts';
 import { EXIT } from './exit.ts';
+import { page } from './pager.ts';
 import { isInteractive, print, say, show, viewOf, withStatus } from './terminal.ts';
 
 export interface WriteFlags {
   dryRun?: boolean;
   yes?: boolean;
   format?: string;
+  /** Only the overview, in place of the diff and the summary. */
+  stat?: boolean;
+  /** Only problems. */
+  quiet?: boolean;
 }
 
 interface Presentation {
   /** For stderr, after the diff. */
   summary?: string;
+  /** Stands last, right above the question. `isAlone`: the summary is not on the screen with it. */
+  overview?: (isAlone: boolean) => string;
   /** Replaces the yes-or-no question. Returns the plan to write, if any. */
   review?: () => Promise<Plan | undefined>;
   /** Replaces `applyPlan`. */
@@ -39,17 +47,14 @@ export type Ending = 'written' | 'nothing to write' | 'dry run' | 'declined' | '
 
 /** The one way in which every command writes: the diff, the summary, the question, the files. */
 export async function present(plan: Plan, flags: WriteFlags, presentation: Presentation = {}): Promise<Ending> {
-  const { summary, keepsStdout } = presentation;
-  const isJson = flags.format === 'json' && !keepsStdout;
-  const isOnStdout = !isJson && !keepsStdout;
-  if (isOnStdout) await print(diffOf(plan, process.stdout.isTTY ? process.stdout : undefined));
-  // Nobody is asked to approve a diff that went into a pipe.
-  const isUnseen = willAsk(flags) && !(isOnStdout && process.stdout.isTTY);
-  if (isUnseen || keepsStdout) for (const part of diffOf(plan, process.stderr)) show(part);
-  if (summary) show(plan.changes.length > 0 && (isOnStdout || isUnseen) ? `\n${summary}` : summary);
+  const isJson = flags.format === 'json' && !presentation.keepsStdout;
+  const isOnStdout = !isJson && !presentation.keepsStdout;
+  const isBrief = flags.stat || flags.quiet;
+  const isSummaryInSight = !isBrief && (await showDetails(plan, flags, presentation, isOnStdout));
+  show(presentation.overview?.(!isSummaryInSight) ?? '');
   show(renderWidening(plan, viewOf(process.stderr)));
 
-  const isPatch = isOnStdout && flags.dryRun && !process.stdout.isTTY;
+  const isPatch = isOnStdout && !isBrief && flags.dryRun && !process.stdout.isTTY;
   if (isPatch && plan.changes.some(({ path }) => !isWithin(plan.cwd, path))) {
     say(`Some files lie outside the current folder. For a patch that "git apply" takes, run this in ${plan.roots[0]}.`);
   }
@@ -65,6 +70,34 @@ export async function present(plan: Plan, flags: WriteFlags, presentation: Prese
   return ending;
 }
 
+/** Shows the diff and the summary. Returns whether the summary can still be read afterwards. */
+async function showDetails(
+  plan: Plan,
+  flags: WriteFlags,
+  presentation: Presentation,
+  isOnStdout: boolean,
+): Promise<boolean> {
+  const { summary = '', overview, keepsStdout } = presentation;
+  const { stdout, stderr } = process;
+  if (isOnStdout && !stdout.isTTY) await print(diffOf(plan));
+  // Nobody is asked to approve a diff that went into a pipe.
+  const screen = isOnStdout && stdout.isTTY ? stdout : willAsk(flags) || keepsStdout ? stderr : undefined;
+  const diff = screen ? [...diffOf(plan, screen)].join('') : '';
+  const spaced = summary && plan.changes.length > 0 && (isOnStdout || screen) ? `\n${summary}` : summary;
+  const fitsScreen = (text: string, share: number): boolean =>
+    lineAt(text, text.length) <= share * (stderr.rows || Number.POSITIVE_INFINITY);
+  const isPaged =
+    screen?.isTTY &&
+    isInteractive() &&
+    !flags.yes &&
+    !fitsScreen(diff, 2) &&
+    page(overview ? diff + spaced : diff, screen);
+  if (isPaged && overview) return false;
+  if (!isPaged) await (screen === stdout ? print(diff) : show(diff));
+  show(spaced);
+  return fitsScreen(summary, 0.7);
+}
+
 export function willAsk({ yes, dryRun }: WriteFlags): boolean {
   return isInteractive() && !yes && !dryRun;
 }
@@ -75,7 +108,7 @@ async function settle(
   { review, apply, nextStep = 'Restart Claude Code to load them.' }: Presentation,
 ): Promise<{ ending: Ending; final?: Plan }> {
   const end = (ending: Ending, message: string, final?: Plan) => {
-    say(message);
+    if (!flags.quiet || ending === 'unconfirmed') say(message);
     return { ending, final };
   };
   const files = count(plan.changes.length, 'file');

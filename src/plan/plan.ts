@@ -13,6 +13,10 @@ export interface SkillResult {
   /** What the skill's `agent` key says afterwards. */
   agent: string | null;
   tools: string[];
+  /** The scopes on those tools that are enforced. */
+  scopes: string[];
+  /** Whether the user chose to leave it alone. */
+  skipped: boolean;
   model: string | null;
   enforcement: Enforcement;
   /** The first Claude Code release in which `enforcement` holds. */

@@ -31,3 +31,8 @@ export function located(
     return [`${indent}${view.style.dim(place)}  ${text}`];
   return [indent + view.style.dim(place), ...wrapped(text, view.width, `${indent}  `)];
 }
+
+/** All of them under `--verbose`, and where only one more would be left out. */
+export function firstFew<Item>(items: Item[], limit: number, { verbose }: View): Item[] {
+  return verbose || items.length <= limit + 1 ? items : items.slice(0, limit);
+}

@@ -4,7 +4,7 @@ import { isSkillFileName, SKILL_FILE } from '../claude/layout.ts';
 import type { Skill } from '../claude/types.ts';
 import { folderEntries, realPath } from './files.ts';
 
-/** Of two with one name, Claude Code runs a personal skill before a project's, and a skill before a command. */
+/** Of two with one name, Claude Code runs a personal skill before a project's, and a skill before a command. In a plugin, the command comes first. */
 export function markShadowed(skills: Skill[], home: string): Skill[] {
   const personal = new Set(folderEntries(path.join(home, 'skills')));
   const loaded = skills.filter(
@@ -22,6 +22,15 @@ export function markShadowed(skills: Skill[], home: string): Skill[] {
   };
   const siblingSkill = (skill: Skill): string | undefined =>
     skill.kind === 'command' && !skill.place.plugin ? siblings.get(keyOf(skill)) : undefined;
+  const nameInPlugin = ({ place: { plugin }, id }: Skill): string | undefined =>
+    plugin && [plugin.root, plugin.name, id].join('\0');
+  const pluginCommands = new Map(
+    skills
+      .filter(({ kind, place }) => kind === 'command' && place.plugin)
+      .map((command) => [nameInPlugin(command), command.path]),
+  );
+  const siblingCommand = (skill: Skill): string | undefined =>
+    skill.kind === 'skill' ? pluginCommands.get(nameInPlugin(skill)) : undefined;
   const commandFolders = new Set(
     skills
       .filter(({ kind, loadedAt }) => kind === 'command' && isSkillFileName(loadedAt))
@@ -30,7 +39,7 @@ export function markShadowed(skills: Skill[], home: string): Skill[] {
   return skills.map((skill) => {
     if (commandFolders.has(path.dirname(skill.loadedAt)) && !isSkillFileName(skill.loadedAt))
       return { ...skill, neverLoaded: `its folder has a ${SKILL_FILE}, which is the only command there` };
-    const winner = personalTwin(skill) ?? siblingSkill(skill);
+    const winner = personalTwin(skill) ?? siblingSkill(skill) ?? siblingCommand(skill);
     return winner === undefined || winner === skill.path ? skill : { ...skill, shadowedBy: winner };
   });
 }

@@ -81,7 +81,10 @@ test("a skill that forks to its author's agent gets a deny list too, unless that
 
 test('a guide is guarded only when typed, unless the strategy says otherwise', () => {
   const result = run(project(GUIDE));
-  assert.equal([result.skills[0].enforcement, notesOf(result)], ['guard, when typed', ['guide-unbound']]);
+  assert.equal(
+    [result.skills[0].enforcement, notesOf(result)],
+    ['guard, when typed', ['guide-unbound', 'open-from-subfolder']],
+  );
   assert.is(run(project(GUIDE), { strategy: 'guard' }).skills[0].enforcement, 'guard');
   assert.equal(outcomesOf(plan(project('allowed-tools: Read\nuser-invocable: false'))), { s: 'held' });
 });

@@ -24,7 +24,7 @@ function steadyOutput(output, machine) {
   return guardCodes
     .reduce((text, code) => text.replaceAll(inPatch(code), GUARD_PLACEHOLDER), output)
     .replace(/^@@ .*\n\+(?:\/\/|#) skill-migrate guard, format \d.*\n/gm, '')
-    .replace(/(?<=the guard script, )\d+/g, '<n>')
+    .replace(/\d+(?= generated lines)/g, '<n>')
     .replaceAll(machine.root, '<tmp>')
     .replace(/\d{4}-\d\d-\d\d \d\d:\d\d:\d\d/g, '<time>')
     .replaceAll(`"${version}"`, '"<version>"');

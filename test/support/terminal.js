@@ -10,10 +10,10 @@ const KEYS = { Enter: '\r', Space: ' ', Up: '\x1b[A', Down: '\x1b[B', 'C-c': '\x
 
 const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
-export function openTerminal(cwd, args) {
+export function openTerminal(cwd, args, { pager = '' } = {}) {
   const display = new xterm.Terminal({ cols: 80, rows: 24, scrollback: 5000, allowProposedApi: true });
   const command = `stty cols 80 rows 24; exec ${[process.execPath, BIN, ...args].map(quote).join(' ')}`;
-  const env = { PATH: process.env.PATH, HOME: process.env.HOME, TERM: 'xterm', SHELL: '/bin/sh' };
+  const env = { PATH: process.env.PATH, HOME: process.env.HOME, TERM: 'xterm', SHELL: '/bin/sh', PAGER: pager };
   const child = spawn('script', ['--quiet', '--return', '--command', command, '/dev/null'], { cwd, env });
   const closed = once(child, 'close');
   let raw = '';

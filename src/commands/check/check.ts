@@ -10,6 +10,7 @@ import { clipped } from '../../text/words.ts';
 import { isTargeted, type Workspace } from '../../workspace/workspace.ts';
 import { assertKnownRules, configuredLevel } from './levels.ts';
 import { RULES } from './rules/index.ts';
+import { skipped } from './rules/skipped.ts';
 import { affected, agentsInUse } from './support/agent-in-use.ts';
 import { isForClaude } from './support/claims.ts';
 import type { CheckRule, Fix, Problem } from './support/rule.ts';
@@ -81,7 +82,10 @@ function* reports(workspace: Workspace): Generator<Report> {
     const { skill, agent } = declared;
     const isAskedFor = isTargeted(workspace, skill);
     if (!isAskedFor && !(agent && isTargeted(workspace, agent))) continue;
-    for (const rule of RULES.filter(({ seesUnloaded }) => seesUnloaded || !skill.neverLoaded)) {
+    const rules = declared.choice.skip
+      ? [skipped]
+      : RULES.filter(({ seesUnloaded }) => seesUnloaded || !skill.neverLoaded);
+    for (const rule of rules) {
       for (const problem of problemsOf(rule, analysis, workspace)) {
         if (!isAskedFor && problem.file !== agent) continue;
         // What the migration would not write, such as a generated file, no repair writes either.
@@ -101,6 +105,7 @@ function* reports(workspace: Workspace): Generator<Report> {
   for (const subject of agentsInUse(analyses, workspace)) {
     const skills = subject.users.map(({ skill }) => skill);
     if (![subject.agent, ...skills].some((file) => isTargeted(workspace, file))) continue;
+    if (skills.length > 0 && subject.users.every(({ choice }) => choice.skip)) continue;
     const guard = guardOfAgent(subject.agent, workspace);
     for (const rule of RULES) {
       const ofGuard = (guard && rule.guard?.(guard, affected(subject), workspace)) ?? [];

@@ -4,17 +4,17 @@ import { UsageError } from '../../base/errors.ts';
 import { packageVersion } from '../../base/package.ts';
 import { sayIfPluginsAreOpen } from '../../cli/plugins.ts';
 import { type Ending, exitCode, present, type WriteFlags } from '../../cli/present.ts';
-import { print, say, sayIfSkillsWereMissed, viewOf, withStatus } from '../../cli/terminal.ts';
+import { print, say, sayIfSkillsWereMissed, show, viewOf, withStatus } from '../../cli/terminal.ts';
 import { renderJson } from '../../report/json.ts';
 import type { Change } from '../../text/change.ts';
-import { isWithin } from '../../text/paths.ts';
+import { isWithin, relativePath } from '../../text/paths.ts';
 import { readWorkspaceAndPlugins } from '../../workspace/session.ts';
 import { isTargeted, missedRoot, type Workspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
 import { type CheckFinding, checkWorkspace } from './check.ts';
 import { planFixes } from './fix.ts';
 import { renderAnnotations } from './format-github.ts';
 import { renderSarif } from './format-sarif.ts';
-import { renderFindings, renderTotals } from './format-text.ts';
+import { renderAcceptedRules, renderFindings, renderTotals } from './format-text.ts';
 
 export interface CheckFlags extends WorkspaceOptions, WriteFlags {
   fix?: boolean;
@@ -42,6 +42,14 @@ export async function run(flags: CheckFlags): Promise<number> {
   sayIfPluginsAreOpen(workspace);
   const fails = ({ severity }: CheckFinding): boolean =>
     severity === 'error' || (severity === 'warning' && !!flags.strict);
+  const [config] = workspace.configs;
+  if (
+    config &&
+    flags.format === 'text' &&
+    findings.some(fails) &&
+    findings.every(({ severity }) => severity !== 'error')
+  )
+    show(renderAcceptedRules(findings, relativePath(workspace.cwd, config.file.path)));
   return exitCode(ending, findings.some(fails));
 }
 

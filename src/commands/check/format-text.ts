@@ -1,28 +1,43 @@
+import { groupBy } from '../../base/group-by.ts';
 import type { Severity } from '../../plan/plan.ts';
-import type { View } from '../../report/layout.ts';
+import { firstFew, type View } from '../../report/layout.ts';
 import { printable } from '../../report/style.ts';
 import { wrapped } from '../../report/table.ts';
 import { relativePath } from '../../text/paths.ts';
-import { count } from '../../text/words.ts';
+import { count, listed } from '../../text/words.ts';
 import { type CheckFinding, SEVERITIES } from './check.ts';
 
-/** Advice repeats from skill to skill, and must not bury the rest. */
-const ADVICE_PER_RULE = 2;
+/** A finding that repeats from skill to skill must not bury the rest. */
+const SHOWN_IN_FULL: Record<Severity, number> = { error: 5, warning: 3, info: 1 };
+const PLACES_SHOWN = 6;
 
 /** The findings for a person, gravest last: that is what stays on the screen. */
 export function* renderFindings(findings: readonly CheckFinding[], cwd: string, view: View): Generator<string> {
-  const timesSeen = new Map<string, number>();
+  const also = (lead: string, others: CheckFinding[], limit: number): string => {
+    const places = firstFew(others, limit, view).map(({ path, line }) =>
+      printable(`${relativePath(cwd, path)}:${line}`),
+    );
+    const hidden = others.length - places.length;
+    const more = hidden > 0 ? [`${count(hidden, 'other place')}, which --verbose lists`] : [];
+    return `${wrapped(`${lead} ${listed([...places, ...more])}.`, view.width)
+      .map(view.style.dim)
+      .join('\n')}\n`;
+  };
   for (const severity of SEVERITIES.toReversed()) {
-    for (const finding of findings.filter((each) => each.severity === severity)) {
-      const times = severity === 'info' && !view.verbose ? (timesSeen.get(finding.rule) ?? 0) + 1 : 0;
-      timesSeen.set(finding.rule, times);
-      if (times <= ADVICE_PER_RULE) yield `${renderFinding(finding, cwd, view)}\n`;
+    const limit = severity === 'info' ? 0 : PLACES_SHOWN;
+    for (const [rule, ofRule] of groupBy(
+      findings.filter((each) => each.severity === severity),
+      (each) => each.rule,
+    )) {
+      const alike = [...groupBy(ofRule, ({ message, help, fixable }) => [message, help, fixable].join('\0')).values()];
+      const shown = firstFew(alike, SHOWN_IN_FULL[severity], view);
+      for (const [first, ...repeats] of shown) {
+        if (first)
+          yield `${renderFinding(first, cwd, view)}${repeats.length > 0 ? also('The same in', repeats, limit) : ''}\n`;
+      }
+      const rest = alike.slice(shown.length).flat();
+      if (rest.length > 0) yield `${also(`${severity} ${rule} is also in`, rest, limit)}\n`;
     }
-    for (const [rule, times] of timesSeen) {
-      const hidden = times - ADVICE_PER_RULE;
-      if (hidden > 0) yield `${view.style.dim(`info ${rule}: ${hidden} more, which --verbose lists`)}\n\n`;
-    }
-    timesSeen.clear();
   }
 }
 
@@ -48,4 +63,10 @@ export function renderTotals(findings: readonly CheckFinding[], skills: number, 
   const totals = `${count(of('error'), 'error')}, ${count(of('warning'), 'warning')}, ${of('info')} info`;
   const fixable = offersFix ? findings.filter((finding) => finding.fixable).length : 0;
   return `Checked ${count(skills, 'skill')}: ${totals}.${fixable > 0 ? ` "skill-migrate check --fix" repairs ${fixable}.` : ''}`;
+}
+
+/** For a run that only `--strict` fails: the lines of the config that accept its warnings. */
+export function renderAcceptedRules(findings: readonly CheckFinding[], config: string): string {
+  const rules = new Set(findings.filter(({ severity }) => severity === 'warning').map(({ rule }) => rule));
+  return `To accept these warnings, merge this into ${printable(config)}:\n  rules:\n${[...rules].map((rule) => `    ${rule}: info\n`).join('')}`;
 }

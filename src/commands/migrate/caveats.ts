@@ -10,13 +10,13 @@ import { RELEASE } from '../../runtime/policy/markers.ts';
 import { count } from '../../text/words.ts';
 
 const CHARACTERS_PER_TOKEN = 4;
+const GUARD_ENFORCEMENTS: Enforcement[] = ['guard', 'guard, when typed', 'tool list and scopes'];
 
 /** What holds for a whole run, said once. */
 export function caveats(plan: Plan): string[] {
   const changed = plan.skills.filter(({ outcome }) => ['forked', 'guarded', 'deny-listed'].includes(outcome));
   const has = (wanted: Enforcement): boolean => changed.some(({ enforcement }) => enforcement === wanted);
   const was = (wanted: Outcome): boolean => changed.some(({ outcome }) => outcome === wanted);
-  const usesGuard = was('guarded') || has('tool list and scopes');
   return [
     was('forked') &&
       'A fork is restricted until it ends. It does not see the conversation, cannot ask you anything, ends the processes that it started, and gives no structured output under "claude -p --json-schema".',
@@ -24,9 +24,9 @@ export function caveats(plan: Plan): string[] {
       `A guarded skill is restricted until your next message, or through your replies if it asks you questions; "lasts" in the config changes that. The message "${RELEASE}" ends it at once.`,
     has('deny list') &&
       'A deny list ends at your next message, so a skill that asks you something has every tool again after your reply. It also knows no scopes, and misses tools yet to be invented.',
-    usesGuard &&
+    usesGuard(changed) &&
       'The guard is a hook, not an operating-system sandbox. Everyone who uses these skills needs Node and a POSIX shell; without Node, each call of a restricted skill asks or is refused.',
-    usesGuard && 'The guard is off under "claude --bare", and for a project that is reached by --add-dir.',
+    usesGuard(changed) && 'The guard is off under "claude --bare", and for a project that is reached by --add-dir.',
     versionNeeded(changed),
     promptGrowth(plan),
     plan.changes.some((change) => change.path.endsWith(SKILL_FILE)) &&
@@ -34,8 +34,16 @@ export function caveats(plan: Plan): string[] {
   ].filter((text) => typeof text === 'string');
 }
 
+export function usesGuard(skills: readonly SkillResult[]): boolean {
+  return skills.some(({ outcome, enforcement }) => outcome === 'guarded' || GUARD_ENFORCEMENTS.includes(enforcement));
+}
+
+export function latestVersion(skills: readonly SkillResult[]): string | undefined {
+  return [...new Set(skills.flatMap(({ minVersion }) => minVersion ?? []))].sort(compareVersions).at(-1);
+}
+
 function versionNeeded(skills: SkillResult[]): string | undefined {
-  const version = [...new Set(skills.flatMap(({ minVersion }) => minVersion ?? []))].sort(compareVersions).at(-1);
+  const version = latestVersion(skills);
   if (version === undefined) return undefined;
   if (skills.some(({ outcome }) => outcome === 'guarded'))
     return `This needs Claude Code ${version} or later. Older ones refuse to start a guarded skill, and those before ${SINCE.pluginFork} skip the whole settings file, your own rules included.`;

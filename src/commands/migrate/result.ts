@@ -1,5 +1,6 @@
 import { type Draft, isRewritten } from '../../../transforms/draft.ts';
 import { remark } from '../../../transforms/notes.ts';
+import { scopesIn } from '../../analysis/access.ts';
 import type { Analysis } from '../../analysis/analyse.ts';
 import { denialsOf } from '../../analysis/denials.ts';
 import { minVersionOf } from '../../analysis/enforcement.ts';
@@ -7,7 +8,7 @@ import { describeGap, type Gap } from '../../analysis/gaps.ts';
 import { bodyStartOf, declaredString, lineOf } from '../../claude/frontmatter.ts';
 import { toolsOf } from '../../claude/permissions.ts';
 import type { Skill } from '../../claude/types.ts';
-import { carriedHooks } from '../../enforcement/fork.ts';
+import { carriedHooks } from '../../enforcement/fork/carried-hooks.ts';
 import type { Finding, SkillResult } from '../../plan/plan.ts';
 import { lineAt } from '../../text/lines.ts';
 import { breakageOf } from './breakage.ts';
@@ -37,6 +38,8 @@ export function resultOf({ draft, isChanged, after }: Rewrite): SkillResult {
     line: decision.line,
     agent: declaredString(after.declared.skill, 'agent') ?? null,
     tools: Array.isArray(agent?.tools) ? agent.tools : toolsOf(grants),
+    scopes: scopesIn(after.access),
+    skipped: draft.choice.skip ?? false,
     model: ownModel ?? agentModel ?? null,
     enforcement: isEarlier ? 'earlier rewrite' : after.enforcement,
     minVersion: isRewritten(draft) ? minVersionOf(after) : null,

@@ -13,9 +13,10 @@ import type { Choice, Strategy } from '../../workspace/config/config.ts';
 import { configOf, type Workspace } from '../../workspace/workspace.ts';
 import { askForTools } from '../tool-choice/offer.ts';
 import { type Job, type MigrateOptions, migrationJobs } from './jobs.ts';
+import { renderOverview } from './overview.ts';
 import { planJobs } from './plan-migration.ts';
 import { saveForSkills } from './save-for-skills.ts';
-import { renderSkillReview, renderSummary } from './summary.ts';
+import { renderSkillReview } from './summary.ts';
 
 /** Asks about the whole plan, or about one skill after another. Returns what the user agreed to. */
 export async function review(workspace: Workspace, options: MigrateOptions, plan: Plan): Promise<Plan | undefined> {
@@ -43,7 +44,7 @@ export async function review(workspace: Workspace, options: MigrateOptions, plan
     break;
   }
   const final = planJobs(workspace, accepted, { sweeps: false, bump: options.bump });
-  if (accepted.length > 0) show(`\n${renderSummary(final, viewOf(process.stderr))}`);
+  if (accepted.length > 0) show(`\n${renderOverview(final, workspace, viewOf(process.stderr), true)}`);
   show(renderWidening(final, viewOf(process.stderr)));
   return { ...final, changes: [...(await offerToSave(workspace, decisions)), ...final.changes] };
 }

@@ -1,4 +1,5 @@
 import { remark } from '../../../transforms/notes.ts';
+import { scopesIn } from '../../analysis/access.ts';
 import { type Analysis, analyse, isConfined } from '../../analysis/analyse.ts';
 import { minVersionOf } from '../../analysis/enforcement.ts';
 import { describeGap, lineOfGap } from '../../analysis/gaps.ts';
@@ -74,6 +75,8 @@ function judge(
       line: 1,
       agent: declaredString(skill, 'agent') ?? null,
       tools: toolsOf(list),
+      scopes: scopesIn(after.access),
+      skipped: false,
       model: declaredString(skill, 'model') ?? null,
       enforcement: after.enforcement,
       minVersion: obstacle ? null : minVersionOf(after),

@@ -38,6 +38,7 @@ import { ruleNeverMatches } from './rule-never-matches.ts';
 import { runsOutsideSandbox } from './runs-outside-sandbox.ts';
 import { scopeUnenforced } from './scope-unenforced.ts';
 import { skillPreloaded } from './skill-preloaded.ts';
+import { skipped } from './skipped.ts';
 import { toolUnavailable } from './tool-unavailable.ts';
 import { unknownModel } from './unknown-model.ts';
 import { unknownTool } from './unknown-tool.ts';
@@ -88,4 +89,5 @@ export const RULES: readonly CheckRule[] = [
   needsVersion,
   runsOutsideSandbox,
   skillPreloaded,
+  skipped,
 ];

@@ -9,7 +9,7 @@ export const misspeltContext: CheckRule = {
   id: 'misspelt-context',
   summary: '`context` is nearly `fork`',
   details: `Any other value, \`Fork\` included, runs the skill in the main conversation. It is a warning if the skill names
-no agent. \`--fix\` writes \`fork\`.`,
+no agent, or is guarded. \`--fix\` writes \`fork\`.`,
   severity: 'error',
   example: {
     files: { [SKILL]: skillWith('context: Fork', 'agent: reader'), [AGENT]: agentWith('tools: Read') },
@@ -20,7 +20,7 @@ no agent. \`--fix\` writes \`fork\`.`,
     if (!forks || saysFork(values.context) || fieldOf(skill, 'context')?.isLoose) return;
     yield {
       ...at(declared, 'context'),
-      severity: agentName ? 'error' : 'warning',
+      severity: agentName && !declared.stored ? 'error' : 'warning',
       message: `Only "fork" forks, so this skill stays in the conversation and ${consequenceFor({ ...declared, forks: false })}.`,
       help: 'Write "context: fork".',
       fix: fieldOf(skill, 'context') && editing(skill, setField(skill, 'context', 'fork')),

@@ -10,7 +10,7 @@ export const pluginAgentName: CheckRule = {
   id: 'plugin-agent-name',
   summary: "A plugin's agent is named without its prefix",
   details:
-    'It must be `plugin:name`, or `plugin:folder:name` from a subfolder of `agents`. `--fix` writes the full name.',
+    'It must be `plugin:name`, or `plugin:folder:name` from a subfolder of `agents`. It is a warning if the guard restricts the skill anyway. `--fix` writes the full name.',
   severity: 'error',
   example: { files: pluginForkedTo('reader'), passing: pluginForkedTo('kit:reader') },
   *skill(declared, workspace) {
@@ -21,6 +21,7 @@ export const pluginAgentName: CheckRule = {
     if (!first) return;
     yield {
       ...at(declared, 'agent'),
+      severity: declared.stored && !name.includes(':') ? 'warning' : 'error',
       message: `"${name}" does not reach the plugin's agent, so this skill ${name.includes(':') ? 'does not run' : consequenceFor(declared)}.`,
       help: `Write ${listed(
         namesakes.map((each) => `"${declaredName(each)}"`),

@@ -1,0 +1,105 @@
+import { HEADINGS, NOTE_GROUPS, type NoteKind } from '../../../transforms/notes.ts';
+import type { GapKind } from '../../analysis/gaps.ts';
+import { OUTCOMES } from '../../analysis/outcome.ts';
+import { groupBy } from '../../base/group-by.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { diffStat, isGuardFile } from '../../report/diff-display.ts';
+import { bullet, firstFew, located, section, type View } from '../../report/layout.ts';
+import { wrapped } from '../../report/table.ts';
+import { clipped, count } from '../../text/words.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+import { renderAcceptance } from './acceptance.ts';
+import { latestVersion, usesGuard } from './caveats.ts';
+
+const FAILURES_SHOWN = 3;
+
+/** The totals and what to do next. Standing alone it counts the gaps too, and still fits one screen. */
+export function renderOverview(plan: Plan, workspace: Workspace, view: View, isAlone: boolean): string {
+  if (plan.skills.length === 0 && plan.changes.length === 0)
+    return 'None of the chosen skills and commands sets "allowed-tools".\n';
+  const lines = isAlone
+    ? [
+        ...totals(plan, view),
+        ...size(plan, view),
+        ...counts(plan, view),
+        ...failures(plan, view, FAILURES_SHOWN),
+        ...requirements(plan, view),
+      ]
+    : totals(plan, view);
+  const acceptance = renderAcceptance(plan, workspace, view, isAlone);
+  return `${[
+    ...lines,
+    ...section(
+      'Next',
+      nextSteps(plan, view, isAlone).flatMap((step) => bullet(step, view)),
+      view,
+    ),
+    ...acceptance,
+  ].join('\n')}\n`;
+}
+
+/** For `--quiet`: what failed, what may break and what is not enforced. */
+export function renderProblems(plan: Plan, view: View): string {
+  return [...counts(plan, view), ...failures(plan, view, Number.POSITIVE_INFINITY)].map((line) => `${line}\n`).join('');
+}
+
+function totals({ skills }: Plan, { style, width }: View): string[] {
+  const labels = OUTCOMES.flatMap((outcome) => skills.filter((skill) => skill.outcome === outcome)).map(
+    ({ outcome, skipped }) => (skipped ? 'skipped by the config' : outcome),
+  );
+  const parts = [...groupBy(labels, String)].map(([label, { length }]) => `${length} ${label}`);
+  return wrapped(`${count(skills.length, 'skill')}${parts.length > 0 ? `: ${parts.join(', ')}` : ''}.`, width).map(
+    style.bold,
+  );
+}
+
+function size({ changes }: Plan, { width }: View): string[] {
+  if (changes.length === 0) return [];
+  const { added, removed } = diffStat(changes.filter((change) => !isGuardFile(change)));
+  const generated = diffStat(changes.filter(isGuardFile)).added;
+  const guard = generated > 0 ? `, and ${generated} generated lines of the guard` : '';
+  return wrapped(`${count(changes.length, 'file')}: ${count(added, 'line')} added, ${removed} removed${guard}.`, width);
+}
+
+function counts({ findings }: Plan, view: View): string[] {
+  const byKind = groupBy(findings, ({ rule }) => rule);
+  return NOTE_GROUPS.filter((group) => group !== 'Good to know').flatMap((group) => {
+    const rows = [...HEADINGS].flatMap(([kind, [itsGroup, title]]) => {
+      const amount = itsGroup === group ? byKind.get(kind)?.length : undefined;
+      return amount ? clipped(`${String(amount).padStart(5)}  ${title}`, view.width) : [];
+    });
+    return section(group, rows, view);
+  });
+}
+
+function failures({ findings, cwd }: Plan, view: View, limit: number): string[] {
+  const errors = firstFew(
+    findings.filter(({ severity }) => severity === 'error'),
+    limit,
+    view,
+  );
+  return section(
+    view.style.red('Failed, and left alone'),
+    errors.flatMap((error) => located(error, cwd, view, '  ')),
+    view,
+  );
+}
+
+function requirements({ skills }: Plan, { width }: View): string[] {
+  const version = latestVersion(skills);
+  return version
+    ? wrapped(`It needs Claude Code ${version} or later${usesGuard(skills) ? ', and Node for the guard' : ''}.`, width)
+    : [];
+}
+
+function nextSteps({ skills, findings }: Plan, { verbose }: View, isAlone: boolean): string[] {
+  const has = (kind: GapKind | NoteKind): boolean => findings.some(({ rule }) => rule === kind);
+  const steps = [
+    has('own-model') && '--force-model overrules the models that skills set for themselves.',
+    has('plugin-version') && '--bump raises the version of each changed plugin, so that its users get the change.',
+    (has('bare-bash') || has('tool-unlisted')) &&
+      '"skill-migrate suggest" proposes scopes for bare Bash, and rules for what a list lacks.',
+    !verbose && (isAlone || skills.length + findings.length > 6) && '--verbose lists every skill and note.',
+  ];
+  return steps.filter((step) => typeof step === 'string');
+}

@@ -1,0 +1,84 @@
+import { join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { openTerminal } from '../support/terminal.js';
+import { cli, exists, folder, put, read, skill, tree } from '../support/trees.js';
+
+const many = (amount, frontmatter, prefix = 's') =>
+  Object.fromEntries(
+    Array.from({ length: amount }, (_, n) => [`.claude/skills/${prefix}${n}/SKILL.md`, skill(frontmatter)]),
+  );
+const KNOWLEDGE = 'allowed-tools: Read\nuser-invocable: false';
+const large = () => tree({ ...many(40, 'allowed-tools: Bash, AskUserQuestion'), ...many(30, KNOWLEDGE, 'knowledge') });
+
+test('--stat gives the totals, the gaps and the next steps on one screen, and no diff', () => {
+  const { stdout, stderr } = cli(large(), ['--dry-run', '--stat']);
+  assert.is(stdout, '');
+  assert.match(
+    stderr,
+    /^70 skills: 40 guarded, 30 held\.\n\d+ files: \d+ lines added, 0 removed, and \d+ generated lines/,
+  );
+  assert.match(stderr, /^ +40 {2}Bare Bash/m);
+  assert.match(stderr, /^Next\n.*suggest/m);
+  assert.ok(stderr.split('\n').length <= 24, stderr);
+});
+
+test('--quiet says nothing about a clean run, and names a failure', () => {
+  const root = tree(many(1, 'allowed-tools: Read'));
+  assert.equal(cli(root, ['--yes', '--quiet']), { status: 0, stdout: '', stderr: '' });
+  assert.ok(exists(root, '.claude/agents/s0-sandbox.md'));
+  put(root, { '.claude/skills/bad/SKILL.md': `\n${skill('allowed-tools: Read')}` });
+  const { status, stderr } = cli(root, ['--yes', '--quiet']);
+  assert.is(status, 1);
+  assert.match(stderr, /^Failed.*\n {2}\.claude\/skills\/bad\/SKILL\.md:1/);
+});
+
+test("a skill's row tells scoped Bash from bare", () => {
+  const root = tree({
+    ...many(1, 'allowed-tools: Read, Bash', 'bare'),
+    ...many(1, 'allowed-tools: Read, Bash(ls:*)', 'scoped'),
+  });
+  const rows = (...flags) => cli(root, ['--dry-run', ...flags]).stderr;
+  assert.match(rows(), /^bare0 .* Bash\(anything\), Read$/m);
+  assert.match(rows(), /^scoped0 .* Bash\(ls:\*\), Read/m);
+  assert.match(rows('--no-guard'), /^scoped0 .* Bash\(anything\), Read$/m);
+});
+
+test('the printed lines accept what is left, and nothing else', () => {
+  const root = put(large(), { '.claude/skills/odd {name}/SKILL.md': skill(KNOWLEDGE) });
+  const [lines] = /^ {2}skills:\n( {4}.*\n)+/m.exec(cli(root, ['--yes']).stderr);
+  assert.is(cli(root, ['check', '--strict']).status, 1);
+  put(root, { '.claude/skill-migrate.yaml': lines });
+  assert.is(cli(root, ['check', '--strict']).status, 0);
+  assert.match(cli(root, ['--stat']).stderr, '71 skills: 31 skipped by the config, 40 unchanged.');
+  const { findings } = JSON.parse(cli(root, ['check', '--format', 'json']).stdout);
+  assert.is(findings.filter(({ rule }) => rule === 'skipped').length, 31);
+});
+
+test('check --strict prints the lines that accept its warnings', () => {
+  const root = tree(many(1, KNOWLEDGE));
+  const [lines] = /^ {2}rules:\n( {4}.*\n)+/m.exec(cli(root, ['check', '--strict']).stderr);
+  assert.is(cli(put(root, { '.claude/skill-migrate.yaml': lines }), ['check', '--strict']).status, 0);
+});
+
+test('check shows a repeated finding once, and --verbose lists every place', () => {
+  const root = tree(many(40, 'allowed-tools: Read'));
+  const { stdout } = cli(root, ['check']);
+  assert.is(stdout.match(/only pre-approves/g).length, 1);
+  assert.match(stdout, /33 other\s+places/);
+  assert.is(cli(root, ['check', '--verbose']).stdout.match(/SKILL\.md:3/g).length, 40);
+});
+
+test('at a terminal a long diff goes to the pager, and the overview stands above the question', async () => {
+  const paged = folder();
+  const terminal = openTerminal(large(), [], { pager: `cat > ${join(paged, 'text')}` });
+  await terminal.waitFor(/Change \d+ files/);
+  assert.match(read(paged, 'text'), '+++ b/.claude/skills/s39/SKILL.md');
+  assert.match(read(paged, 'text'), /skill-migrate-guard\.cjs\S* \S*\(generated, added[^\n]*\n/);
+  assert.not.match(terminal.screen(), '+++');
+  assert.match(terminal.screen(), /70 skills: 40 guarded.*Bare Bash.*Change \d+ files/s);
+  await terminal.answer(/Change \d+ files/, 'n', 'Enter');
+  assert.is((await terminal.finish()).status, 0);
+});
+
+test.run();
