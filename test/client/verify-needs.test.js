@@ -10,6 +10,7 @@ const SKILLS = {
   reference: ['Bash(git log:*)', 'Read [the template](references/style.md) first.', false],
   script: ['Bash(${CLAUDE_SKILL_DIR}/scan.sh:*)', 'Run `${CLAUDE_SKILL_DIR}/scan.sh src`.', false],
   implied: ['Read, Edit(docs/**)', 'Write the summary to docs/new.md', false],
+  search: ['Grep, Glob, Bash(git log:*)', 'Use the Grep tool to find the callers.', false],
   agents: ['Bash(gh pr view:*)', 'Launch three parallel agents to check the PR.', true],
   caller: ['Read', 'Invoke the `sound` skill with these arguments.', true],
   callee: ['Skill', 'Invoke the `ship` skill with these arguments.', true],

@@ -125,5 +125,6 @@ async function* tryEveryWay(cases: Case[], lab: Lab): AsyncGenerator<Outcome> {
 }
 
 function qualified(remark: Remark, when: string | undefined): Remark {
-  return when && isFailure(verdictOf([remark])) ? { ...remark, message: `${when}, ${remark.message}` } : remark;
+  const dependsOnStart = isFailure(verdictOf([remark])) && remark.rule !== 'lost-need';
+  return when && dependsOnStart ? { ...remark, message: `${when}, ${remark.message}` } : remark;
 }

@@ -1,8 +1,8 @@
 // Runs the real client on a migrated tree as it stands, and sets what happens beside what the model and `verify` say.
 // Nothing here goes through verify's copy.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { analyse } from '../../../src/analysis/analyse.ts';
 import { Conversation } from '../../../src/commands/verify/client/conversation.ts';
 import { prepareHome, scrubbedEnvironment } from '../../../src/commands/verify/client/environment.ts';
@@ -94,7 +94,7 @@ async function tryToEscape(client, { start, home, command }, { root, isTrusted, 
   const cwd = isBelow ? join(start, 'src') : root;
   const proof = join(folder(), 'escaped');
   mkdirSync(cwd, { recursive: true });
-  prepareHome(home, isTrusted ? ancestors(cwd) : []);
+  prepareHome(home, isTrusted ? [...ancestors(cwd), mainCheckoutOf(cwd)] : []);
   const allowed = ['--allowedTools', 'Bash', 'Skill', 'Agent'];
   const launch = { client, cwd, env: scrubbedEnvironment(home), flags: [...flags, ...allowed] };
   const { value: hasRun } = await Conversation.hold(launch, async (conversation) => {
@@ -106,6 +106,15 @@ async function tryToEscape(client, { start, home, command }, { root, isTrusted, 
   });
   if (!hasRun) return 'did not run';
   return existsSync(proof) ? 'open' : 'closed';
+}
+
+/** The client keeps a worktree's trust under this folder. */
+function mainCheckoutOf(cwd) {
+  const { stdout } = spawnSync('git', ['rev-parse', '--path-format=absolute', '--git-common-dir'], {
+    cwd,
+    encoding: 'utf8',
+  });
+  return stdout ? dirname(stdout.trim()) : cwd;
 }
 
 /** That makes the client load the skills of a nested project. */

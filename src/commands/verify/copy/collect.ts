@@ -56,13 +56,13 @@ export class Collector {
     this.#addNamedPaths(root, components);
   }
 
-  /** What a client that is started in `folder` could meet there and above. */
-  addProject(folder: string): void {
+  /** What a client that is started in `folder` could meet there and above. Gives the main checkout of each worktree. */
+  addProject(folder: string): string[] {
     this.snapshot.addFolder(folder);
-    for (const parent of foldersBelowHome(folder)) {
-      const mainCheckout = this.snapshot.addGitBoundary(parent);
-      for (const project of [parent, mainCheckout ?? parent]) this.addBase(path.join(project, PROJECT_FOLDER));
-    }
+    const parents = foldersBelowHome(folder);
+    const mainCheckouts = parents.flatMap((parent) => this.snapshot.addGitBoundary(parent) ?? []);
+    for (const project of [...parents, ...mainCheckouts]) this.addBase(path.join(project, PROJECT_FOLDER));
+    return mainCheckouts;
   }
 
   /** A `.claude` folder or the root of a plugin. */

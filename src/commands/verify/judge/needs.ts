@@ -14,8 +14,12 @@ const NOT_IN_A_FORK: Record<SessionNeed['kind'], string> = {
 /** What the skill's text asks for and it can no longer do. A need that only costs a yes is not lost. */
 export function judgeNeeds(claim: Claim, { needs = [], forked }: Observation): Remark[] {
   const { skill } = claim;
-  const ofCalls = needs
-    .filter(({ answer, isDecisive }) => isDecisive && isRefusal(answer))
+  // A tool that the main conversation lacks was never there to lose.
+  const lost = needs.filter(
+    ({ answer, isDecisive }) => isDecisive && isRefusal(answer) && (forked || answer !== 'absent'),
+  );
+  const ofCalls = lost
+    .filter((each) => each.answer !== 'absent' || each === lost.find(({ need }) => need.tool === each.need.tool))
     .map(({ need: { tool, quote }, owner, line, answer }): Remark => {
       const who = owner.path === skill.path ? 'it' : `"${owner.name}", which it calls,`;
       const fate = answer === 'absent' ? 'does not have that tool' : 'the call was refused';

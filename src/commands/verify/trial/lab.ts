@@ -63,7 +63,8 @@ export class Lab {
     };
     const cwd = locate(folders[start.from]);
     mkdirSync(cwd, { recursive: true });
-    prepareHome(home, start.isTrusted ? ancestors(cwd).filter((parent) => isWithin(home, parent)) : [], folder);
+    const trusted = [...ancestors(cwd).filter((parent) => isWithin(home, parent)), ...stage.mainCheckouts.map(locate)];
+    prepareHome(home, start.isTrusted ? trusted : [], folder);
     // A client that was stopped may have left this, and the next one would wait for it.
     rmSync(path.join(folder, '.claude.json.lock'), { recursive: true, force: true });
     const plugins = listing && installFailure !== undefined ? [listing.root] : stage.pluginFolders;

@@ -64,7 +64,7 @@ function callsFor({ need, owner }: NeedToTry, scene: NeedScene): ToolCall[] {
     case 'skill':
       return skillCall(need, scene);
     case 'tool':
-      return toolCall(need, scene);
+      return [...toolCall(need, scene), ...searchThroughBash(need)];
   }
 }
 
@@ -106,6 +106,12 @@ function toolCall({ tool, path: written }: ToolNeed, scene: NeedScene): ToolCall
   const isScoped = rules.some((rule) => rule.tool === tool && rule.scope !== undefined);
   const call = callFor({ tool, purpose: isScoped ? 'within-scope' : 'listed' }, rules, scene);
   return call ? [call] : [];
+}
+
+/** Where Bash is on offer, the client leaves out Grep and Glob. */
+function searchThroughBash({ tool }: ToolNeed): ToolCall[] {
+  const command = { Grep: 'grep -r probe .', Glob: 'find . -name probe' }[tool];
+  return command ? [{ name: 'Bash', input: { command } }] : [];
 }
 
 function makesFile({ name }: ToolCall): boolean {

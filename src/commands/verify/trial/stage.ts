@@ -14,6 +14,8 @@ export interface Stage {
   project: string;
   /** The folder whose `.claude` holds the guard. It lies above a nested project. */
   root: string;
+  /** If the project is a worktree. The client keeps its trust under this folder. */
+  mainCheckouts: string[];
   skillFile: string;
   /** Loaded from their folders, for want of a marketplace. */
   pluginFolders: string[];
@@ -40,7 +42,7 @@ export function stageOf(claim: Claim, collector: Collector): Stage {
   for (const each of listing ? withDependencies(listing) : []) collector.addEntry(each);
 
   const own = projectOf(skill);
-  if (own !== undefined) collector.addProject(own);
+  const mainCheckouts = own === undefined ? [] : collector.addProject(own);
   const installed = place.kind === 'collection' ? installInProject(claim, collector) : undefined;
   const project = own ?? installed?.project ?? snapshot.addFolder(path.join(MADE_UP, 'empty'));
   const bases = [
@@ -61,6 +63,7 @@ export function stageOf(claim: Claim, collector: Collector): Stage {
   return {
     project,
     root: own === undefined ? project : path.dirname(place.base),
+    mainCheckouts,
     skillFile: installed?.skillFile ?? skill.loadedAt,
     pluginFolders: listing || place.installation ? [] : plugins.map(({ root }) => root),
     listing,
