@@ -79,8 +79,9 @@ function checkListed({ tool }: Call, { rules }: Restriction): void {
 }
 
 /** By `*`, or since the file is a plan, which the model writes in plan mode. */
-function isGranted({ input }: Call, { rules, locations }: Restriction): boolean {
+function isGranted({ tool: called, input, isPlanning }: Call, { rules, locations }: Restriction): boolean {
   if (rules.some(({ tool }) => tool === '*')) return true;
+  if (!isPlanning || !['Read', 'Write', 'Edit'].includes(called)) return false;
   const plans = path.join(locations.claudeHome, 'plans');
   const file = String(input.file_path);
   return path.dirname(file) === plans && file.endsWith('.md') && path.dirname(realPath(file)) === realPath(plans);

@@ -27,18 +27,32 @@ test('unlisted tools are outside, MCP and unknown ones too, but for those that a
   assert.equal([...inside, ...outside].filter(passes), inside);
 });
 
-test('reading is free unless the skill is confined, and so is writing a plan', () => {
+test('reading is free unless the skill is confined, and reading its own files always is', () => {
   const verdicts = [{}, CONFINED].map((terms) => {
-    const { call, project, base, home } = started({ ...terms, allow: ['WebSearch'] });
-    const reads = [join(project, 'src/a.js'), join(base, 'skills/review/SKILL.md')];
-    const writes = [join(home, '.claude/plans/a.md'), `${home}/.claude/plans/../CLAUDE.md`];
-    const calls = [...reads.map((file) => ['Read', file]), ...writes.map((file) => ['Write', file])];
-    return calls.map(([tool, file_path]) => call(tool, { file_path }).verdict);
+    const { call, project, base } = started({ ...terms, allow: ['WebSearch'] });
+    const files = [join(project, 'src/a.js'), join(base, 'skills/review/SKILL.md')];
+    return files.map((file_path) => call('Read', { file_path }).verdict);
   });
   assert.equal(verdicts, [
-    ['pass', 'pass', 'pass', 'ask outside'],
-    ['deny outside', 'pass', 'pass', 'deny outside'],
+    ['pass', 'pass'],
+    ['deny outside', 'pass'],
   ]);
+});
+
+test('in plan mode the plan may be written, and naming it lets nothing else pass', () => {
+  const { fire, home } = started(CONFINED);
+  const passes = ([permission_mode, tool_name, name]) => {
+    const tool_input = { file_path: `${home}/.claude/plans/${name}`, command: 'touch x' };
+    return fire('PreToolUse', { permission_mode, tool_name, tool_input }).verdict === 'pass';
+  };
+  const plan = ['plan', 'Write', 'a.md'];
+  const others = [
+    ['default', 'Write', 'a.md'],
+    ['plan', 'Write', '../CLAUDE.md'],
+    ['plan', 'Bash', 'a.md'],
+    ['plan', 'mcp__db__drop', 'a.md'],
+  ];
+  assert.equal([plan, ...others].filter(passes), [plan]);
 });
 
 test('no list and no yes lets a skill write its state, its policy, its file or the notes on its agents', () => {

@@ -8,6 +8,7 @@ export interface Call {
   tool: string;
   input: Fields;
   cwd: string;
+  isPlanning?: boolean;
 }
 
 export function parseHookInput(json: string): Fields {
@@ -28,7 +29,8 @@ export function parseCall(input: Fields): Call {
   const cwd = requiredText(input, 'cwd');
   if (!path.isAbsolute(cwd)) refuse('`cwd` is not an absolute path');
   if (!isObject(input.tool_input)) refuse('`tool_input` is not an object');
-  return { tool: requiredText(input, 'tool_name'), input: input.tool_input, cwd };
+  const isPlanning = input.permission_mode === 'plan';
+  return { tool: requiredText(input, 'tool_name'), input: input.tool_input, cwd, isPlanning };
 }
 
 export function requiredText(fields: Fields, key: string): string {

@@ -3,7 +3,6 @@ import type { Locations } from './locations.ts';
 
 /** The part of a policy that says what may be called. */
 export interface Rules {
-  format?: number;
   allow: string[];
   skillDir?: string;
 }
