@@ -7,6 +7,7 @@ import { COMMANDS } from '../../src/commands/definitions.ts';
 import * as library from '../../src/index.ts';
 import { plan } from '../support/plans.js';
 import { cli, exists, folder, read } from '../support/trees.js';
+import { drawRun, PICTURE } from './picture.js';
 
 const ROOT = packagePath('');
 const PAGES = [
@@ -68,6 +69,10 @@ test('no link in the manual is dead, and the README lists every page', () => {
     );
     if (page !== 'README.md') assert.match(read(ROOT, 'README.md'), `(${page})`);
   }
+});
+
+test("the README's picture is what a run shows", async () => {
+  assert.fixture(fs.readFileSync(PICTURE, 'utf8'), await drawRun(), 'Out of step. Run: npx tsx test/cli/picture.js');
 });
 
 test.run();

@@ -1,4 +1,4 @@
-// Drives the command line through a real pseudo-terminal, 80 columns wide, which `script` from util-linux provides.
+// Drives the command line through a real pseudo-terminal, which `script` from util-linux provides.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -10,9 +10,9 @@ const KEYS = { Enter: '\r', Space: ' ', Up: '\x1b[A', Down: '\x1b[B', 'C-c': '\x
 
 const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
-export function openTerminal(cwd, args, { pager = '' } = {}) {
-  const display = new xterm.Terminal({ cols: 80, rows: 24, scrollback: 5000, allowProposedApi: true });
-  const command = `stty cols 80 rows 24; exec ${[process.execPath, BIN, ...args].map(quote).join(' ')}`;
+export function openTerminal(cwd, args, { pager = '', columns = 80, rows = 24 } = {}) {
+  const display = new xterm.Terminal({ cols: columns, rows, scrollback: 5000, allowProposedApi: true });
+  const command = `stty cols ${columns} rows ${rows}; exec ${[process.execPath, BIN, ...args].map(quote).join(' ')}`;
   const env = { PATH: process.env.PATH, HOME: process.env.HOME, TERM: 'xterm', SHELL: '/bin/sh', PAGER: pager };
   const child = spawn('script', ['--quiet', '--return', '--command', command, '/dev/null'], { cwd, env });
   const closed = once(child, 'close');
@@ -39,6 +39,18 @@ export function openTerminal(cwd, args, { pager = '' } = {}) {
 
   return {
     waitFor,
+    screen,
+    /** Each line as cells, with their colours. */
+    rows() {
+      const { active } = display.buffer;
+      return Array.from({ length: active.length }, (_, row) => {
+        const line = active.getLine(row);
+        return Array.from(line.translateToString(true), (text, column) => {
+          const cell = line.getCell(column);
+          return { text, colour: cell.getFgColor(), isBold: cell.isBold(), isDim: cell.isDim() };
+        });
+      });
+    },
     /** Waits until `question` is the open one, then presses each key or types each text. */
     async answer(question, ...keys) {
       await waitFor(new RegExp(`^\\? .*${question.source}.*›(?![^]*^[✔?] )`, 'm'));

@@ -95,7 +95,7 @@ function requirements({ skills }: Plan, { width }: View): string[] {
 function nextSteps({ skills, findings }: Plan, { verbose }: View, isAlone: boolean): string[] {
   const has = (kind: GapKind | NoteKind): boolean => findings.some(({ rule }) => rule === kind);
   const steps = [
-    has('own-model') && '--force-model overrules the models that skills set for themselves.',
+    has('own-model') && '--force-model sets the model in the skills themselves, so that it reaches all of them.',
     has('plugin-version') && '--bump raises the version of each changed plugin, so that its users get the change.',
     (has('bare-bash') || has('tool-unlisted')) &&
       '"skill-migrate suggest" proposes scopes for bare Bash, and rules for what a list lacks.',
