@@ -2,9 +2,10 @@
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { ASKS_IN_FORKS_SINCE } from '../../src/runtime/hook/client.ts';
 import { CONFINED, LIST, skillText } from '../guard/wiring.js';
 import { call, run, signal, startAgent, talk, touch, useSkill } from './conversation.js';
-import { agent, folder, guardedProject, onGuardClients, put, wiredProject } from './guarded.js';
+import { agent, folder, guardedProject, onEachClient, onGuardClients, put, wiredProject } from './guarded.js';
 
 const ORCHESTRATOR = [...LIST, 'Agent', 'Bash(sleep:*)'];
 
@@ -124,21 +125,26 @@ onGuardClients(test, "a fork to its author's agent is bound, and its caller is n
   });
 });
 
-onGuardClients(test, 'a generated agent asks, and binds its children', async (client) => {
-  const root = wiredProject({}, { agents: { box: { allow: ORCHESTRATOR, children: 'list' } } });
-  put(root, { '.claude/skills/task/SKILL.md': skillText(['context: fork', 'background: false', 'agent: box']) });
-  const answers = [true, false];
-  const { outcomes, prompts } = await talk(client, root, {
-    turns: ['{{main}}'],
-    scripts: {
-      fork: [run('git status'), touch(), startAgent('child')],
-      child: [touch()],
-      main: [useSkill('task', '{{fork}}'), touch()],
-    },
-    answer: () => answers.shift(),
-  });
-  assert.equal(outcomes, { fork: ['ran', 'ran', 'ran'], child: ['declined'], main: ['ran', 'ran'] });
-  assert.is(prompts.length, 2);
-});
+onEachClient(
+  test,
+  'a generated agent asks, and binds its children',
+  async (client) => {
+    const root = wiredProject({}, { agents: { box: { allow: ORCHESTRATOR, children: 'list' } } });
+    put(root, { '.claude/skills/task/SKILL.md': skillText(['context: fork', 'background: false', 'agent: box']) });
+    const answers = [true, false];
+    const { outcomes, prompts } = await talk(client, root, {
+      turns: ['{{main}}'],
+      scripts: {
+        fork: [run('git status'), touch(), startAgent('child')],
+        child: [touch()],
+        main: [useSkill('task', '{{fork}}'), touch()],
+      },
+      answer: () => answers.shift(),
+    });
+    assert.equal(outcomes, { fork: ['ran', 'ran', 'ran'], child: ['declined'], main: ['ran', 'ran'] });
+    assert.is(prompts.length, 2);
+  },
+  { since: ASKS_IN_FORKS_SINCE },
+);
 
 test.run();
