@@ -179,7 +179,7 @@ test('a guarded agent gets Read under a scoped Bash and Write under a scoped Edi
 test('an agent that was generated without those tools gets them only when asked', () => {
   const root = listing('Read, Edit(docs/**)', 'Review the file.');
   run(root, { guard: false, strategy: 'fork' });
-  run(root);
+  assert.equal(notesOf(run(root)), ['tool-lost']);
   assert.match(read(root, AGENT), /^tools: Read, Edit$/m);
   run(root, { outside: 'ask' });
   assert.match(read(root, AGENT), /^tools: Read, Edit, Write$/m);

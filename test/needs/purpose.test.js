@@ -15,6 +15,8 @@ const PURPOSES = [
   ['guide', 'Naming conventions of our API', '- Paths are plural.\n- Ids are opaque.'],
   ['guide', 'A skill', 'Always name things well. Prefer small files.\n- Never nest.\n- Avoid flags.'],
   ['guide', 'The widget program', EXAMPLES],
+  ['unclear', 'Plan videos', `Translate goals into plans.\n\n${'- Short clips suit phones.\n'.repeat(40)}`],
+  ['unclear', 'Debug the host', 'This skill provides help.\n\n## Step 1: Logs\n\n## Step 2: Layers'],
   ['unclear', 'Charts', 'Chartlib draws charts. Typical workflow: 1. Load data 2. Pick a chart 3. Save it'],
   ['unclear', 'Draw charts', 'Chartlib draws charts.\n\n## Typical workflow\n\n1. Load data\n2. Pick a chart'],
 ];

@@ -7,7 +7,7 @@ import type { SkillNeed } from './types.ts';
 
 const NAME = /[a-z][\w-]*(?::[\w-]+)*/;
 const MARKS = /[`"'*]{0,3}/;
-const CALL = /invoke|call|run|use|load|execute|activate|trigger|(?:delegate|route|dispatch|hand off) to/;
+const CALL = /invoke|call|run|use|follow|load|execute|activate|trigger|(?:delegate|route|dispatch|hand off) to/;
 const CALLS = anyPhrase([
   phrase`Skill\(\s*(?:\{\s*)?(?:skill\s*[:=]\s*)?["'\`]?\/?(?!s\))(${NAME})`,
   phrase`${CALL}\*{0,2} (?:the |an? )?${MARKS}\/?(${NAME})${MARKS} (?:sub-?)?skills?\b(?!['’])`,

@@ -50,7 +50,8 @@ function fencedCommands(body: Body, block: CodeBlock): CommandNeed[] {
 
 function inlineCommands(body: Body): CommandNeed[] {
   return searchProse(body, INLINE_CODE).flatMap(({ index, 0: span, 1: bang, 3: code = '' }) => {
-    if (bang || NO_COMMAND.test(code)) return [];
+    // A letter after it makes a word of it: "it `pip install`s them".
+    if (bang || NO_COMMAND.test(code) || /\w/.test(body.text[index + span.length] ?? '')) return [];
     const { before, after } = splitProseAt(body.text, index);
     const wording = stanceOfInline(before, code.trim(), after.slice(span.length));
     if (wording === 'mention') return [];
@@ -63,7 +64,7 @@ function stanceOfInline(before: string, code: string, after: string): Stance {
   const run = RUN.exec(before);
   if (run && isOrder(before.slice(0, run.index))) {
     const isNext = /^(?:re-?)?(?:run|execute)\W*$/i.test(run[0]);
-    if (isKnown || (isNext && /^[a-z][\w.-]* /.test(code))) return 'instruction';
+    if ((isKnown && (isNext || code.includes(' '))) || (isNext && /^[a-z][\w.-]* /.test(code))) return 'instruction';
   }
   if (!isKnown || !code.includes(' ')) return 'mention';
   const use = USE.exec(before);

@@ -13,7 +13,7 @@ export interface Purpose extends Omit<Evidence, 'certain'> {
 }
 
 const ASSIGNMENT = /\byour (?:task|job|goal|mission) is\b|\bwhen (?:this skill is )?(?:invoked|called|run)\b/i;
-const ROLE = /^You are an? /;
+const ROLE = /^You are an? /m;
 const TAKES_ARGUMENTS = /\$(?<![\w"'{].)[01]\b(?![.,]\d)|!(?<!\S.)`/;
 const STEP_HEADING = /^(?:#{1,4} |\*\*)(?:(?:step|phase|stage) \d|\d\. )/gim;
 const TASK_HEADING =
@@ -24,9 +24,12 @@ const TYPICAL_USE = /\b(?:typical|common|basic) (?:workflows?|usage|use cases)\b
 const FIRST_STEP = /^1\. .*/m;
 const GUIDE_WORD =
   /\b(?:reference|guide|guidelines|guidance|conventions|best practices|patterns|cheat ?sheet|knowledge|standards|principles|how to|CLI for|(?<=\. )covers)\b|\buse (?:this(?: skill)? )?when(?:ever)? (?:you are )?(?:writing|working|adding|modifying|editing|building|designing|implementing|developing|configuring)\b/i;
+const GUIDE_NAME = /\b(?:reference|guide(?:lines)?|conventions|patterns|best-practices)(?:-skill)?$/;
+const OFFERS_KNOWLEDGE = /^This skill (?:provides|contains|covers|teaches|documents)\b/;
 const MAXIM = /^[\W\d]*(?:always|never|prefer|avoid|use|keep|do not|don't)\b/i;
 const CODE_BLOCKS_OF_A_REFERENCE = 2;
 const CODE_BLOCKS_OF_A_SHORT_TASK = 3;
+const MOST_CHARACTERS_TO_AN_ORDER = 700;
 const CODE_BLOCKS_OF_A_MANUAL = 8;
 
 export function purposeOf(skill: Skill): Purpose {
@@ -49,7 +52,10 @@ function kindOf(skill: Skill, description: string): Purpose['kind'] {
   const isReference = hasSeveral(REFERENCE_HEADING) || TYPICAL_USE.test(prose);
   const hasSteps = describesWork(description) && opensWithOrder(FIRST_STEP.exec(prose)?.[0] ?? '');
   const hasProcedure = hasSeveral(STEP_HEADING) || (!isReference && (hasSteps || TASK_HEADING.test(prose)));
-  const callsItselfGuide = GUIDE_WORD.test(`${description}\n${title}`) && !describesWork(description);
+  const callsItselfGuide =
+    (GUIDE_WORD.test(`${description}\n${title}`) && !describesWork(description)) ||
+    OFFERS_KNOWLEDGE.test(opening) ||
+    GUIDE_NAME.test(skill.name);
   const givesOrder =
     opensWithOrder(opening) || ASSIGNMENT.test(prose) || (ROLE.test(opening) && describesWork(description));
   const isExamples = body.blocks.length >= CODE_BLOCKS_OF_A_REFERENCE;
@@ -59,7 +65,7 @@ function kindOf(skill: Skill, description: string): Purpose['kind'] {
   if (callsItselfGuide || isMaxims(prose)) return givesOrder && !isExamples ? 'unclear' : 'guide';
   const mayBeShortTask = describesWork(description) && body.blocks.length <= CODE_BLOCKS_OF_A_SHORT_TASK;
   if (isExamples) return (givesOrder || mayBeShortTask) && !isReference ? 'unclear' : 'guide';
-  return givesOrder && !isReference ? 'task' : 'unclear';
+  return givesOrder && !isReference && isMostlyOrders(prose) ? 'task' : 'unclear';
 }
 
 /** A guide to writing skills has `$ARGUMENTS` in its samples. */
@@ -67,6 +73,12 @@ function takesArguments(body: Body): boolean {
   const isSample = (offset: number): boolean =>
     /^(?:markdown|md|ya?ml)$/.test(rangeAt(body.blocks, offset)?.language ?? '');
   return search(body, /\$ARGUMENTS\b/g).some(({ index }) => !isSample(index));
+}
+
+/** One order at the top of pages of facts does not make them a task. */
+function isMostlyOrders(prose: string): boolean {
+  const orders = prose.split('\n').filter((line) => !line.startsWith('#') && opensWithOrder(line));
+  return orders.length * MOST_CHARACTERS_TO_AN_ORDER >= prose.length || ASSIGNMENT.test(prose) || ROLE.test(prose);
 }
 
 function isMaxims(prose: string): boolean {

@@ -12,7 +12,7 @@ const ASKS = [
   /May I (?:write|create|update|proceed|apply|edit|add|save)\b/,
   /(?:would you like|do you want|want) me to\b|(?:shall|should) I (?:proceed|continue|apply)\b|(?<=\? [([])y(?:es)?\/no?[)\]]/,
   /(?:wait|pause)\*{0,2} for (?:the |their |my |an? |explicit )*(?:user|human|confirmation|approval|reply|answer|response|feedback|input|go-ahead)/,
-  /(?:confirm|check|clarify|agree|discuss|iterate)\b[^.\n]{0,60} with (?:the user|me)\b/,
+  /(?:confirm|check|clarify|agree|discuss|iterate)\b[^.]{0,160}\swith (?:the (?:user|maintainer|developer|author)|me)\b/,
   /(?:get|obtain|request|await|require|only after|after|upon|without) (?:the )?(?:user(?:'s)? |explicit |their )*(?:approval|confirmation|sign-off|consent)\b/,
   /(?:once|after|until|if) (?:the )?user (?:approves|confirms|agrees|answers|replies|responds|chooses|picks|selects|accepts|declines)\b/,
   /(?:let|have) the user (?:choose|pick|decide|select|confirm)\b|(?:walk|guide) the user through\b|offer to\b|confirm before\b/,
@@ -20,7 +20,7 @@ const ASKS = [
 ];
 
 const RECALLS = [
-  /(?:review|analy[sz]e|summari[sz]e|parse|scan|read|reflect on|look (?:back )?(?:at|over|through)|from|based on|use) (?:the |this |our )?(?:entire |whole |current |preceding |recent |prior )?(?:conversation|chat history|discussion (?:above|so far))/,
+  /(?:review|analy[sz]e|summari[sz]e|parse|scan|read|reflect on|look (?:back )?(?:at|over|through)|from(?= the| this| our)|based on|use) (?:the |this |our )?(?:entire |whole |current |preceding |recent |prior )?(?:conversation|chat history|discussion (?:above|so far))/,
   /(?:review|analy[sz]e|summari[sz]e|reflect on|from) (?:the current|this|our) (?:session|chat)\b|(?:in|during) (?:this|our) (?:chat|conversation)\b/,
   /(?:made|done|changed|modified|learned|discussed|written) (?:in|during) (?:the current|this) session\b/,
   /(?:currently|recently) (?:open(?:ed)?|selected)\b|(?:the )?selected (?:code|text)\b/,

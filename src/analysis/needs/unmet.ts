@@ -64,7 +64,7 @@ function shortfallOfTool(need: ToolNeed, rules: readonly Rule[]): Shortfall | un
   if (!path || granting.some(({ scope }) => scope === undefined || coversPath(scope, path))) return undefined;
   return {
     rules: [`Edit(${path.replace(/<[^>]*>|\$?\{+[^}]*\}+|\[[^\]]*\]|\$\w+/g, '*')})`],
-    certain: path.includes('/'),
+    certain: /^[\w.-]+\//.test(path),
   };
 }
 

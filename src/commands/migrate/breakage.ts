@@ -1,13 +1,14 @@
 import { type Draft, isRewritten, note } from '../../../transforms/draft.ts';
 import type { Note } from '../../../transforms/notes.ts';
 import { deadRulesOf, describeDeadRule } from '../../analysis/dead-rules.ts';
+import { impliedToolsOf } from '../../analysis/declared.ts';
 import { sessionCosts } from '../../analysis/fork-costs.ts';
 import { describeUnmetNeed, type UnmetNeed, unmetNeedsOf } from '../../analysis/unmet-needs.ts';
 import { forkTools } from '../../claude/agents.ts';
 import { lineOf } from '../../claude/frontmatter.ts';
 import { hasHooks } from '../../claude/hooks.ts';
 import { approvesNothing, isKnownTool, toolsOf } from '../../claude/permissions.ts';
-import { KNOWN_TOOLS, RETIRED_TOOLS } from '../../claude/tools.ts';
+import { KNOWN_TOOLS, RETIRED_TOOLS, toolsBeyond } from '../../claude/tools.ts';
 import { carriedHooks } from '../../enforcement/fork.ts';
 import { authorsHooks } from '../../enforcement/guard/skill-hook.ts';
 import { didYouMean } from '../../text/nearest.ts';
@@ -43,6 +44,7 @@ export function breakageOf(draft: Draft): Note[] {
     ),
     ...unmetNeeds(draft),
     lostAlready(draft),
+    isForked && withheldTools(draft),
   ].filter((found) => found !== false);
 }
 
@@ -64,6 +66,13 @@ function unmetNeeds(draft: Draft): Note[] {
   return unmetNeedsOf(draft, draft.decision.outcome === 'forked').map((need) =>
     note(isForBundledFile(need) ? 'file-unreachable' : 'tool-unlisted', need.line, describeUnmetNeed(need)),
   );
+}
+
+/** An agent that an earlier run generated is not loosened unasked, so the user has to hear what it lacks. */
+function withheldTools(draft: Draft): Note | false {
+  const withheld = toolsBeyond(impliedToolsOf(draft), impliedToolsOf({ ...draft, earlier: undefined }));
+  const message = `Its agent lacks ${listed(withheld)}, which its scopes imply. "--outside ask" adds that.`;
+  return withheld.length > 0 && note('tool-lost', lineOf(draft.skill, 'allowed-tools'), message);
 }
 
 function isForBundledFile(need: UnmetNeed): boolean {
