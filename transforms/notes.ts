@@ -21,6 +21,8 @@ const NOTES = {
   'hooks-carried': ['May break', 'Hooks that a fork may skip'],
   generated: ['May break', 'Generated skills, whose next build may undo a change'],
   'not-bumped': ['May break', 'Plugins whose version could not be raised'],
+  'plugin-unnamed': ['May break', 'Plugins with no manifest, which are named after their folders'],
+  'hooks-revived': ['May break', 'Hooks that Claude Code skipped until now'],
   'config-unmatched': ['May break', 'Entries of the config that have no effect'],
   'tool-renamed': ['Good to know', "Old tool names, granted under today's"],
   'not-pre-approved': ['Good to know', 'Rules that Claude Code does not pre-approve, so it will ask'],

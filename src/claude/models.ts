@@ -19,7 +19,7 @@ function isAlias(model: string): boolean {
  */
 export function modelProblem(model: string): string | undefined {
   if (isAlias(model)) return undefined;
-  const stem = model.replace(/\[.*/s, '').replace(VERSION, '');
+  const stem = model.normalize('NFKC').replace(/\[.*/s, '').replace(VERSION, '');
   const similar = SLIP_PRONE_ALIASES.filter((alias) => Math.abs(alias.length - stem.length) <= 1);
   const meant = model === 'default' ? 'inherit' : nearest(stem, similar);
   if (meant) return `"${model}" is not a model. Did you mean "${meant}"?`;

@@ -1,4 +1,5 @@
 import ignore, { type Ignore } from 'ignore';
+import { groupBy } from '../base/group-by.ts';
 import { BOM } from './bytes.ts';
 
 /** One line of a `.gitignore`. */
@@ -17,19 +18,31 @@ interface CompiledRule extends IgnoreRule {
   matcher?: Ignore;
 }
 
+const KEY_LENGTH = 3;
+
 /** The rules of one `.gitignore`, asked about one path at a time. What they say of its folders is not inherited. */
 export class Gitignore {
-  readonly #rules: CompiledRule[];
+  /** By the last characters of their fragments, so that a path meets only the rules whose key it holds. */
+  readonly #rulesByKey: ReadonlyMap<string, CompiledRule[]>;
 
   constructor(text: string) {
-    this.#rules = text.replace(BOM, '').split(/\r?\n/).flatMap(parseLine);
+    const rules = text.replace(BOM, '').split(/\r?\n/).flatMap(parseLine);
+    this.#rulesByKey = groupBy(rules, ({ fragment }) =>
+      fragment.length < KEY_LENGTH ? '' : fragment.slice(-KEY_LENGTH),
+    );
   }
 
   /** The rule that decides about a path, which has forward slashes and counts from the file's folder. */
   ruleFor(relative: string, isFolder: boolean): IgnoreRule | undefined {
-    return this.#rules.findLast(
-      (rule) => relative.includes(rule.fragment) && (isFolder || !rule.isForFolders) && matches(rule, relative),
-    );
+    const keys = new Set([
+      '',
+      ...Array.from({ length: relative.length }, (_, at) => relative.slice(at, at + KEY_LENGTH)),
+    ]);
+    return [...keys]
+      .flatMap((key) => this.#rulesByKey.get(key) ?? [])
+      .filter((rule) => relative.includes(rule.fragment) && (isFolder || !rule.isForFolders))
+      .sort((a, b) => b.line - a.line)
+      .find((rule) => matches(rule, relative));
   }
 }
 

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { CONTENT_FOLDERS, PROJECT_FOLDER } from '../claude/layout.ts';
 import { definePlugins, MANIFEST_FOLDER, PLUGIN_HOOKS_FILE, pluginWithoutManifest } from '../claude/plugins.ts';
 import type { Plugin, SupportFile } from '../claude/types.ts';
+import { ancestors } from '../text/paths.ts';
 import { isFolder, readSupportFile } from './files.ts';
 
 /** The plugins that the manifests and marketplaces in `folders` define, and those among `folders` that need neither. */
@@ -15,9 +16,14 @@ export function readPlugins(folders: readonly string[], root: string): Plugin[] 
         .map((folder) => [folder, fileIn(folder, name)] as const)
         .filter(([, file]) => file.text !== undefined || file.problem !== undefined),
     );
-  const defined = definePlugins(read('plugin.json'), read('marketplace.json'));
+  const marketplaces = read('marketplace.json');
+  const defined = definePlugins(read('plugin.json'), marketplaces);
   const definedRoots = new Set(defined.map((plugin) => plugin.root));
-  const others = folders.filter((folder) => !definedRoots.has(folder) && hasPluginLayout(folder));
+  // What a marketplace holds and does not offer is a source tree, from which plugins of other names are built.
+  const isUnlisted = (folder: string): boolean => ancestors(folder).some((parent) => marketplaces.has(parent));
+  const others = folders.filter(
+    (folder) => !definedRoots.has(folder) && hasPluginLayout(folder) && !isUnlisted(folder),
+  );
   return [...defined, ...others.map((folder) => pluginWithoutManifest(folder, fileIn(folder, 'plugin.json')))];
 }
 

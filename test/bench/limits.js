@@ -42,6 +42,15 @@ export const PAST_A_LIMIT = {
   },
 };
 
+/** Large, but within every limit. */
+const WITHIN_THE_LIMITS = {
+  'a .gitignore of 5,000 rules over 4,000 folders': (root) => {
+    for (let n = 0; n < 4000; n++) fs.mkdirSync(join(root, `src/part${n % 40}/unit${n}`), { recursive: true });
+    const rule = (n) => [`build${n}/`, `*.ext${n}`, `/src/**/cache${n}`, `unit${n}/*.log`][n % 4];
+    put(root, { [SKILL]: skill(LIST), '.gitignore': lines(5000, rule) });
+  },
+};
+
 /** Returns a row of `name`, `seconds`, `exitCode` and `message` for each input. */
 export function measureLimits(inputs = PAST_A_LIMIT) {
   return Object.entries(inputs).map(([name, write]) => {
@@ -66,7 +75,7 @@ function runCapped(cwd, args) {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  for (const { name, seconds, exitCode, message } of measureLimits()) {
+  for (const { name, seconds, exitCode, message } of measureLimits({ ...PAST_A_LIMIT, ...WITHIN_THE_LIMITS })) {
     console.log(`${name.padEnd(40)}${seconds.toFixed(2)} s  exit ${exitCode}  ${message}`);
   }
 }

@@ -7,7 +7,7 @@ import { renderSarif } from '../../src/commands/check/format-sarif.ts';
 import { checkWorkspace, readWorkspace } from '../../src/index.ts';
 import { git } from '../support/git.js';
 import { marketplace } from '../support/hook-loading.js';
-import { plan, project, run, SKILL, undo } from '../support/plans.js';
+import { notesOf, plan, project, run, SKILL, undo } from '../support/plans.js';
 import { agent, cli, edit, exists, folder, put, read, skill, snapshot, tree } from '../support/trees.js';
 
 const SCOPED = skill('allowed-tools: Read, Bash(git diff:*)');
@@ -56,6 +56,19 @@ test("an entry whose hooks displace the plugin's gets the guard's, and loses the
   edit(root, 'p/skills/s/SKILL.md', ', Bash(git diff:*)', '');
   run(root);
   assert.equal(entryHooks(), own);
+});
+
+test('the maintainer is told of a plugin that has no name, and of hooks that a byte order mark had kept from running', () => {
+  const root = tree({ 'kit/skills/s/SKILL.md': SCOPED, 'kit/hooks/hooks.json': '\uFEFF{ "hooks": {} }' });
+  assert.equal(notesOf(run(root)), ['plugin-unnamed', 'hooks-revived']);
+});
+
+test('settings that turn hooks off get none, and that is a warning until they are turned on', () => {
+  const root = tree({ [SKILL]: SCOPED, '.claude/settings.json': { disableAllHooks: true } });
+  assert.is(run(root).skills[0].enforcement, 'tool list, scopes open');
+  assert.equal(rulesIn(root), ['warning hooks-skipped']);
+  edit(root, '.claude/settings.json', 'true', 'false');
+  assert.equal(rulesIn(root), ['error guard-not-wired']);
 });
 
 test('an agent that managed settings keep from loading is an error', () => {

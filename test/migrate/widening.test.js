@@ -50,6 +50,14 @@ test('new lists nothing for an agent that only narrows the skill which names it'
 
 const messagesOf = ({ widened }) => widened.map(({ message }) => message);
 
+test('a question in place of a refusal is listed', () => {
+  const asks = ['What is outside its list was refused, and can now run with a yes.'];
+  const root = project('allowed-tools: Read, Bash(git diff:*)');
+  run(root, { strategy: 'fork', outside: 'refuse' });
+  assert.equal(messagesOf(plan(root, { outside: 'ask' })), asks);
+  assert.ok(messagesOf(plan(root, { strategy: 'guard', outside: 'ask' })).includes(asks[0]));
+});
+
 test("a forced fork lists the author's hook, which an untrusted folder then skips", () => {
   const root = project(`allowed-tools: Bash\n${gate('${CLAUDE_PLUGIN_ROOT}/block.sh')}`);
   assert.equal(messagesOf(plan(root, { strategy: 'fork' })), [

@@ -44,6 +44,7 @@ const LAYOUTS = [
     'kit',
   ],
   ['an entry with another name', marketplace({ name: 'entry', strict: false }, PLUGIN), IN_PLUGIN, 'p/agents', 'kit'],
+  ['a source tree in a marketplace', marketplace({ source: './built' }, BARE), ['.'], 'p/agents'],
   ['skills and agents alone', { 'p/skills/s/SKILL.md': S, 'p/agents/a.md': agent('a', '') }, ['.'], 'p/agents'],
 ];
 

@@ -55,6 +55,7 @@ test('every name that the client may take is a model', () => {
 test('a near miss of an alias is refused, with the alias', () => {
   const slips = {
     hiaku: 'haiku',
+    ｈａｉｋｕ: 'haiku',
     sonet: 'sonnet',
     'sonnet-4': 'sonnet',
     'Opus 4.1': 'opus',

@@ -19,6 +19,7 @@ import type { Workspace } from '../../workspace/workspace.ts';
 import { editsOf } from './edits.ts';
 import { type Job, type MigrateOptions, migrationJobs } from './jobs.ts';
 import { whyNotWritten } from './judge.ts';
+import { pluginNotes } from './plugin-notes.ts';
 import { findingsOf, type Rewrite, resultOf } from './result.ts';
 import { withTemplateChanges } from './templates.ts';
 import { withVersions } from './versions.ts';
@@ -82,7 +83,13 @@ export function planRewrites(
       cwd,
       roots,
       skills: rewrites.map(resultOf),
-      findings: [...unreadableFolders(workspace), ...idle, ...rewrites.flatMap(findingsOf), ...findings],
+      findings: [
+        ...unreadableFolders(workspace),
+        ...idle,
+        ...rewrites.flatMap(findingsOf),
+        ...findings,
+        ...pluginNotes(edits.places, changes),
+      ],
       changes,
       widened: wideningOf(workspace, changes, result),
       needs: supportOnDisk(workspace),
