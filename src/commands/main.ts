@@ -48,6 +48,8 @@ function parse(args: string[]): { command: Command; flags: object } | undefined 
       command.summary,
       (builder) => declare(builder, command),
       (flags) => {
+        // yargs prints the completion script, and then takes the word for a path as well.
+        if (args[0] === 'completion') return;
         chosen = { command, flags: withHelpRestored(checked(command, flags)) };
       },
     );
