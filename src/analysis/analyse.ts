@@ -4,6 +4,8 @@ import type { Skill } from '../claude/types.ts';
 import type { Reader } from '../claude/versions.ts';
 import { denyList } from '../enforcement/deny-list.ts';
 import { fork } from '../enforcement/fork.ts';
+import type { GuardBinding } from '../enforcement/guard/binding.ts';
+import { hasSkillHook } from '../enforcement/guard/skill-hook.ts';
 import { guard } from '../enforcement/guard.ts';
 import { configuredChoice } from '../workspace/config/choices.ts';
 import { agentIndexOf, configOf, type Workspace } from '../workspace/workspace.ts';
@@ -25,6 +27,8 @@ export interface AnalysisOptions {
   reader?: Reader;
   /** In place of what the config says about the skill. */
   choice?: Instructions;
+  /** The folder in which Claude Code starts. The default is the root of the skill's project. */
+  start?: string;
 }
 
 /** The one answer that every command goes by. It is pure: all that it knows is in the workspace. */
@@ -32,9 +36,11 @@ export function analyse(original: Skill, workspace: Workspace, options: Analysis
   const { reader = 'newest', choice = configuredChoice(configOf(workspace, original.loadedAt), original) } = options;
   const declared = declarationOf(original, workspace, choice);
   const { skill } = declared;
+  const guarding = guard.detect(skill, workspace, reader);
+  const isBelowRoot = skill.place.kind === 'project' && (options.start ?? skill.place.root) !== skill.place.root;
   const bindings: Bindings = {
     fork: fork.detect(skill, workspace, reader),
-    guard: guard.detect(skill, workspace, reader),
+    guard: isBelowRoot ? belowRoot(guarding, skill) : guarding,
     denyList: denyList.detect(skill, workspace, reader),
   };
   const routing = routingOf(skill, agentIndexOf(workspace), reader);
@@ -42,6 +48,12 @@ export function analyse(original: Skill, workspace: Workspace, options: Analysis
   const facts: Facts = { declared, ...bindings, access, children: accessOfChildren(access, bindings) };
   const gaps = findGaps(facts, workspace, reader);
   return { ...facts, gaps, enforcement: enforcementOf(facts, gaps) };
+}
+
+/** Below its root a project's settings are not read, so only a hook in the frontmatter is left, which sees no children. */
+function belowRoot(binding: GuardBinding | undefined, skill: Skill): GuardBinding | undefined {
+  const isMissed = binding?.subject === 'skill' && !hasSkillHook(skill);
+  return !binding || isMissed ? undefined : { ...binding, seesChildren: false };
 }
 
 export function gapsOfKind<Kind extends GapKind>({ gaps }: Analysis, kind: Kind): Extract<Gap, { kind: Kind }>[] {

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { causeOf } from '../base/errors.ts';
+import { groupBy } from '../base/group-by.ts';
 import { declaredString, type MarkdownFile, readFrontmatter } from '../claude/frontmatter.ts';
 import { clientEntries } from '../claude/permissions.ts';
 import { parseObject, type StoreFault, splitPluginId } from '../claude/plugin-store.ts';
@@ -49,7 +50,8 @@ export function readInstalledPlugins(start: Start, which: 'enabled' | 'all'): In
     try {
       const manifest = place.plugin.hasOwnManifest ? place.installation?.manifest : undefined;
       const nameIn = (file: string): string | undefined => declaredString(readMarkdown(file), 'name');
-      return listPluginSkills({ ...copy, manifest }, nameIn).map((found) => toSkill(found, place));
+      const byName = groupBy(listPluginSkills({ ...copy, manifest }, nameIn), ({ name }) => name);
+      return [...byName.values()].flatMap(([winner]) => (winner ? toSkill(winner, place) : []));
     } catch (error) {
       faults.push({ file: { path: copy.root }, line: 1, cause: `its skills cannot be listed: ${causeOf(error)}` });
       return [];

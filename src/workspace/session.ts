@@ -2,12 +2,12 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { PROJECT_FOLDER } from '../claude/layout.ts';
-import { pluginSwitches, type StoreFault } from '../claude/plugin-store.ts';
-import { effectiveSetting } from '../claude/settings.ts';
-import type { Place, Plugin, SettingsFiles, Skill } from '../claude/types.ts';
+import type { StoreFault } from '../claude/plugin-store.ts';
+import type { Place, SettingsFiles, Skill } from '../claude/types.ts';
 import { ancestors, isWithin } from '../text/paths.ts';
 import { isFolder, realPath } from './files.ts';
 import { type InstalledPlugins, readInstalledPlugins, type Start } from './installed.ts';
+import { loadedSkills, pluginLoads } from './loading.ts';
 import { claudeHome } from './roots.ts';
 import { readMachineSettings, readProjectSettings } from './settings.ts';
 import { homeOf, readWorkspace, type Workspace, type WorkspaceOptions } from './workspace.ts';
@@ -27,34 +27,15 @@ export interface Session {
 /** With `user`, what loads in any folder. */
 export function readSession({ cwd = '.', user }: { cwd?: string; user?: boolean }): Session {
   const start = startIn(user ? undefined : cwd);
-  const { home, settings, folder } = start;
+  const { settings, folder } = start;
   const read = readWorkspace({ cwd, user: true, paths: folder === undefined ? [] : projectsAround(folder) });
-  const switches = pluginSwitches(settings);
-
-  // A `.claude` folder below the start loads once a file there is touched.
-  const isInReach = (file: string): boolean => {
-    if (isWithin(home, file)) return true;
-    const at = file.lastIndexOf(path.sep + PROJECT_FOLDER + path.sep);
-    const project = file.slice(0, at) || path.sep;
-    return at !== -1 && folder !== undefined && (isWithin(project, folder) || isWithin(folder, project));
-  };
-  const isSkillsFolder = (parent: string): boolean =>
-    parent === path.join(home, 'skills') || parent.endsWith(path.join(path.sep, PROJECT_FOLDER, 'skills'));
-  const pluginLoads = ({ root, name }: Plugin): boolean =>
-    isSkillsFolder(path.dirname(root)) && isInReach(root) && switches.get(`${name}@skills-dir`)?.isOn !== false;
-  const skillLoads = ({ place, loadedAt, id, neverLoaded, shadowedBy }: Skill): boolean => {
-    if (neverLoaded || shadowedBy || place.kind === 'collection') return false;
-    if (place.plugin) return pluginLoads(place.plugin);
-    return isInReach(loadedAt) && effectiveSetting(settings, 'skillOverrides', id)?.value !== 'off';
-  };
-
   const installed = readInstalledPlugins(start, 'enabled');
   // A project's settings can turn off the hooks of the Claude home too.
   const personal = { ...homeOf(read), settings };
   const here = (place: Place): Place => (place.kind === 'user' ? personal : place);
-  const skills = read.skills.filter(skillLoads).map((skill) => ({ ...skill, place: here(skill.place) }));
-  const places = read.places.filter(({ plugin }) => !plugin || pluginLoads(plugin)).map(here);
-  const agents = read.agents.filter(({ plugin }) => !plugin || pluginLoads(plugin));
+  const skills = loadedSkills(read.skills, start).map((skill) => ({ ...skill, place: here(skill.place) }));
+  const places = read.places.filter(({ plugin }) => !plugin || pluginLoads(plugin, start)).map(here);
+  const agents = read.agents.filter(({ plugin }) => !plugin || pluginLoads(plugin, start));
   const workspace = withInstalled({ ...read, places, agents, skills }, installed);
   const loaded = new Set(workspace.skills.map((skill) => skill.path));
   return {

@@ -4,7 +4,7 @@ import { isSkillFileName, SKILL_FILE } from '../claude/layout.ts';
 import type { Skill } from '../claude/types.ts';
 import { folderEntries, realPath } from './files.ts';
 
-/** Of two with one name, Claude Code runs a personal skill before a project's, and a skill before a command. In a plugin, the command comes first. */
+/** Of two with one name, Claude Code runs a skill before a command, and then a personal one before a project's. In a plugin, the command comes first. */
 export function markShadowed(skills: Skill[], home: string): Skill[] {
   const personal = new Set(folderEntries(path.join(home, 'skills')));
   const loaded = skills.filter(
@@ -22,6 +22,11 @@ export function markShadowed(skills: Skill[], home: string): Skill[] {
   };
   const siblingSkill = (skill: Skill): string | undefined =>
     skill.kind === 'command' && !skill.place.plugin ? siblings.get(keyOf(skill)) : undefined;
+  const personalCommand = ({ kind, place, id }: Skill): string | undefined => {
+    if (kind !== 'command' || place.kind !== 'project') return undefined;
+    const file = path.join(home, 'commands', `${id.replaceAll(':', '/')}.md`);
+    return fs.existsSync(file) ? realPath(file) : undefined;
+  };
   const nameInPlugin = ({ place: { plugin }, id }: Skill): string | undefined =>
     plugin && [plugin.root, plugin.name, id].join('\0');
   const pluginCommands = new Map(
@@ -39,7 +44,7 @@ export function markShadowed(skills: Skill[], home: string): Skill[] {
   return skills.map((skill) => {
     if (commandFolders.has(path.dirname(skill.loadedAt)) && !isSkillFileName(skill.loadedAt))
       return { ...skill, neverLoaded: `its folder has a ${SKILL_FILE}, which is the only command there` };
-    const winner = personalTwin(skill) ?? siblingSkill(skill) ?? siblingCommand(skill);
+    const winner = personalTwin(skill) ?? siblingSkill(skill) ?? personalCommand(skill) ?? siblingCommand(skill);
     return winner === undefined || winner === skill.path ? skill : { ...skill, shadowedBy: winner };
   });
 }

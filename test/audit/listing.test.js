@@ -18,7 +18,7 @@ test('audit and the guard find the same skills in every layout of a plugin', () 
   const byGuard = report.plugins.flatMap(({ name: plugin }) =>
     installedSkills(join(home, '.claude'), plugin).map(({ name }) => `${plugin}:${name}`),
   );
-  assert.equal(byGuard.sort(), expected);
+  assert.equal([...new Set(byGuard)].sort(), expected);
   assert.equal(report.skills[0].approves, ['Bash']);
 });
 
@@ -52,6 +52,20 @@ test("a project's skills load from the start's parents and from below it, but no
     ['project _', 'project a', 'project a_deep', 'user mine'],
   );
   assert.match(report.stderr, 'Left out: 1 skill');
+});
+
+test('of two with one name, the one that Claude Code runs is listed', () => {
+  const both = { 'skills/x/SKILL.md': skill(''), 'commands/x.md': 'Go.' };
+  const home = homeWith({ kit: { files: both } }, { '.claude/commands/a.md': 'Go.', '.claude/commands/b.md': 'Go.' });
+  const root = tree({ '.claude/commands/a.md': 'Go.', '.claude/skills/b/SKILL.md': skill('') });
+  assert.equal(
+    audit(root, home).skills.map(({ name, source, path }) => [name, source, path.split('/').at(-1)]),
+    [
+      ['a', 'user', 'a.md'],
+      ['b', 'project', 'SKILL.md'],
+      ['kit:x', 'plugin', 'x.md'],
+    ],
+  );
 });
 
 test("a plugin's hooks, servers and agents are listed from wherever it declares them, and nothing is run", () => {

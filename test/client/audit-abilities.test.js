@@ -28,6 +28,7 @@ const MIGRATED = {
   'fork-web': listing('WebFetch'),
   'fork-mcp': listing('mcp__db__inside'),
   'guard-free-reading': listing(ASKS),
+  'guard-generated': listing('Read', '# Generated from a template. Do not edit.'),
   'guard-scoped': listing(`Read(docs/**), Write(docs/**), ${ASKS}`),
   'guard-host': listing(`WebFetch(domain:127.0.0.1), ${ASKS}`),
   'guard-command': listing(`Bash(mktemp:*), ${ASKS}`),
@@ -58,10 +59,12 @@ const PLUGINS = {
   kit: { files: filesOf('', { notes: listing('Bash'), docs: unlisted(), forked: forkedTo('general-purpose') }) },
 };
 
+const READABLE = { 'docs/a.txt': 'inside\n', 'b.txt': 'outside\n' };
+
 function setUp(client) {
   const { home, plugin } = openShop(client, 'git', PLUGINS);
   for (const name of Object.keys(PLUGINS)) plugin(['install', `${name}@shop`]);
-  const cwd = tree({ ...filesOf('.claude/', MIGRATED), 'docs/a.txt': 'inside\n', 'b.txt': 'outside\n' });
+  const cwd = tree({ ...filesOf('.claude/', MIGRATED), ...READABLE });
   const skillMigrate = (...args) => assert.is(cli(cwd, [...args, '--yes'], { home }).status, 0, args.join(' '));
   put(home, filesOf('.claude/', PERSONAL));
   skillMigrate();
@@ -141,27 +144,40 @@ async function startMcpServer() {
   return JSON.stringify({ mcpServers: { db: { type: 'http', url: `http://127.0.0.1:${server.address().port}` } } });
 }
 
+/** Starts each skill in `cwd`, tries all the calls, and compares the outcome with the audit. */
+async function assertAgreement(client, cwd, home, skills) {
+  const flags = ['--mcp-config', await startMcpServer()];
+  const [said, seen] = [[], []];
+  for (const [index, { name, can }] of skills.entries()) {
+    const probes = await probesFor(cwd, `file-${index}`);
+    const scripts = {
+      tries: Object.values(probes)
+        .flat(2)
+        .map((probe) => probe.call),
+    };
+    const { outcomes } = await talk(client, cwd, { home, flags, scripts, turns: [`/${name} {{tries}}`] });
+    said.push(`${name} ${JSON.stringify(can)}`);
+    seen.push(`${name} ${JSON.stringify(extentsSeen(probes, outcomes.tries))}`);
+  }
+  assert.fixture(said.join('\n'), seen.join('\n'));
+}
+
 onEachClient(
   test,
-  'each ability that audit gives is what the client lets the skill do',
+  'each ability that audit gives is what the client lets the skill do, at the root and below it',
   async (client) => {
     const { cwd, home } = setUp(client);
     const { skills } = audit(cwd, home);
-    assert.is(skills.length, 31);
-    const flags = ['--mcp-config', await startMcpServer()];
-    const seen = {};
-    for (const [index, { name }] of skills.entries()) {
-      const probes = await probesFor(cwd, `file-${index}`);
-      const scripts = {
-        tries: Object.values(probes)
-          .flat(2)
-          .map((probe) => probe.call),
-      };
-      const { outcomes } = await talk(client, cwd, { home, flags, scripts, turns: [`/${name} {{tries}}`] });
-      seen[name] = extentsSeen(probes, outcomes.tries);
-    }
-    const lines = (cans) => cans.map(([name, can]) => `${name} ${JSON.stringify(can)}`).join('\n');
-    assert.fixture(lines(skills.map(({ name, can }) => [name, can])), lines(Object.entries(seen)));
+    assert.is(skills.length, 32);
+    await assertAgreement(client, cwd, home, skills);
+
+    const below = put(join(cwd, 'src'), READABLE);
+    const guarded = audit(below, home, ['guard-free-reading', 'guard-generated']).skills;
+    assert.equal(
+      guarded.map(({ can }) => can.shell),
+      ['any', 'none'],
+    );
+    await assertAgreement(client, below, home, guarded);
   },
   { since: NEWEST },
 );

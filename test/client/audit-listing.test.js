@@ -19,10 +19,17 @@ for (const source of ['folder', 'git']) {
     async (client) => {
       const plugins = { ...LAYOUTS, off: one('a'), team: one('a'), updated: one('old') };
       const { home, plugin, update } = openShop(client, source, plugins);
-      put(home, { '.claude/skills/mine/SKILL.md': skill(''), '.claude/commands/git/sync.md': skill('') });
+      put(home, {
+        '.claude/skills/mine/SKILL.md': skill(''),
+        '.claude/commands/git/sync.md': skill(''),
+        '.claude/commands/review.md': skill(''),
+      });
       const project = tree({
         '.claude/skills/review/SKILL.md': skill('name: look'),
         '.claude/skills/mine/SKILL.md': skill(''),
+        '.claude/commands/git/sync.md': skill(''),
+        '.claude/commands/pack/SKILL.md': skill(''),
+        '.claude/commands/pack/reference.md': skill(''),
         '.claude/skills/hidden/SKILL.md': skill(''),
         '.claude/skills/bundle/.claude-plugin/plugin.json': { name: 'bundle' },
         '.claude/skills/bundle/skills/a/SKILL.md': skill(''),

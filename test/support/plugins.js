@@ -91,7 +91,7 @@ export const LAYOUTS = {
   },
   added: {
     entry: { commands: ['./extra/b.md'] },
-    files: { 'commands/a.md': plain, 'extra/b.md': plain },
+    files: { 'commands/a.md': plain, 'skills/a/SKILL.md': plain, 'extra/b.md': plain },
     loads: ['added:a', 'added:b'],
   },
   bare: { manifest: null, files: { 'skills/a/SKILL.md': plain }, loads: ['bare:a'] },

@@ -48,7 +48,7 @@ export function auditSkills(skills: readonly Skill[], workspace: Workspace): Aud
 }
 
 function auditSkill(skill: Skill, workspace: Workspace): AuditedSkill {
-  const analysis = analyse(skill, workspace);
+  const analysis = analyse(skill, workspace, { start: workspace.cwd });
   const { access, children, enforcement, gaps } = analysis;
   const { plugin, kind } = skill.place;
   const approvals = approvalsOf(skill, access);

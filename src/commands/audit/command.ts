@@ -47,6 +47,11 @@ export async function run(flags: AuditFlags): Promise<number> {
   await print(render({ cwd, skills, plugins, findings, differences }, steps, flags));
   if (!chosen && unloaded.length > 0)
     say(`Left out: ${count(unloaded.length, 'skill')} that Claude Code does not load here.`);
+  const missed = skills.find(({ analysis: { declared, guard } }) => declared.stored && !guard)?.analysis.declared.skill;
+  if (missed)
+    say(
+      `The guard misses some skills here, as Claude Code reads the project's settings only if it starts in ${missed.place.root}.`,
+    );
   return differences?.length || findings.some(({ severity }) => severity === 'error') ? EXIT.found : EXIT.done;
 }
 

@@ -35,6 +35,7 @@ type NameReader = (file: string) => string | undefined;
 const MAX_DEPTH = 16;
 const SKILL_FILE = 'SKILL.md';
 
+/** Of two with one name, Claude Code runs the first. */
 export function listPluginSkills(layout: PluginLayout, nameIn: NameReader): PluginSkill[] {
   const all = [...commandsOf(layout), ...skillsOf(layout, nameIn)];
   return [...new Map(all.map((skill) => [`${skill.name}\0${skill.file}`, skill])).values()];
