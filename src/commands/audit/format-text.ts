@@ -5,19 +5,9 @@ import { type Cell, renderTable } from '../../report/table.ts';
 import { clipped, count } from '../../text/words.ts';
 import type { Difference } from './against.ts';
 import type { AuditedSkill } from './audit.ts';
+import { groupLines, urgentLines } from './headline.ts';
 import type { PluginRecord } from './plugins.ts';
-import {
-  boundBy,
-  COLUMNS,
-  confiningCommand,
-  describeTools,
-  groups,
-  mostUrgent,
-  PLUGINS_TITLE,
-  type Report,
-  totals,
-  unasked,
-} from './report.ts';
+import { boundBy, COLUMNS, describeTools, mostUrgent, PLUGINS_TITLE, type Report, totals, unasked } from './report.ts';
 
 const LONGEST_NAME = 30;
 const PLUGINS_ON_ONE_SCREEN = 5;
@@ -69,38 +59,8 @@ export function blocks(parts: string[][]): string[] {
   return parts.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
 }
 
-function groupLines(report: Report, { style }: View): string[] {
-  const paints: Record<string, Cell['paint']> = { 'approves-any-command': style.red, 'runs-outside': style.red };
-  const width = String(report.skills.length).length + 2;
-  return groups(report).map(({ risk, size, title }) =>
-    (paints[risk] ?? String)(`${String(size).padStart(width)} ${title}`),
-  );
-}
-
-function urgentLines(urgent: AuditedSkill[], report: Report, view: View): string[] {
-  const lines = urgent.flatMap((skill) => {
-    const name = clipped(printable(skill.name), view.width / 2);
-    const facts = unasked(skill).map(({ label, value }) => `${label}: ${value}`);
-    const why = facts.join('; ') || reachOf(skill);
-    return [
-      `  ${view.style.bold(name)}  ${clipped(printable(why), view.width - name.length - 4)}`,
-      `    ${view.style.cyan(printable(confiningCommand(skill, report)))}`,
-    ];
-  });
-  const { plugin } = urgent.find((skill) => skill.analysis.declared.skill.place.installation) ?? {};
-  const hint = plugin
-    ? [view.style.dim(printable(`  With '${plugin}:*' for the name, it confines every skill of that plugin.`))]
-    : [];
-  return section('Look at these first', [...lines, ...hint], view);
-}
-
 function withShortName(skill: AuditedSkill): AuditedSkill {
   return { ...skill, name: clipped(skill.name, LONGEST_NAME) };
-}
-
-function reachOf({ tools, children }: AuditedSkill): string {
-  const isOpenThroughAgents = tools.allowed !== 'all' && children?.allowed === 'all';
-  return isOpenThroughAgents ? `starts agents that have ${describeTools(children)}` : `has ${describeTools(tools)}`;
 }
 
 function skillTable(skills: readonly AuditedSkill[], { style }: View): string[] {
