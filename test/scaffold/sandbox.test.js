@@ -80,7 +80,7 @@ test('quotes what runs outside, and is confined only once that is stripped', () 
 
 test('an edited agent is kept, and the confined skill gets another', () => {
   const root = project(`allowed-tools: Read, Bash\n${HOOKS}`);
-  run(root);
+  run(root, { strategy: 'fork' });
   edit(root, AGENT, 'You run', 'You kindly run');
   const edited = read(root, AGENT);
   assert.match(sandbox(root, 's', '--preset', 'read-only', '--strip-commands').stderr, 's: confined');
