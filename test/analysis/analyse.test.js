@@ -1,6 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { isConfined, isWidened } from '../../src/analysis/analyse.ts';
+import { isConfined } from '../../src/analysis/analyse.ts';
+import { gainsOf } from '../../src/analysis/widening.ts';
 import { formatRule, parseRules } from '../../src/claude/permissions.ts';
 import { covers } from '../../src/claude/scopes.ts';
 import { analysisOf, migrated, workspaceOf } from '../support/memory.js';
@@ -83,7 +84,7 @@ test('the answer depends on who reads the files', () => {
 });
 
 test('a change widens a skill if it gains a tool, a scope or a power', () => {
-  const widens = (before, after) => isWidened(analysisOf(before), analysisOf(after));
+  const widens = (before, after) => gainsOf(analysisOf(before), analysisOf(after)).length > 0;
   assert.ok(widens(forkedTo('tools: Read'), forkedTo('tools: Read, Bash')));
   assert.ok(widens(migrated(alone(SCOPED)), migrated(alone('Read, Bash(git:*)'))));
   assert.ok(widens(forkedTo('tools: Read'), forkedTo('tools: Read\npermissionMode: acceptEdits')));
