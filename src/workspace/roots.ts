@@ -38,7 +38,7 @@ function isContentOf(base: string, file: string): boolean {
 /** Whether `parent` is a project, plugin or marketplace that decides how the files in `folder` are loaded. */
 function loads(parent: string, folder: string): boolean {
   const base = path.join(parent, PROJECT_FOLDER);
-  if (folder === base || isContentOf(base, folder)) return true;
+  if ([base, realPath(base)].some((each) => folder === each || isContentOf(each, folder))) return true;
   return readPlugins([parent], parent).some((plugin) =>
     plugin.root === folder ? dependsOnEntry(plugin) : isPartOf(plugin, folder),
   );

@@ -138,7 +138,7 @@ function resolveTarget(cwd: string, target: string, home: string): string {
   const at = absolute.lastIndexOf(path.sep + PROJECT_FOLDER + path.sep);
   if (at === -1 || isWithin(home, real)) return real;
   const owner = realPath(absolute.slice(0, at) || path.sep);
-  return isWithin(rootOf(owner, cwd, home), real) ? real : owner + absolute.slice(at);
+  return rootOf(real, cwd, home) === rootOf(owner, cwd, home) ? real : owner + absolute.slice(at);
 }
 
 function checkedAgentsDir(agentsDir: string, root: string): string {

@@ -2,8 +2,9 @@ import { join, relative } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { readWorkspace } from '../../src/index.ts';
+import { isTargeted } from '../../src/workspace/workspace.ts';
 import { marketplace } from '../support/hook-loading.js';
-import { agent, folder, skill } from '../support/trees.js';
+import { agent, folder, link, skill } from '../support/trees.js';
 
 const S = skill('allowed-tools: Read');
 const repository = (...folders) => Object.fromEntries(folders.map((at) => [join(at, '.git'), 'gitdir: elsewhere\n']));
@@ -57,6 +58,19 @@ for (const [name, files, starts, agentsDir, prefix] of LAYOUTS) {
     }
   });
 }
+
+test("a path through a link into another repository stays the project's", () => {
+  for (const files of [
+    { '.claude/skills/s': link('../../vendor/skills/s') },
+    { '.claude/skills': link('../vendor/skills') },
+    { '.claude': link('vendor') },
+  ]) {
+    const root = folder({ 'vendor/skills/s/SKILL.md': S, ...files, ...repository('.', 'vendor/skills/s') });
+    const workspace = readWorkspace({ cwd: root, paths: ['.claude/skills/s/SKILL.md'] });
+    const targeted = workspace.skills.filter((each) => isTargeted(workspace, each));
+    assert.equal([workspace.roots, targeted.map(({ place }) => place.kind)], [[root], ['project']]);
+  }
+});
 
 test('a repository that merely lies in a project or a plugin is a root of its own', () => {
   const root = folder({ ...PROJECT, ...PLUGIN, ...repository('.', 'p/vendor', '.claude/worktrees/w') });
