@@ -177,7 +177,7 @@ onEachClient(
       change(root);
       const { skills, findings } = verify(client, root);
       assert.is(skills[0].verdict, 'not-verifiable');
-      assert.match(findings[0].message, reason);
+      assert.match(findings.find(({ rule }) => rule === 'not-tested').message, reason);
     }
   },
   RECENT,
