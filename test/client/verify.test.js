@@ -92,7 +92,7 @@ onEachClient(
       parent: 'children unrestricted',
       paths: 'tool list and scopes',
       search: 'tool list',
-      targets: 'tool list and scopes',
+      targets: 'guard',
     });
   },
   RECENT,
