@@ -47,9 +47,10 @@ find_policy() {
   return 1
 }
 
+# A name may begin with its plugin, or with the subfolder that holds the skill.
 # Only the script can tell what an unusual spelling means, or which installed plugin has an alias.
 look_up_skill() {
-  find_policy "$skill" || { [ "$wire" = plugin ] && find_policy "${skill#*:}"; }
+  find_policy "$skill" || { [ "$wire" = plugin ] || [ -d "$base/../${skill%%:*}/.claude" ] && find_policy "${skill#*:}"; }
   case $skill in *[!A-Za-z0-9_.:-]* | *.) doubt=1 ;; esac
   if [ -d "$policies/installed/${skill%%:*}" ]; then doubt=1; fi
   if [ -d "$policies/installed" ] && [ "$tool" = Skill ] && ! has "$skill" :; then doubt=1; fi

@@ -5,7 +5,17 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { CONFINED, LIST, skillText } from '../guard/wiring.js';
 import { call, run, signal, startAgent, talk, touch, useSkill } from './conversation.js';
-import { exists, folder, guardedProject, guardSkills, onGuardClients, put, tree, wiredProject } from './guarded.js';
+import {
+  exists,
+  folder,
+  guardedProject,
+  guardSkills,
+  migrate,
+  onGuardClients,
+  put,
+  tree,
+  wiredProject,
+} from './guarded.js';
 
 const PROBES = [run('git status'), run('grep -r review .claude/skills'), touch()];
 const RESTRICTED = ['ran', 'ran', 'outside'];
@@ -160,6 +170,45 @@ onGuardClients(test, 'a callee adds its list, unless one of the two is confined'
   assert.equal(outcomes, {
     open: ['outside', 'ran', 'ran', 'ran', 'outside'],
     closed: ['outside', 'ran', 'outside', 'ran', 'outside'],
+  });
+});
+
+onGuardClients(test, "a subfolder's skill is restricted under the long name that a clash gives it", async (client) => {
+  const root = tree({
+    'api/.claude/skills/deploy/SKILL.md': skillText([`allowed-tools: ${LIST.join(', ')}`]),
+    'apps/web/.claude/skills/deploy/SKILL.md': skillText([]),
+    'apps/web/.claude/skills/simplify/SKILL.md': skillText([`allowed-tools: ${LIST.join(', ')}`]),
+    'api/index.js': '',
+    'apps/web/index.js': '',
+    '.claude/skill-migrate.yaml': { version: 1, skills: { deploy: { lasts: 'turn' }, simplify: { lasts: 'turn' } } },
+  });
+  migrate(root, ['--strategy', 'guard']);
+  const read = (file) => call('Read', { file_path: join(root, file) });
+  const { outcomes } = await talk(client, root, {
+    turns: [
+      '{{discover}}',
+      '/api:deploy {{typed}}',
+      '{{tool}}',
+      '/apps/web:simplify {{deep}}',
+      '/apps/web:deploy {{namesake}}',
+      '/simplify {{bundled}}',
+    ],
+    scripts: {
+      discover: [read('api/index.js'), read('apps/web/index.js')],
+      typed: [run('git status'), touch()],
+      tool: [useSkill('api:deploy'), touch()],
+      deep: [touch()],
+      namesake: [touch()],
+      bundled: [touch()],
+    },
+  });
+  assert.equal(outcomes, {
+    discover: ['ran', 'ran'],
+    typed: ['ran', 'outside'],
+    tool: ['ran', 'outside'],
+    deep: ['outside'],
+    namesake: ['ran'],
+    bundled: ['ran'],
   });
 });
 

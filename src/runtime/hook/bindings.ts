@@ -12,6 +12,8 @@ import { DEFAULT_AGENT } from '../session/children.ts';
 import type { Binding } from '../session/state.ts';
 import type { Context } from './context.ts';
 
+const SOURCES_OF_OTHERS = ['plugin', 'bundled', 'builtin'];
+
 /** `source` is where Claude Code found a typed skill. For the Skill tool it does not say, and any spelling may come. */
 export function policiesFor(context: Context, spelling: string, source?: string): Found[] {
   const { wire, base } = context;
@@ -23,9 +25,18 @@ export function policiesFor(context: Context, spelling: string, source?: string)
     if (qualified.length > 0) return qualified.map((found) => ({ ...found, plugin }));
     return source === undefined && mayBePlugins ? findSkill(base, name) : [];
   }
-  const isShadowed = source === 'plugin' || source === (wire === 'home' ? 'projectSettings' : 'userSettings');
+  const isShadowed =
+    SOURCES_OF_OTHERS.includes(source ?? '') || source === (wire === 'home' ? 'projectSettings' : 'userSettings');
   const installed = wire === 'home' && mayBePlugins ? findInstalled(base, name, source !== undefined) : [];
-  return [...(isShadowed ? [] : findSkill(base, name)), ...installed];
+  return [...(isShadowed ? [] : [...findSkill(base, name), ...findNested(base, name)]), ...installed];
+}
+
+/** Claude Code calls a subfolder's skill `packages/api:deploy` when another skill has its name. */
+function findNested(base: string, spelling: string): Found[] {
+  const [subfolder = '', ...rest] = spelling.split(':');
+  const folder = path.join(base, '..', subfolder, '.claude', path.sep);
+  if (rest.length === 0 || !existsSync(folder)) return [];
+  return findSkill(base, rest.join(':')).filter(({ files }) => files.every((file) => file.startsWith(folder)));
 }
 
 export function skillBinding(context: Context, found: Found, chain: string): Binding {
