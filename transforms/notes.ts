@@ -15,6 +15,7 @@ const NOTES = {
   'tool-denied': ['May break', 'Tools that are both listed and denied'],
   'deny-list-lookalike': ['May break', 'Deny lists that look like ours and deny a listed tool'],
   'tool-unlisted': ['May break', 'Needs that the list does not meet'],
+  'write-refused': ['May break', 'Skills that change files which the guard protects'],
   'rule-never-matches': ['May break', 'Rules that no call can match'],
   'file-unreachable': ['May break', 'Bundled files that the list does not let the skill reach'],
   'edit-without-read': ['May break', 'Edit without Read, which always fails'],

@@ -173,4 +173,18 @@ for (const [what, damage, fault, isFixed] of [
   });
 }
 
+test('a guarded skill that changes settings, hooks or agents is told that the guard refuses that', () => {
+  const warned = (step) => {
+    const root = project(`${ASKING}, Write`, `Ask the user which one they want.\n\n${step}\n`);
+    const isNoted = plan(root).findings.some(({ rule }) => rule === 'write-refused');
+    run(root);
+    return [isNoted, faultsIn(root).includes('warning need-unmet')];
+  };
+  assert.equal(warned('Write the script to `.claude/hooks/format.sh`.'), [true, true]);
+  assert.equal(warned('Create `.claude/agents/<name>.md`.'), [true, true]);
+  assert.equal(warned('Update `~/.claude/settings.json`.'), [true, true]);
+  assert.equal(warned('Read `.claude/settings.json`.'), [false, false]);
+  assert.equal(warned('Write the report to `.claude/reports/hooks.md`.'), [false, false]);
+});
+
 test.run();

@@ -21,7 +21,8 @@ export const sessionNeedsOf = cached((skill: Skill) => byLine(sessionNeeds(skill
 
 const commandsOf = cached((skill: Skill) => commandsIn(bodyOf(skill)));
 
-const otherNeedsOf = cached((skill: Skill): GrantableNeed[] => {
+/** All that a rule can meet, but for commands. */
+export const otherNeedsOf = cached((skill: Skill): GrantableNeed[] => {
   const body = bodyOf(skill);
   return [
     ...namedTools(body),

@@ -3,6 +3,7 @@ import type { Note } from '../../../transforms/notes.ts';
 import { deadRulesOf, describeDeadRule } from '../../analysis/dead-rules.ts';
 import { impliedToolsOf } from '../../analysis/declared.ts';
 import { sessionCosts } from '../../analysis/fork-costs.ts';
+import { refusedWriteOf } from '../../analysis/refused-writes.ts';
 import { describeUnmetNeed, type UnmetNeed, unmetNeedsOf } from '../../analysis/unmet-needs.ts';
 import { forkTools } from '../../claude/agents.ts';
 import { lineOf } from '../../claude/frontmatter.ts';
@@ -43,6 +44,7 @@ export function breakageOf(draft: Draft): Note[] {
       note('rule-never-matches', line, `${describeDeadRule(dead)} Write ${dead.mended}.`),
     ),
     ...unmetNeeds(draft),
+    decision.outcome === 'guarded' && refusedWrite(draft),
     lostAlready(draft),
     isForked && withheldTools(draft),
   ].filter((found) => found !== false);
@@ -66,6 +68,11 @@ function unmetNeeds(draft: Draft): Note[] {
   return unmetNeedsOf(draft, draft.decision.outcome === 'forked').map((need) =>
     note(isForBundledFile(need) ? 'file-unreachable' : 'tool-unlisted', need.line, describeUnmetNeed(need)),
   );
+}
+
+function refusedWrite({ skill }: Draft): Note | false {
+  const write = refusedWriteOf(skill);
+  return write !== undefined && note('write-refused', write.line, write.message);
 }
 
 /** An agent that an earlier run generated is not loosened unasked, so the user has to hear what it lacks. */

@@ -24,11 +24,16 @@ export function includesProtected(files: string[], { locations, protectedPaths }
   return files.some((file) => {
     const within = (entry: string) => pathWithin(fold(entry), fold(file));
     return (
-      IN_ANY_CLAUDE_FOLDER.test(fold(file).replaceAll(path.sep, '/')) ||
+      isControlFile(file) ||
       folders.some((folder) => IN_THIS_FOLDER.test(within(folder) ?? '')) ||
       entries.some((entry) => within(entry) !== undefined)
     );
   });
+}
+
+/** Settings, hooks and agents, in any `.claude` folder. */
+export function isControlFile(file: string): boolean {
+  return IN_ANY_CLAUDE_FOLDER.test(fold(file).replaceAll(path.sep, '/'));
 }
 
 export function steersGit(file: string): boolean {

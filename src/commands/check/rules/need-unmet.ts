@@ -1,3 +1,4 @@
+import { refusedWriteOf } from '../../../analysis/refused-writes.ts';
 import { describeUnmetNeed, unmetNeedsOf } from '../../../analysis/unmet-needs.ts';
 import { listed } from '../../../text/words.ts';
 import { type Example, forked, SKILL } from '../support/example.ts';
@@ -20,6 +21,9 @@ instructions in English count ([how needs are found](migration.md#what-a-skill-n
     const { skill, grants, allowsAll, tools, stored, choice } = declared;
     // What the user has confined is meant to lack things.
     if (grants.length === 0 || allowsAll || choice.confineTo) return;
+    const write = stored && refusedWriteOf(skill);
+    if (write)
+      yield { file: skill, ...write, help: 'Send "release skill" before that step, or skip the skill in the config.' };
     const severity = stored?.policy?.outside === 'ask' ? 'info' : 'warning';
     for (const need of unmetNeedsOf(declared, tools !== undefined && !stored)) {
       const help = `Add ${listed(need.rules)} to "allowed-tools", or to "add-tools" in the config, which approves nothing.`;
