@@ -59,7 +59,7 @@ interface CatalogueEntry<Kind extends GapKind> {
 }
 
 const OPEN_SCOPE_CAUSES = {
-  'no-fork': 'a deny list knows no scopes',
+  'no-fork': 'only the guard enforces scopes, and it is not set up for this skill',
   'turned-off': 'the guard is turned off',
   'cannot-install': 'the guard cannot be installed',
   'no-guard': 'no guard checks the calls of its agent',
@@ -72,7 +72,8 @@ const SUBFOLDER_CAUSES = {
   forks: 'It forks, and a hook in its frontmatter would not fire there.',
   guide: 'It is a guide, and a hook in its frontmatter could not tell whether you typed it.',
   'not-editable': 'Its file is not edited, so it cannot carry the hook itself.',
-  elsewhere: 'It is linked, nested or shared with a plugin, so a hook in its frontmatter would not find the guard.',
+  elsewhere:
+    'It lies in a subfolder, behind a link or in a plugin too, so a hook in its frontmatter would not find the guard.',
   'hook-missing': 'The hook in its frontmatter is missing or was edited. Run "skill-migrate".',
   children: 'Its own calls are still checked there, but not those of the agents that it starts.',
 };

@@ -85,7 +85,7 @@ function approvalsOf({ declared: { skill } }: Analysis): Rule[] {
 }
 
 function describeRules(rules: readonly string[]): string {
-  if (rules.includes('*')) return 'every tool that its deny list leaves';
+  if (rules.includes('*')) return 'every tool that no deny list takes away';
   const more = rules.length - MOST_NAMED;
   return listed(more > 1 ? [...rules.slice(0, MOST_NAMED), `${more} more`] : rules);
 }

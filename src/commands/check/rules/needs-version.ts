@@ -12,12 +12,14 @@ export const needsVersion: CheckRule = {
   example: { files: pluginForkedTo('kit:reader'), passing: forked(['tools: Read']) },
   *skill(declared) {
     const { skill, tools, denied } = declared;
-    const needs = (feature: string, version: string) => ({
-      message: `${feature} Claude Code ${version} or later. Before that it runs with every tool.`,
+    const needs = (feature: string, version: string, before = 'it runs with every tool') => ({
+      message: `${feature} Claude Code ${version} or later. Before that ${before}.`,
       help: 'Tell its users which version they need.',
     });
-    if (declared.stored)
-      yield { ...at(declared, 'allowed-tools'), ...needs('The guard restricts this skill in', SINCE.guard) };
+    if (declared.stored) {
+      const before = `it does not start, and before ${SINCE.pluginFork} it runs with every tool`;
+      yield { ...at(declared, 'allowed-tools'), ...needs('The guard restricts this skill in', SINCE.guard, before) };
+    }
     if (tools && skill.place.plugin)
       yield { ...at(declared, 'context'), ...needs("A plugin's skill forks in", SINCE.pluginFork) };
     if (!tools && denied.length > 0 && isDenyListed(declared)) {
