@@ -86,6 +86,15 @@ const CASES = {
     '**Questions to ask:**\n\n- Is the input checked?': '',
     'Count the words in each conversation log under logs/.': '',
   },
+  'advice for the user, and where it ends': {
+    'Tell the user what you found, then run `npm test`.': 'Bash(npm test:*)',
+    'Tell the user what did not pass and then run `npm test`.': 'Bash(npm test:*)',
+    'Ask the user to confirm, then run `npm run deploy`.': 'Bash(npm run deploy:*) user',
+    'Suggest a name; create a branch.': 'Bash(git switch:*)',
+    'Tell the user to run `npm ci`, then run `npm test`.': 'Bash(npm test:*)?',
+    'Tell the user to log in and run `npm test`.': '',
+    'Tell the user what you found, then suggest that they run `npm test`.': '',
+  },
   'what is no instruction': {
     'Never run `git push --force`.': '',
     'Do not use the Write tool or edit any file.': '',

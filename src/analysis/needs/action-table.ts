@@ -7,6 +7,8 @@ export interface Action {
   tool: string;
   /** The commands that do it, the usual one first. */
   commands?: string[];
+  /** A tool that can take the place of the commands. */
+  standIn?: string;
   /** The words can also be meant for the reply alone, as in "generate the documentation". */
   isAmbiguous?: true;
 }
@@ -14,7 +16,7 @@ export interface Action {
 /** A word with a slash or an extension, which may hold placeholders. */
 export const PATH =
   /[`"'*]{0,3}(?!https?:|e\.g|i\.e)[\w.~${}<>[\]/-]*(?:[\w>}\]]\.(?:md|txt|jsonc?|ya?ml|toml|html|css|csv|xml|sql|sh|py|[cm]?[jt]sx?|rs|go|rb|java)\b|[\w>}]\/(?=[`\s])|\/[\w${}<>.-]+`)/;
-const FEW_WORDS = /(?:(?!(?:to|for|of|that|which|if|with|from|about|and|or|on|by|is|are)\b)[\w`'*$/-]+ ){0,3}/;
+export const FEW_WORDS = /(?:(?!(?:to|for|of|that|which|if|with|from|about|and|or|on|by|is|are)\b)[\w`'*$/-]+ ){0,3}/;
 const FILE = phrase`${FEW_WORDS}(?:files?\b(?! (?:paths?|names?|lists?|tree|counts?)\b)|${PATH})`;
 const INTO_FILE = phrase`[^.;\n]{0,60}?\b(?:to|in|into|as|at|under):? (?:${FILE}|disk\b)`;
 const DEFECTS =
@@ -24,6 +26,9 @@ const PULL_REQUEST = /(?:PR|pull request)\b(?! (?:description|title|body|summary
 const HISTORY =
   /(?:(?:un)?staged|uncommitted) (?:changes|files)|(?:recent|last|latest) commits?|git (?:diff|history|log|status)/;
 const CHECKS = /(?:tests?|test suite|linters?|lint|build|type ?check(?:er|s)?|formatter|benchmarks?|migrations?)\b/;
+const ON_GITHUB = /(?:GitHub (?:issue|PR)|PR|pull request)s?\b(?! template)|issue (?:number )?[#$]/;
+export const LOOKS_AT =
+  'fetch get view read open review analyze analyse audit check compare examine explain inspect investigate look summarize summarise translate triage';
 
 const bash = (verbs: string, object: RegExp, ...commands: string[]): Action => ({
   verbs,
@@ -70,13 +75,14 @@ export const ACTIONS: Action[] = [
   bash('create', /(?:an? |the )(?:\w+ )?git tag\b/, 'git tag name'),
   {
     ...bash(
-      'fetch get view read',
-      /(?:the )?(?:GitHub issue|PR|pull request)\b/,
+      LOOKS_AT,
+      phrase`(?:at |into )?(?:the |this |an? )?(?:open |current |given )?${ON_GITHUB}`,
       'gh pr view',
       'gh pr diff',
       'gh issue view',
       'gh api path',
     ),
+    standIn: 'WebFetch',
     isAmbiguous: true,
   },
   bash('commit', /(?:the|all|your|these|it|them|each|with|and|changes|everything)\b/, 'git commit -m message'),

@@ -2,11 +2,12 @@ import { fieldOf, type MarkdownFile } from '../../claude/frontmatter.ts';
 import { ACTIONS, type Action, PATH } from './action-table.ts';
 import { type Body, evidenceAt, searchProse, splitProseAt } from './body.ts';
 import { commandRules } from './command-rules.ts';
+import { LOOSE_ACTIONS } from './loose-actions.ts';
 import { isOrder } from './orders.ts';
 import { evidenceFor, inPlace, type Stance, stanceAt } from './stance.ts';
 import type { CommandNeed, Evidence, ToolNeed } from './types.ts';
 
-const ROWS = ACTIONS.map((action) => ({
+const ROWS = [...ACTIONS, ...LOOSE_ACTIONS].map((action) => ({
   action,
   verbs: action.verbs.split(' '),
   object: new RegExp(`^(?:${action.object.source})`, 'i'),
@@ -51,11 +52,12 @@ function actionOf(verb: string, rest: string): { action: Action; object: string 
   return row && { action: row.action, object: row.object.exec(rest)?.[0] ?? '' };
 }
 
-function needFor({ tool, commands = [] }: Action, object: string, evidence: Evidence): ToolNeed | CommandNeed {
+function needFor({ tool, commands = [], standIn }: Action, object: string, evidence: Evidence): ToolNeed | CommandNeed {
   const [command, ...alternatives] = commands;
   if (command) {
     const rules = commandRules(command);
-    return { kind: 'command', source: 'prose', tool, command, sample: command, alternatives, rules, ...evidence };
+    const ways = { command, sample: command, alternatives, ...(standIn && { standIn }) };
+    return { kind: 'command', source: 'prose', tool, ...ways, rules, ...evidence };
   }
   const need: ToolNeed = { kind: 'tool', source: 'action', tool, rules: [tool], ...evidence };
   const path = ['Write', 'Edit'].includes(tool) ? pathIn(object) : undefined;

@@ -49,7 +49,7 @@ export const headingsOf = cached((body: Body): Heading[] =>
 );
 
 /** The matches of a global pattern, in code too. */
-export function search({ text, start }: Body, pattern: RegExp): RegExpExecArray[] {
+export function search({ text, start }: Pick<Body, 'text' | 'start'>, pattern: RegExp): RegExpExecArray[] {
   const matches: RegExpExecArray[] = [];
   pattern.lastIndex = start;
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) matches.push(match);

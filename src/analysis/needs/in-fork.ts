@@ -1,7 +1,7 @@
 import { type Rule, toolsOf } from '../../claude/permissions.ts';
 import { MAIN_CONVERSATION_TOOLS } from '../../claude/tools.ts';
 import type { GrantableNeed } from './types.ts';
-import { hasBare, unmetUnder } from './unmet.ts';
+import { hasBare, hasStandIn, unmetUnder } from './unmet.ts';
 
 /** As `unmetUnder`, for a fork, which also lacks the unlisted tools that the guard would pass. */
 export function unmetInFork(rules: readonly Rule[], need: GrantableNeed): GrantableNeed | undefined {
@@ -9,7 +9,7 @@ export function unmetInFork(rules: readonly Rule[], need: GrantableNeed): Granta
   if (unmet) return unmet;
   const tools = toolsOf(rules);
   const has = (...any: string[]): boolean => any.some((tool) => tools.includes(tool));
-  if (has(need.tool) || MAIN_CONVERSATION_TOOLS.includes(need.tool)) return undefined;
+  if (has(need.tool) || hasStandIn(rules, need) || MAIN_CONVERSATION_TOOLS.includes(need.tool)) return undefined;
 
   const doubtful = { ...need, certain: false };
   switch (need.tool) {

@@ -2,6 +2,7 @@ import { fieldOf, type MarkdownFile } from '../../claude/frontmatter.ts';
 import { type Body, bodyOf, evidenceAt, search, splitProseAt } from './body.ts';
 import { rangeAt } from './code-blocks.ts';
 import { anyPhrase } from './patterns.ts';
+import { isPointer, POINTERS, pointsWithinSkill } from './pointers.ts';
 import { evidenceFor, isNegated, leadOf, type Stance, sentenceOf, stanceAt } from './stance.ts';
 import type { SessionNeed } from './types.ts';
 
@@ -44,7 +45,7 @@ const OUTLIVES = [
 
 const PATTERNS = {
   user: anyPhrase(ASKS),
-  conversation: anyPhrase([...RECALLS, ...PREPARES]),
+  conversation: anyPhrase([...RECALLS, ...PREPARES, ...POINTERS]),
   process: anyPhrase(OUTLIVES),
 } satisfies Record<SessionNeed['kind'], RegExp>;
 
@@ -70,11 +71,14 @@ export function sessionNeeds(file: MarkdownFile): SessionNeed[] {
 
 function inDescription(file: MarkdownFile): SessionNeed[] {
   const { start = 0, end = 0 } = fieldOf(file, 'description') ?? {};
-  const at = file.text.slice(start, end).search(PATTERNS.conversation);
-  return at === -1 ? [] : [{ kind: 'conversation', ...evidenceAt(file.text, start + at, true) }];
+  return search({ text: file.text.slice(0, end), start }, PATTERNS.conversation).map(({ index, 0: words }) => ({
+    kind: 'conversation',
+    ...evidenceAt(file.text, index, !isPointer(words)),
+  }));
 }
 
-function stanceOfWords(body: Body, { index, 0: words }: RegExpExecArray): Stance {
+function stanceOfWords(body: Body, match: RegExpExecArray): Stance {
+  const { index, 0: words } = match;
   const { before, after } = splitProseAt(body.text, index);
   // "Never push without approval" asks for it, and "push without approval" does not.
   if (/^without/i.test(words)) return isNegated(before) ? 'instruction' : 'mention';
@@ -85,6 +89,7 @@ function stanceOfWords(body: Body, { index, 0: words }: RegExpExecArray): Stance
   if (/^May I/.test(words)) return 'instruction';
   const stance = stanceAt(body, index);
   if (stance === 'mention') return isSpoken ? 'possible' : 'mention';
+  if (isPointer(words)) return pointsWithinSkill(body, match) ? 'mention' : 'possible';
 
   const sentence = sentenceOf(before) + (after.split(/\.\s/)[0] ?? '');
   const isInCase = CONDITIONAL.test(sentence) || OPENS_A_CASE.test(before) || OPENS_A_CASE.test(leadOf(body, index));

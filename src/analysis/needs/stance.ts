@@ -20,6 +20,11 @@ const NEGATION =
 const CLOSED_CONDITION = /\b(?:if|when|unless|where)\b[^,]*(?:,|\bthen\b|→)|.*(?:\bbut\b|\binstead,| - )/gi;
 const LEFT_TO_THE_USER =
   /\b(?:suggest|recommend|propos|advis)\w*\b|\b(?:tell|ask|remind|instruct|direct|point|inform)\w* (?:the user|them)\b|\b(?:users?|they|developers?) (?:can|may|should|must|needs? to|will|runs?|types?|invokes?)\b/i;
+/** Where the model's own steps go on: "Tell the user what you found, then run the tests". */
+const END_OF_ADVICE =
+  /(?:[,;]|\band) (?:only )?(?:then|afterwards?|after that|finally)\b|;|\bbefore (?=you |running )|\b(?:if|once|when) they (?:agree|confirm|approve),/i;
+/** Advice that gives the user a step may well give them the next one too. */
+const GIVES_A_STEP = /`|\b(?:run(?:ning)?|install|type|can|may|should|must)\b/i;
 const OPTIONAL =
   /\b(?:optional(?:ly)?|e\.g\b|for example|such as|you (?:can|may|could)|consider|alternatively|if available|this skill\b|or (?:use|run)\W*$)|\bor\W*$/i;
 const SAMPLE_LEAD =
@@ -82,8 +87,18 @@ export function sentenceOf(before: string): string {
 
 function stanceOfSentence(before: string): Stance {
   const sentence = sentenceOf(before);
-  if (isNegated(before) || LEFT_TO_THE_USER.test(sentence)) return 'mention';
+  const advice = sentence.search(LEFT_TO_THE_USER);
+  if (advice !== -1)
+    return isNegated(sentence.slice(0, advice)) ? 'mention' : stanceAfterAdvice(sentence.slice(advice));
+  if (isNegated(before)) return 'mention';
   return OPTIONAL.test(sentence) ? 'possible' : 'instruction';
+}
+
+function stanceAfterAdvice(words: string): Stance {
+  const end = END_OF_ADVICE.exec(words);
+  if (!end) return 'mention';
+  const rest = stanceOfSentence(words.slice(end.index + end[0].length));
+  return GIVES_A_STEP.test(words.slice(0, end.index)) ? weakest('possible', rest) : rest;
 }
 
 function stanceOfLead(lead: string): Stance {

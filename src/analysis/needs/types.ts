@@ -31,6 +31,8 @@ export interface CommandNeed extends Grantable {
   sample: string;
   /** Other commands that do what the prose asks. */
   alternatives?: string[];
+  /** A tool that does it with no command, as WebFetch can show a pull request. */
+  standIn?: string;
 }
 
 /** A file that comes with the skill. */

@@ -17,6 +17,7 @@ const STAND_INS: Record<string, string[]> = {
 };
 /** A rule for these programs cannot be the one that runs the tests or installs the packages. */
 const RUNS_NO_BUILD = /^(?:git|gh|glab|ls|cat|find|grep|rg|head|tail|wc|echo|date|mkdir|jq|pwd|sort)\b/;
+const FETCHES = /^(?:curl|wget)\b/;
 
 /**
  * The need with only the rules that it still lacks, or nothing if the guard would let the skill do it under `rules`.
@@ -31,8 +32,12 @@ export function hasBare(rules: readonly Rule[], ...tools: string[]): boolean {
   return rules.some(({ tool, scope }) => scope === undefined && tools.includes(tool));
 }
 
+export function hasStandIn(rules: readonly Rule[], need: GrantableNeed): boolean {
+  return need.kind === 'command' && rules.some(({ tool }) => tool === need.standIn);
+}
+
 function shortfallOf(need: GrantableNeed, rules: readonly Rule[]): Shortfall | undefined {
-  if (ALWAYS_PASSED.test(need.tool)) return undefined;
+  if (ALWAYS_PASSED.test(need.tool) || hasStandIn(rules, need)) return undefined;
   if (need.tool === 'Bash' && hasBare(rules, 'Bash', 'PowerShell')) return undefined;
   switch (need.kind) {
     case 'command':
@@ -71,6 +76,7 @@ function shortfallOfTool(need: ToolNeed, rules: readonly Rule[]): Shortfall | un
 function grants({ tool, scope }: Rule, need: ToolNeed): boolean {
   if (need.tool === 'mcp__*') return isMcpTool(tool);
   if (need.tool === 'Bash' && need.source === 'action') return tool === 'Bash' && !RUNS_NO_BUILD.test(scope ?? '');
+  if (need.tool === 'WebFetch' && need.source === 'action' && tool === 'Bash') return FETCHES.test(scope ?? '');
   if (tool === 'Edit' && scope !== undefined && need.tool === 'Write') return true;
   return coversTool(tool, need.tool) || wildcardMatches(tool, need.tool);
 }
