@@ -74,6 +74,7 @@ const ONLY_READ = [
   'Review $ARGUMENTS. Sort the findings by severity, and remove duplicates from the results.',
   'Review $ARGUMENTS for naming, format and style. Do not rename anything.',
   'Review $ARGUMENTS and write a code review.',
+  'Review $ARGUMENTS.\n\n**Format**: one line each.',
   'Build a list of the functions in $ARGUMENTS.',
   'Explain the issue in $ARGUMENTS.',
   '- Names are short.\n\nReview $ARGUMENTS by the rules above (see above).',

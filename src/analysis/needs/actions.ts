@@ -9,6 +9,7 @@ import type { CommandNeed, Evidence, ToolNeed } from './types.ts';
 
 const ROWS = [...ACTIONS, ...LOOSE_ACTIONS].map((action) => ({
   action,
+  isLoose: LOOSE_ACTIONS.includes(action),
   verbs: action.verbs.split(' '),
   object: new RegExp(`^(?:${action.object.source})`, 'i'),
 }));
@@ -27,6 +28,8 @@ export function actionsAskedFor(body: Body): (ToolNeed | CommandNeed)[] {
   return searchProse(body, VERB).flatMap(({ index, 0: match, 1: verb = '' }) => {
     const found = actionOf(verb, body.text.slice(index + match.length, index + LONGEST_OBJECT));
     if (!found || !isOrder(splitProseAt(body.text, index).before)) return [];
+    // An everyday word before a colon is a label: "Format: one line each".
+    if (found.isLoose && match.includes(':')) return [];
     const wording: Stance = found.action.isAmbiguous ? 'possible' : 'instruction';
     const evidence = evidenceFor(body, index, inPlace(wording, stanceAt(body, index)));
     return evidence.map((place) => needFor(found.action, found.object, place));
@@ -42,14 +45,14 @@ export function actionsDescribed(file: MarkdownFile): (ToolNeed | CommandNeed)[]
     .split(/\b(?:use|invoke|trigger)\w* (?:\w+ ){0,2}(?:when|for|on)\b/i);
   return [...description.matchAll(DESCRIBED_VERB)].flatMap(({ index, 0: match, 1: verb = '' }) => {
     const found = isOrder(description.slice(0, index)) && actionOf(verb, description.slice(index + match.length));
-    const changes = found && ['Write', 'Edit', 'Agent'].includes(found.action.tool);
+    const changes = found && !found.isLoose && ['Write', 'Edit', 'Agent'].includes(found.action.tool);
     return changes ? needFor(found.action, found.object, evidenceAt(file.text, start + index, false)) : [];
   });
 }
 
-function actionOf(verb: string, rest: string): { action: Action; object: string } | undefined {
+function actionOf(verb: string, rest: string): { action: Action; isLoose: boolean; object: string } | undefined {
   const row = ROWS_BY_VERB.get(verb.toLowerCase())?.find(({ object }) => object.test(rest));
-  return row && { action: row.action, object: row.object.exec(rest)?.[0] ?? '' };
+  return row && { ...row, object: row.object.exec(rest)?.[0] ?? '' };
 }
 
 function needFor({ tool, commands = [], standIn }: Action, object: string, evidence: Evidence): ToolNeed | CommandNeed {
