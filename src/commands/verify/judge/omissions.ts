@@ -8,9 +8,10 @@ import type { Remark } from './remarks.ts';
 
 const CLAUSES: Record<Omission['kind'], (file: string, omission: Omission) => string> = {
   'unknown-guard': (file) => `the guard or its hook in ${file} is not as a release wrote it, so it was not run`,
-  'prompt-hook': (file) => `${file} has a PermissionRequest hook, which was not run and may answer the guard's prompts`,
-  'hook-variable': (file, { at }) => `${file} sets ${at.at(-1)}, which was left out and may change how the guard runs`,
-  'outside-path': (file) => `${file} names a path outside its plugin, which was not followed`,
+  'prompt-hook': (file) => `the PermissionRequest hook in ${file} was not run, and may answer the guard's prompts`,
+  'hook-variable': (file, { at }) =>
+    `the variable ${at.at(-1)} in ${file} was left out, and may change how the guard runs`,
+  'outside-path': (file) => `a path in ${file} leads outside its plugin, and was not followed`,
   frontmatter: (file) => `the hooks or servers of ${file} are written in a way that cannot be copied safely`,
 };
 
