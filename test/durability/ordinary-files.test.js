@@ -31,7 +31,10 @@ const SAVED = {
   'an LF frontmatter and a CRLF body': [PLAIN.replace(/(?<=\n---\n).*/s, crlf), '\n'],
   'a BOM': [`\uFEFF${PLAIN}`, '\n'],
   'a BOM and CRLF': [`\uFEFF${crlf(PLAIN)}`, '\r\n'],
-  'Latin-1': [latin1(skill('title: Caf\xe9\nallowed-tools: Read', 'R\xe9sum\xe9 \xff\xc3 \xed\xb2\x80')), '\n'],
+  'Latin-1': [
+    latin1(skill('title: Caf\xe9\nallowed-tools: Read', 'Summarise the r\xe9sum\xe9 \xff\xc3 \xed\xb2\x80')),
+    '\n',
+  ],
   'tabs and trailing spaces': [
     skill('allowed-tools:\tRead,  Grep \t', '\tSummarise.  ').replace('---\n', '--- \n'),
     '\n',

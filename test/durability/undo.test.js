@@ -110,7 +110,8 @@ test('a run in a folder above counts only where it wrote', () => {
 test('a file that the run took past the limit on size is restored', () => {
   const root = tree({ [SKILL]: PLAIN.padEnd(LIMITS.fileBytes, '.\n') });
   const before = snapshot(root);
-  assert.is(migrate(root).changes.length, 2);
+  migrate(root);
+  assert.ok(fs.statSync(join(root, SKILL)).size > LIMITS.fileBytes);
   undo(root);
   assertTree(root, before);
 });

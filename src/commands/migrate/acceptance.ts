@@ -34,7 +34,9 @@ export function renderAcceptance(plan: Plan, workspace: Workspace, view: View, i
   return [...byConfig].flatMap(([config, skills]) => {
     if (!config) return [];
     const lead = `This leaves ${count(skills.length, 'skill')} open, which "check --strict" and "verify" report.`;
-    const entries = patternsFor(skills, config.root).map((pattern) => `    ${yamlText(pattern)}: { skip: true }`);
+    const entries = patternsFor(skills, config.root).map(
+      (pattern) => `    ${printable(yamlText(pattern))}: { skip: true }`,
+    );
     if (isBrief && entries.length > MOST_LINES_ON_A_SCREEN)
       return bullet(`${lead} The full summary has the lines that accept that.`, view);
     const file = printable(relativePath(plan.cwd, config.file.path));
