@@ -42,8 +42,8 @@ test('findings go to stdout, and the totals with the flag that repairs to stderr
 test('advice that repeats is counted, and --verbose lists it', () => {
   const commands = [1, 2, 3, 4, 5].map((n) => [`.claude/commands/c${n}.md`, skillWith('context: fork')]);
   const root = repository(Object.fromEntries(commands));
-  assert.match(check(root).stdout, 'info fork-without-agent: 3 more');
-  assert.is(check(root, '--verbose').stdout.match(/^info/gm).length, 5);
+  assert.match(check(root).stdout, 'The same in 4 other places, which --verbose lists.');
+  assert.is(check(root, '--verbose').stdout.match(/commands\/c\d\.md/g).length, 5);
 });
 
 test('a path limits the findings to it and to the agents that it uses', () => {
