@@ -31,6 +31,7 @@ const SOUND = {
   'a fork that claims nothing': alone('context: fork', 'agent: Explore'),
   'a list of everything': alone('allowed-tools: "*"'),
   'a skill that allows everything, in an agent without tools': forked([], ['allowed-tools: "*"']),
+  'a skill that is skipped': { ...alone('allowed-tools: Read'), [CONFIG]: 'skills: { audit: { skip: true } }' },
   'a complete deny list': alone('allowed-tools: Read', BACKSTOP),
   'an agent with no tools at all': forked(['tools: []']),
   'an agent that adds only Grep': forked(['tools: Read, Grep'], ['allowed-tools: Read']),
@@ -70,7 +71,6 @@ const FAULTY = {
   },
   'warning allowed-tools-unenforced': {
     'a skill that would be held': alone('allowed-tools: Read', 'user-invocable: false'),
-    'a skill that is skipped': { ...alone('allowed-tools: Read'), [CONFIG]: 'skills: { audit: { skip: true } }' },
     'a deny list of the gravest tools': alone('allowed-tools: Read', 'disallowed-tools: Bash, Edit, Write'),
   },
   'error allowed-tools-unenforced, warning misspelt-key': {

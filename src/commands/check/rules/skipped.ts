@@ -1,7 +1,5 @@
-import { SKILL, skillWith } from '../support/example.ts';
+import { forked, SKILL, skillWith } from '../support/example.ts';
 import type { CheckRule } from '../support/rule.ts';
-
-const LISTING = { [SKILL]: skillWith('allowed-tools: Read') };
 
 export const skipped: CheckRule = {
   id: 'skipped',
@@ -10,8 +8,11 @@ export const skipped: CheckRule = {
     'With `skip: true` a team accepts a skill as it is. No other rule looks at it, or at an agent that only such skills use.',
   severity: 'info',
   example: {
-    files: { ...LISTING, '.claude/skill-migrate.yaml': 'skills:\n  audit: { skip: true }\n' },
-    passing: LISTING,
+    files: {
+      [SKILL]: skillWith('allowed-tools: Read'),
+      '.claude/skill-migrate.yaml': 'skills:\n  audit: { skip: true }\n',
+    },
+    passing: forked(['tools: Read']),
   },
   *skill({ skill, choice }) {
     const message = 'The config skips this skill, so it is not checked, and nothing may restrict it.';
