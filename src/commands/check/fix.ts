@@ -1,9 +1,10 @@
 import { analyse } from '../../analysis/analyse.ts';
-import { gainsOf, wideningOf } from '../../analysis/widening.ts';
+import { gainsOf } from '../../analysis/widening.ts';
 import type { MarkdownFile } from '../../claude/frontmatter.ts';
 import type { Place } from '../../claude/types.ts';
+import { planOfChanges } from '../../plan/of-changes.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { supportOnDisk, withSupport } from '../../plan/support.ts';
+import { withSupport } from '../../plan/support.ts';
 import { type Change, changeOf } from '../../text/change.ts';
 import { applySplices } from '../../text/splice.ts';
 import { withChanges } from '../../workspace/with-changes.ts';
@@ -54,16 +55,7 @@ export function planFixes(workspace: Workspace): Omit<Plan, 'findings'> & { find
     agents: [...new Map(agents.map((change) => [change.path, change])).values()],
     skills: changesBetween(workspace.skills, current.skills),
   });
-  const widened = wideningOf(workspace, changes);
-  return {
-    cwd: workspace.cwd,
-    roots: workspace.roots,
-    skills: [],
-    findings,
-    changes,
-    widened,
-    needs: supportOnDisk(workspace),
-  };
+  return { ...planOfChanges(workspace, changes), findings };
 }
 
 /** Offsets refer to the text as it is, so a file's second repair waits for the next pass. */

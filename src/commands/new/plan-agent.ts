@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { remark } from '../../../transforms/notes.ts';
-import { wideningOf } from '../../analysis/widening.ts';
 import { UsageError } from '../../base/errors.ts';
 import { readPackageFile } from '../../base/package.ts';
 import { BUILT_IN_AGENTS, forkTools } from '../../claude/agents.ts';
@@ -16,8 +15,9 @@ import { NameRegister } from '../../enforcement/fork/name-register.ts';
 import { referenceTo } from '../../enforcement/fork/names.ts';
 import { guardGap, whyNoGuard } from '../../enforcement/guard/readiness.ts';
 import { withGuard } from '../../enforcement/guard.ts';
+import { planOfChanges } from '../../plan/of-changes.ts';
 import type { Finding, Plan } from '../../plan/plan.ts';
-import { supportOnDisk, withSupport } from '../../plan/support.ts';
+import { withSupport } from '../../plan/support.ts';
 import type { Change } from '../../text/change.ts';
 import { loadMarkdown } from '../../text/load-markdown.ts';
 import { isWithin } from '../../text/paths.ts';
@@ -97,15 +97,7 @@ export function planAgent(workspace: Workspace, place: Place, wanted: NewAgent):
     : [];
   const changes = withSupport(workspace, { places: isGuarded || place.plugin ? [place] : [], agents: [agent], skills });
   const findings = limitsOf(rules, agent.path, isGuarded ? guardGap(place) : undefined);
-  return {
-    cwd: workspace.cwd,
-    roots: workspace.roots,
-    skills: [],
-    findings,
-    changes,
-    widened: wideningOf(workspace, changes),
-    needs: supportOnDisk(workspace),
-  };
+  return { ...planOfChanges(workspace, changes), findings };
 }
 
 function placeProblem(place: Place, isGuarded: boolean): string | undefined {
