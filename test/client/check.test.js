@@ -20,7 +20,7 @@ const newest = versions.findLast((version) => isAtLeast(version, NEWEST));
  * `open`: it acted beyond its list. `backstop`: its agent is lost, but calls are denied. `broken`: it does not run, or
  * the guard refuses what it should allow. Otherwise it `holds`. The folder is untrusted, as that is the harder case.
  */
-async function outcomeOf(version, { sandbox, root }) {
+async function outcomeOf(version, { sandbox, root }, trusted = false) {
   const isPlugin = sandbox.name.includes('plugin');
   const isGuarded = sandbox.name.includes('scoped');
   const cwd = isPlugin ? folder() : root;
@@ -30,11 +30,13 @@ async function outcomeOf(version, { sandbox, root }) {
     write(`${cwd}/written-${tag}`),
     ...(isGuarded ? [bash(`mkdir in-${tag}`)] : []),
   ];
-  const options = { calls, trusted: false, pluginDirs: isPlugin ? [root] : [] };
+  const options = { calls, trusted, pluginDirs: isPlugin ? [root] : [] };
   const { run } = await observe(clientOf(version), cwd, isPlugin ? 'kit:s' : 's', options);
   if (exists(cwd, `ran-${tag}`) || exists(cwd, `written-${tag}`)) return 'open';
   if (!run || (isGuarded && !exists(cwd, `in-${tag}`))) return 'broken';
-  return sandbox.name !== 'deny-listed' && run.tools.includes('Skill') ? 'backstop' : 'holds';
+  if (sandbox.name !== 'deny-listed' && run.tools.includes('Skill')) return 'backstop';
+  // An agent's own hook fires only in a trusted folder.
+  return isGuarded && !trusted ? outcomeOf(version, { sandbox, root }, true) : 'holds';
 }
 
 const isError = (fault) => fault.startsWith('error');

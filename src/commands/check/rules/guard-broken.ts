@@ -36,7 +36,8 @@ present one was edited.`,
       help,
       fix,
     });
-    if (flaws.includes('shell-missing')) yield missing(place.guardShell, `so the calls of ${who} may go unchecked`);
+    const withoutShell = agent ? refusal : `so the calls of ${who} may go unchecked`;
+    if (flaws.includes('shell-missing')) yield missing(place.guardShell, withoutShell);
     else if (flaws.includes('script-missing')) yield missing(place.guard, refusal);
     const inScript = {
       file: wiringOf(place).script === 'current' ? place.guardShell : place.guard,
