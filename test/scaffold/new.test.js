@@ -30,6 +30,11 @@ for (const { name, tools } of builtInPresets()) {
   });
 }
 
+test('the presets can be listed as JSON', () => {
+  const { presets } = JSON.parse(cli(folder(), ['new', '--list', '--format', 'json']).stdout);
+  assert.equal(presets.find(({ name }) => name === 'read-only').tools, ['Read', 'Grep', 'Glob']);
+});
+
 test('the reviewer may run only read-only git', () => {
   const { tools } = builtInPresets().find(({ name }) => name === 'reviewer');
   assert.equal(

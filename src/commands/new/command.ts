@@ -3,6 +3,7 @@ import { EXIT } from '../../cli/exit.ts';
 import { exitCode, present, type WriteFlags } from '../../cli/present.ts';
 import { print, show, viewOf } from '../../cli/terminal.ts';
 import { referenceTo } from '../../enforcement/fork/names.ts';
+import { toJson } from '../../report/json.ts';
 import { bullet } from '../../report/layout.ts';
 import { printable } from '../../report/style.ts';
 import { wrapped } from '../../report/table.ts';
@@ -12,7 +13,7 @@ import { type Answers, collectAnswers, type NewFlags } from './questions.ts';
 
 export async function run(flags: NewFlags & WriteFlags & { list?: boolean }): Promise<number> {
   if (flags.list) {
-    await print(renderPresets());
+    await print(flags.format === 'json' ? presetsAsJson() : renderPresets());
     return EXIT.done;
   }
   const answers = await collectAnswers(flags);
@@ -32,6 +33,16 @@ export async function run(flags: NewFlags & WriteFlags & { list?: boolean }): Pr
   if (ending === 'written' || ending === 'dry run')
     show(`\nThe same without questions:\n${unattendedCommand(answers)}\n`);
   return exitCode(ending, false);
+}
+
+function presetsAsJson(): string {
+  const presets = builtInPresets().map(({ name, description, tools, model }) => ({
+    name,
+    description,
+    tools: listEntries(tools),
+    model: model ?? null,
+  }));
+  return toJson({ version: 1, presets });
 }
 
 function renderPresets(): string {
