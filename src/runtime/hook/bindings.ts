@@ -75,7 +75,8 @@ export function agentBinding(context: Context, chain: string): Binding | undefin
     ...terms,
     ...placeOf(context),
     ...(format === 1 && { confined: true, isFormat1: true }),
-    name: skillDir && path.basename(skillDir) !== 'commands' ? path.basename(path.resolve(base, skillDir)) : name,
+    // A command's folder is not named after it.
+    name: skillDir && !skillDir.split('/').includes('commands') ? path.basename(path.resolve(base, skillDir)) : name,
     file,
     skillDir: skillDir && path.resolve(base, skillDir),
     lasts: 'turn',
