@@ -70,6 +70,7 @@ const ONLY_READ = [
   'Summarise the file.',
   'Review $ARGUMENTS. Add a summary table to your report.',
   'Review $ARGUMENTS. Add each function to the report.',
+  'Review $ARGUMENTS. Remove the model flag from the arguments first.',
   'Review $ARGUMENTS. Format the output as a list.',
   'Review $ARGUMENTS. Sort the findings by severity, and remove duplicates from the results.',
   'Review $ARGUMENTS for naming, format and style. Do not rename anything.',
