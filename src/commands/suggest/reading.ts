@@ -8,8 +8,8 @@ import { commandRules, fillPlaceholders, isAllOfBash, rulesToPass } from '../../
 import { fromHistory, leastOf, READING, rulesIn } from '../../needs/proposal.ts';
 import type { Passage, RuleEvidence, Usage } from '../../needs/types.ts';
 import { exampleGuard } from '../../policy/query.ts';
-import { formatRule, parseRule, parseRules, type Rule } from '../../policy/rules.ts';
-import { coversTool, hasTrait, isMcpTool } from '../../policy/tools.ts';
+import { formatRule, parseRule, parseRules, type Rule, toolsOf } from '../../policy/rules.ts';
+import { coversTool, hasTrait, isMcpTool, reachesFork } from '../../policy/tools.ts';
 import { describePassage } from '../../report/suggestion.ts';
 import { clipped, listed } from '../../text/words.ts';
 import { type Choice, limitProblem } from '../../workspace/config.ts';
@@ -28,6 +28,8 @@ interface Context {
 }
 
 const QUOTE_WIDTH = 70;
+/** Each keeps a skill from a fork, unless the reader finds no step that uses it. */
+const LISTED_JUST_IN_CASE = ['AskUserQuestion', 'Agent', 'Skill'];
 const READING_BY_DEFAULT = READING.map(({ tool }): RuleEvidence => ({ rule: tool, source: 'default' }));
 
 export function proposeFromAnswer(
@@ -61,12 +63,15 @@ export function proposeFromAnswer(
     ...obstacles.map((obstacle) => `it ${OBSTACLES[obstacle.is]}${at(obstacle)}`),
     ...refusals.map(() => 'its list would lack something'),
   ];
-  const after = declarationOf(skill, workspace, { ...chosen, ...tools });
+  const used = toolsOf(parseRules(answer.needs.map(({ tool }) => tool)));
+  const unused = objection ? [] : LISTED_JUST_IN_CASE.filter((tool) => !used.includes(tool));
+  const unasking = unused.includes('AskUserQuestion') ? withoutQuestions(declared) : undefined;
+  const after = declarationOf(skill, workspace, { ...chosen, ...tools, ...unasking });
   const {
     strategy,
     isFork,
     note = `Fork it: it is a task that stands alone${at(kind)}.`,
-  } = strategyFor(after, isTask, objection);
+  } = strategyFor(after, { isTask, objection, unused });
   const rules = rulesIn([...limit, ...additions].filter(({ source }) => source !== 'default'));
   const gains = [...rules, ...looserTerms(declared, strategy)];
   if (gains.length > 0 && !isReviewed)
@@ -74,9 +79,22 @@ export function proposeFromAnswer(
 
   // The dearest tier is a gain too.
   const setsModel = isFork && !chosen.model && !declared.values.model && (isReviewed || tier.is !== 'opus');
-  const notes = [...refusals, note, ...(setsModel ? [`Run it on ${tier.is}${at(tier)}.`] : [])];
-  const choice = { ...tools, ...(strategy && { strategy }), ...(setsModel && { model: tier.is }) };
+  const shorter = strategy === 'fork' && unasking;
+  const notes = [
+    ...refusals,
+    note,
+    ...(shorter ? ['It loses AskUserQuestion, which no fork gets. Where it would ask, it stops and says why.'] : []),
+    ...(setsModel ? [`Run it on ${tier.is}${at(tier)}.`] : []),
+  ];
+  const choice = { ...tools, ...shorter, ...(strategy && { strategy }), ...(setsModel && { model: tier.is }) };
   return { limit, additions, choice, reading: { ...reading, notes, runsAnything: rules.filter(isUnbounded) } };
+}
+
+/** Its list less AskUserQuestion, if it has that tool and the config can hold the rest. */
+function withoutQuestions({ choice, values }: Declaration): Pick<Choice, 'tools'> | undefined {
+  const own = parseRules(choice.tools ?? values['allowed-tools']);
+  const tools = own.filter(({ tool }) => tool !== 'AskUserQuestion').map(formatRule);
+  return tools.length < own.length && !tools.some(limitProblem) ? { tools } : undefined;
 }
 
 function passageAt({ lines }: Question, number: number): Passage {
@@ -103,12 +121,13 @@ function looserTerms({ forks, choice, stored }: Declaration, strategy: Choice['s
 /** `strategy: fork` overrides every objection, so it is proposed only where wording alone could raise one. */
 function strategyFor(
   declared: Declaration,
-  isTask: boolean,
-  objection?: string,
+  { isTask, objection, unused }: { isTask: boolean; objection?: string; unused: string[] },
 ): Pick<Choice, 'strategy'> & { isFork?: boolean; note?: string } {
   const { skill, choice, authored } = declared;
   if (authored.context === 'fork') return { note: 'Its author has forked it already.' };
-  const fact = (whyNotEdited(skill, { tools: choice.tools }) ?? factAgainstFork(declared))?.cause;
+  // A fork keeps Agent and Skill, so they may stay in its list.
+  const grants = declared.grants.filter(({ tool }) => !(unused.includes(tool) && reachesFork(tool)));
+  const fact = (whyNotEdited(skill, { tools: choice.tools }) ?? factAgainstFork({ ...declared, grants }))?.cause;
   const cause = objection ?? fact;
   const { outcome } = outcomeFor(declared);
   if (choice.strategy && choice.strategy !== 'auto') {
