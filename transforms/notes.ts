@@ -34,6 +34,7 @@ const NOTES = {
   'not-pre-approved': ['Good to know', 'Rules that Claude Code does not pre-approve, so it will ask'],
   'own-model': ['Good to know', 'Skills on which the chosen model has no effect'],
   'model-when-typed': ['Good to know', 'Unforked skills, whose model does not apply when Claude starts them'],
+  'agent-regenerated': ['Good to know', 'Missing agents that are generated anew'],
   'agent-removed': ['Good to know', 'Generated agents that nothing uses any more'],
   'policy-removed': ['Good to know', 'Policies of skills that are gone'],
   'skill-out-of-sight': ['Good to know', 'Generated agents that are kept, as their skills are out of sight'],

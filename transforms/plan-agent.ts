@@ -1,11 +1,11 @@
 import path from 'node:path';
 import { forkTools } from '../src/claude/agents.ts';
-import { declaredString } from '../src/claude/frontmatter.ts';
+import { declaredString, lineOf } from '../src/claude/frontmatter.ts';
 import { withoutPrefix } from '../src/claude/routing.ts';
 import { type Declaration, impliedToolsOf } from '../src/model/declaration.ts';
 import { carriedHooks } from '../src/model/mechanisms/fork.ts';
 import { candidateNames, describeAgent } from '../src/model/mechanisms/generated-agent.ts';
-import type { Context, Draft } from './draft.ts';
+import { type Context, type Draft, withNote } from './draft.ts';
 
 /** Gives a forked skill its agent, under the name that it has or the first one that is free. */
 export function planAgent(draft: Draft, context: Context): Draft {
@@ -15,7 +15,10 @@ export function planAgent(draft: Draft, context: Context): Draft {
   const { skill, grants } = declared;
   const [tools, model] = [[...forkTools(grants), ...impliedToolsOf(declared)], agentModelOf(declared)];
   const spec = { name, description: describeAgent(skill.name), tools, model, hooks: carriedHooks(skill) };
-  return { ...draft, planned: { spec, path: file } };
+  const planned = { ...draft, planned: { spec, path: file } };
+  const message = 'If its old agent had a model or "outside: refuse" from a flag, give that again.';
+  const wasLost = declared.wasForked && !declared.agent && !declared.earlier;
+  return wasLost ? withNote(planned, 'agent-regenerated', lineOf(skill, 'agent'), message) : planned;
 }
 
 function nameOf({ skill, earlier, wasForked }: Declaration, context: Context): { name: string; file: string } {

@@ -1,5 +1,5 @@
 // What merges, renames and small edits do to a migrated tree.
-import { renameSync } from 'node:fs';
+import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -71,6 +71,15 @@ for (const [options, advice] of [
     );
   });
 }
+
+test('a skill whose agent was deleted is told what the new one may lack', () => {
+  const root = migrated(TASK, { model: 'haiku' });
+  const notes = () => run(root).findings.filter(({ rule }) => rule === 'agent-regenerated');
+  assert.equal(notes(), []);
+  rmSync(join(root, AGENT));
+  assert.match(notes()[0].message, 'had a model');
+  assert.equal(notes(), []);
+});
 
 const inConflict = (line) => `<<<<<<< HEAD\n${line}\n=======\n${line}\n>>>>>>> theirs`;
 
