@@ -1,5 +1,5 @@
 // One event: what Claude Code sent, in the form in which it gives it to a hook, and what the host provides.
-import { type Call, cite, type Fields, isObject, optionalText, refuse, requiredText } from '../policy/call.ts';
+import { type Call, cite, type Fields, isRecord, optionalText, refuse, requiredText } from '../policy/call.ts';
 import type { Host } from '../policy/host.ts';
 import type { LogEntry } from '../policy/log.ts';
 import type { State } from './state.ts';
@@ -56,7 +56,7 @@ export function eventOf(input: Fields): string {
 export function parseCall({ path, input }: HookContext): MadeCall {
   const cwd = requiredText(input, 'cwd');
   if (!path.isAbsolute(cwd)) refuse('`cwd` is not an absolute path');
-  if (!isObject(input.tool_input)) refuse('`tool_input` is not an object');
+  if (!isRecord(input.tool_input)) refuse('`tool_input` is not an object');
   const isPlanning = input.permission_mode === 'plan';
   return { tool: requiredText(input, 'tool_name'), input: input.tool_input, cwd, isPlanning };
 }

@@ -1,5 +1,5 @@
 // What each event does to a conversation's restrictions. The mod reports its events under the hooks' names.
-import { type Call, type Fields, isObject, optionalText, requiredText } from '../policy/call.ts';
+import { type Call, type Fields, isRecord, optionalText, requiredText } from '../policy/call.ts';
 import { calledTool } from '../policy/decide.ts';
 import { readJsonObject } from '../policy/host.ts';
 import type { LogEntry } from '../policy/log.ts';
@@ -137,7 +137,7 @@ function onAgentStart({ state, input, thread, turn }: HookContext): undefined {
 }
 
 function onStop({ state, input }: HookContext): undefined {
-  const listOf = (value: unknown): Fields[] | undefined => (Array.isArray(value) ? value.filter(isObject) : undefined);
+  const listOf = (value: unknown): Fields[] | undefined => (Array.isArray(value) ? value.filter(isRecord) : undefined);
   const [tasks, agents = tasks] = [listOf(input.background_tasks), listOf(input.running_agents)];
   endTurn(state, {
     isQuestion: isQuestion(optionalText(input, 'last_assistant_message') ?? ''),
@@ -216,7 +216,7 @@ function addToLog(context: HookContext, call: OutsideCall, verdict: LogEntry['ve
 /** A skill binds only once it has loaded: the user may have said no, or the name may be unknown. */
 function afterCall(context: HookContext): undefined {
   const { state, input, thread } = context;
-  const result = isObject(input.tool_response) ? input.tool_response : {};
+  const result = isRecord(input.tool_response) ? input.tool_response : {};
   onReply(context, 'yes');
   // Any command can be moved to the background while it runs.
   if (result.backgroundTaskId && thread === MAIN) noteWork(state, idOf(context));

@@ -1,5 +1,5 @@
 // The guard as a hook. `main.ts` gives it Node's files, and prints what it returns.
-import { type Fields, isObject, Refusal, refuse } from '../policy/call.ts';
+import { type Fields, isRecord, Refusal, refuse } from '../policy/call.ts';
 import { MARKERS } from '../policy/formats.ts';
 import { pathSyntax } from '../policy/path-syntax.ts';
 import { hasTrait } from '../policy/tools.ts';
@@ -34,7 +34,7 @@ export function answerHook(process: HookProcess): Promise<Exit> {
   const machine = { ...process, path };
   const run = async (wiring: Omit<Wiring, 'folder'>, given?: string, spare?: string): Promise<[Fields, Answer]> => {
     const parsed: unknown = JSON.parse(process.readInput());
-    const input: Fields = isObject(parsed) ? parsed : refuse('the input is not a JSON object');
+    const input: Fields = isRecord(parsed) ? parsed : refuse('the input is not a JSON object');
     // The shell names the folder, so that the two cannot look in different homes.
     const usual = given ? path.resolve(given) : sessionFolder(machine, sessionOf(input));
     const folder = await writableFolder(machine, usual, path.resolve(spare ?? usual));

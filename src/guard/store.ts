@@ -1,5 +1,5 @@
 // Runs one event against a conversation's stored state. Every guard on the machine, mod or hook, shares that state.
-import { type Fields, isObject, optionalText } from '../policy/call.ts';
+import { type Fields, isRecord, optionalText } from '../policy/call.ts';
 import { SESSIONS_FOLDER } from '../policy/guard-layout.ts';
 import { type AsyncDisk, claudeHomeOf, type Host, withAsyncDisk } from '../policy/host.ts';
 import { LOG_FOLDER, type LogEntry, withEntries } from '../policy/log.ts';
@@ -63,7 +63,7 @@ export async function runEvent(machine: Machine, wiring: Wiring, input: Fields):
   const session = sessionOf(input);
   const isCommand = eventOf(input) === 'PreToolUse' && hasTrait(String(input.tool_name), 'shell');
   const command =
-    isCommand && isObject(input.tool_input) && (input.tool_input.command ?? JSON.stringify(input.tool_input));
+    isCommand && isRecord(input.tool_input) && (input.tool_input.command ?? JSON.stringify(input.tool_input));
   const given = {
     ...machine,
     ...wiring,

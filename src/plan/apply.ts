@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { causeOf, errorCode, UsageError } from '../base/errors.ts';
 import type { Change } from '../text/edits.ts';
-import { ancestors, isWithin, relativePath } from '../text/paths.ts';
-import { realPath } from '../workspace/files.ts';
+import { isWithin, relativePath } from '../text/paths.ts';
+import { nearestExisting, realPath } from '../workspace/files.ts';
 import {
   clearLeftovers,
   type Entry,
@@ -114,7 +114,7 @@ function changeProblem({ cwd, roots }: Plan, { path: file, before }: Change): st
 /** A file is replaced through its folder, so the folder's permissions count and the file's own do not. */
 function folderProblem({ cwd }: Plan, change: Change): string | undefined {
   const parent = path.dirname(change.path);
-  const folder = change.before === undefined ? (ancestors(parent).find(fs.existsSync) ?? parent) : parent;
+  const folder = change.before === undefined ? nearestExisting(parent) : parent;
   try {
     fs.accessSync(folder, fs.constants.W_OK);
     return undefined;

@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { errorCode, UsageError } from '../base/errors.ts';
-import { ancestors, overlap } from '../text/paths.ts';
+import { overlap } from '../text/paths.ts';
+import { nearestExisting } from '../workspace/files.ts';
 import { discard, isRunning, sleep, startOf } from './write.ts';
 
 type StateFolder = 'journal' | 'locks' | 'answers';
@@ -15,7 +16,7 @@ export function stateFolder(name: StateFolder): string {
 export function makeStateFolder(name: StateFolder): string {
   const folder = stateFolder(name);
   // Made recursively, a folder on a read-only disk would be reported as missing.
-  fs.accessSync(ancestors(folder).find((parent) => fs.existsSync(parent)) ?? folder, fs.constants.W_OK);
+  fs.accessSync(nearestExisting(folder), fs.constants.W_OK);
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   return folder;
 }

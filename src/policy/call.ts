@@ -16,7 +16,7 @@ export function optionalText(fields: Fields, key: string): string | undefined {
   return value === undefined || typeof value === 'string' ? value : refuse(`\`${key}\` is not text`);
 }
 
-export function isObject(value: unknown): value is Fields {
+export function isRecord(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 

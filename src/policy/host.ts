@@ -1,5 +1,5 @@
 // All that the core knows of the machine. Its caller provides it, so the core needs nothing of Node's.
-import { isObject } from './call.ts';
+import { isRecord } from './call.ts';
 import type { PathSyntax } from './path-syntax.ts';
 
 type Variable =
@@ -73,7 +73,7 @@ export async function withAsyncDisk<Result>(source: AsyncDisk, work: (disk: Disk
 export function readJsonObject<Value>({ disk }: Host, file: string): Partial<Value> {
   try {
     const value: unknown = JSON.parse(disk.read(file)?.trim() ?? '');
-    return isObject(value) ? (value as Partial<Value>) : {};
+    return isRecord(value) ? (value as Partial<Value>) : {};
   } catch {
     return {};
   }

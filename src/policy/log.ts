@@ -1,5 +1,5 @@
 // The record of calls that were outside a list. The guard writes one file for each conversation, and `log` reads them all.
-import { isObject } from './call.ts';
+import { isRecord } from './call.ts';
 
 /** In the Claude home. */
 export const LOG_FOLDER = 'skill-migrate-log';
@@ -54,7 +54,7 @@ export function withEntries(text: string | undefined, added: readonly LogEntry[]
 }
 
 function isEntry(value: unknown): value is LogEntry {
-  if (!isObject(value)) return false;
+  if (!isRecord(value)) return false;
   const { project, skill, rule, verdict, count, last } = value;
   return (
     [project, skill, rule].every((text) => typeof text === 'string') &&

@@ -1,6 +1,6 @@
 // Which files of a plugin Claude Code loads, and under what names. The guard and `audit` must agree on that.
 
-import { isObject } from './call.ts';
+import { isRecord } from './call.ts';
 import { frontmatterText } from './formats.ts';
 import { expandHome, type Host, readJsonObject } from './host.ts';
 
@@ -71,11 +71,11 @@ function skillsAt({ disk, path }: Host, folder: string, nameIn: NameReader): Plu
 
 function commandsOf(host: Host, { root, manifest, entry }: PluginLayout): PluginSkill[] {
   const declared = [(manifest ?? entry).commands ?? './commands', manifest && entry.commands];
-  const named = declared.flatMap((map) => (isObject(map) ? Object.entries(map) : []));
+  const named = declared.flatMap((map) => (isRecord(map) ? Object.entries(map) : []));
   return [
     ...pathsIn(host, root, declared).flatMap((file) => commandsAt(host, file, [])),
     ...named.flatMap(([name, command]): PluginSkill[] => {
-      const { source, content, allowedTools } = isObject(command) ? command : {};
+      const { source, content, allowedTools } = isRecord(command) ? command : {};
       const [file] = pathsIn(host, root, [source]);
       if (file !== undefined) return host.disk.exists(file) ? [{ kind: 'command', name, file, allowedTools }] : [];
       return typeof content === 'string' ? [{ kind: 'command', name, content, allowedTools }] : [];

@@ -1,4 +1,4 @@
-import { isObject } from './call.ts';
+import { isRecord } from './call.ts';
 import { isMcpTool, KNOWN_TOOLS, RETIRED_TOOLS, TOOL_ALIASES, wildcardMatches } from './tools.ts';
 
 /** One permission rule, such as `Read` or `Bash(git diff:*)`. */
@@ -131,7 +131,7 @@ function flatten(list: unknown, depth = 0): string[] {
   if (list === undefined || list === null || depth > 2) return [];
   if (Array.isArray(list)) return list.flatMap((item) => flatten(item, depth + 1));
   // YAML takes the item `Bash(echo a: b)` for a map.
-  if (isObject(list))
+  if (isRecord(list))
     return Object.entries(list).map(([key, value]) => `${key}: ${flatten(value, depth + 1).join(', ')}`);
   return [String(list)];
 }

@@ -1,7 +1,10 @@
 import { isAlias, isCollection, isMap, isNode, isPair, isScalar, isSeq, Lexer, Parser, parseDocument } from 'yaml';
 import { cachedByText } from '../base/collections.ts';
 import { LIMITS } from '../base/errors.ts';
+import { isRecord } from '../policy/call.ts';
 import { parsePlainYaml, withoutQuoted } from './plain-yaml.ts';
+
+export { isRecord };
 
 export type Values = Record<string, unknown>;
 
@@ -97,10 +100,6 @@ export function pairAt(root: unknown, keys: readonly string[]): { key: unknown; 
   const step = (pair: ReturnType<typeof pairAt>, name: string): typeof pair =>
     (isMap(pair.value) && pair.value.items.find(({ key }) => String(writtenValue(key)) === name)) || pair;
   return keys.reduce(step, { key: root, value: root });
-}
-
-export function isRecord(value: unknown): value is Values {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** Where a top-level key and its value stand in the source. */

@@ -4,7 +4,7 @@ import { causeOf, LIMITS } from '../base/errors.ts';
 import { type MarkdownFile, readFrontmatter, refusedFrontmatter } from '../claude/frontmatter.ts';
 import type { Skill, SupportFile } from '../claude/types.ts';
 import { decode } from '../text/bytes.ts';
-import { isWithin } from '../text/paths.ts';
+import { ancestors, isWithin } from '../text/paths.ts';
 
 const SAVED_AS_UTF16 = 'it is saved as UTF-16; save it as UTF-8';
 /** A manifest can name a path of any depth, and no system takes one longer than this. */
@@ -87,6 +87,8 @@ export const folderEntries = (folder: string): string[] => ifPresent(folder, () 
 export const holds = (folder: string, name: string): boolean => fs.existsSync(path.join(folder, name));
 export const isWritable = (file: string): boolean =>
   attempt(() => fs.accessSync(file, fs.constants.W_OK) ?? true) ?? false;
+/** The path itself if it is there, or else the nearest folder above it that is. */
+export const nearestExisting = (file: string): string => ancestors(file).find(fs.existsSync) ?? file;
 export const isRepository = (folder: string): boolean => holds(folder, '.git');
 
 /** Most paths that are asked about are missing, and an exception costs far more than a look. */

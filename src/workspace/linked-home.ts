@@ -1,13 +1,11 @@
-// A Claude home that is made of links, as into a repository of dotfiles. What it loads is personal, wherever it lies.
-import fs from 'node:fs';
 import path from 'node:path';
 import { cachedByText } from '../base/collections.ts';
 import { CONTENT_FOLDERS, PROJECT_FOLDER, positionInBase } from '../claude/layout.ts';
 import { MANIFEST } from '../claude/plugins.ts';
 import type { Skill } from '../claude/types.ts';
-import { ancestors, isWithin, relativePath } from '../text/paths.ts';
+import { isWithin, relativePath } from '../text/paths.ts';
 import { CONFIG_FILE } from './config.ts';
-import { holds, isWritable, realPath } from './files.ts';
+import { holds, isWritable, nearestExisting, realPath } from './files.ts';
 import type { FoundFile, Walk } from './walk.ts';
 
 const SETTINGS = 'settings.json';
@@ -25,7 +23,7 @@ export interface HomeLinks {
 /** Where the parts of the home lie that are links as a whole. A store that is read-only, like Nix's, is not the user's. */
 export function linkedParts(home: string): string[] {
   return PARTS.map((name) => realPath(path.join(home, name))).filter(
-    (real) => !isWithin(home, real) && !isWithin(real, home) && isWritable(ancestors(real).find(fs.existsSync) ?? real),
+    (real) => !isWithin(home, real) && !isWithin(real, home) && isWritable(nearestExisting(real)),
   );
 }
 
