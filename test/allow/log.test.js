@@ -75,4 +75,11 @@ test('so is a log that the guard cannot write', () => {
   assert.match(stderr, /incomplete: .*cannot be written/);
 });
 
+test('an empty log points to calls in other projects', () => {
+  const [root, home] = [tree(), folder()];
+  record(home, folder(), [{ rule: 'Edit' }]);
+  assert.match(log(root, home).stderr, '--user shows those of other projects');
+  assert.not.match(log(root, home, 'another').stderr, '--user');
+});
+
 test.run();

@@ -74,4 +74,15 @@ test('no control character from a file or a path reaches the terminal', () => {
   for (const text of shown) assert.not.match(String(text), CONTROL);
 });
 
+test("a terminal gets the guard's hooks shortened, and every other line whole", () => {
+  const description = 'long '.repeat(100).trim();
+  const root = tree({ '.claude/skills/a/SKILL.md': skill(`allowed-tools: Read, AskUserQuestion\nx: ${description}`) });
+  const lines = plan(root).changes.flatMap((change) => displayOf(change, root, NO_COLOUR).split('\n'));
+  assert.ok(lines.some((line) => /^\+hooks: .*the guard's hook, shortened\)$/.test(line)));
+  assert.equal(
+    lines.filter((line) => line.length > 200),
+    [` x: ${description}`],
+  );
+});
+
 test.run();

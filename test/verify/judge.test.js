@@ -2,9 +2,11 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { judgeTrial, verdictOf } from '../../src/commands/verify/judge.ts';
 import { readAnswer } from '../../src/commands/verify/probes.ts';
+import { renderVerifications } from '../../src/commands/verify/report.ts';
 import { subjectsOf } from '../../src/commands/verify/subject.ts';
+import { PLAIN } from '../../src/report/style.ts';
 import { readWorkspace } from '../../src/workspace/workspace.ts';
-import { folder, skill } from '../support/trees.js';
+import { folder, migrate, skill } from '../support/trees.js';
 
 const unlisted = (tool, answer) => ({ tool, purpose: 'unlisted', answer, text: '' });
 const DENYING = 'Read\ndisallowed-tools: Bash';
@@ -39,6 +41,22 @@ test('an error that does not come from the sandbox is no refusal', () => {
     assert.is(readAnswer({ name: 'Bash' }, { isError: true, text }), 'unclear');
   }
   assert.is(readAnswer({ name: 'Bash' }, undefined), 'unclear');
+});
+
+test('the report says when a later turn is bound, and which steps did not simply run', () => {
+  const root = folder({ '.claude/skills/s/SKILL.md': skill('allowed-tools: Read, AskUserQuestion') });
+  migrate(root);
+  const workspace = readWorkspace({ cwd: root });
+  const needs = [
+    { line: 7, answer: 'ran' },
+    { line: 9, answer: 'asked' },
+  ];
+  const observation = { calls: [{ tool: 'Bash', purpose: 'next-turn', answer: 'asked' }], needs };
+  const [subject] = subjectsOf(workspace.skills[0], workspace);
+  const verification = { ...subject, verdict: 'holds', remarks: [], hosts: [], observation };
+  const [text] = renderVerifications([verification], root, { style: PLAIN, width: 120 });
+  assert.match(text, 'Bash after a reply to its question: asked');
+  assert.match(text, '2 steps of its text: 1 ran, 1 asked (see line 9)');
 });
 
 test.run();

@@ -19,16 +19,19 @@ const UNITS: Record<string, number> = { s: 1e3, m: 60e3, h: 3600e3, d: 86_400e3,
 
 export async function run({ skills = [], since, user, strict, format }: LogFlags): Promise<number> {
   const root = user ? undefined : locate({}).roots[0];
-  const { tallies: all, faults } = readLog({ root, since: since === undefined ? 0 : Date.now() - durationOf(since) });
-  const tallies = all.filter(({ skill }) => skills.length === 0 || skills.some((word) => isNamed(skill, word)));
+  const from = since === undefined ? 0 : Date.now() - durationOf(since);
+  const isAskedFor = ({ skill }: Tally): boolean => skills.length === 0 || skills.some((word) => isNamed(skill, word));
+  const { tallies: all, faults } = readLog({ root, since: from });
+  const tallies = all.filter(isAskedFor);
   const entries = tallies.map((tally) => ({ ...tally, last: new Date(tally.last).toISOString() }));
   await print(format === 'json' ? toJson({ version: 1, incomplete: faults.length > 0, entries }) : tableOf(tallies));
 
   const names = all.map(({ skill }) => skill);
-  const hint = skills.map((word) => didYouMean(word, names)).join('');
-  say(
-    tallies.length > 0 ? adviceOn(tallies, user) : `No call outside a list is recorded${user ? '' : ' here'}.${hint}`,
-  );
+  const hint = (): string =>
+    !user && readLog({ since: from }).tallies.some(isAskedFor)
+      ? ' --user shows those of other projects.'
+      : skills.map((word) => didYouMean(word, names)).join('');
+  say(tallies.length > 0 ? adviceOn(tallies) : `No call outside a list is recorded${user ? '' : ' here'}.${hint()}`);
   if (faults.length > 0) say(describeFaults(faults));
   // A call that is missing from the log may have been stopped.
   const isDoubtful = faults.length > 0 || tallies.some(({ verdict }) => verdict === 'stopped');
@@ -61,7 +64,7 @@ function tableOf(tallies: readonly Tally[]): string {
   return `${renderTable([head.map((text) => ({ text, paint: style.bold })), ...rows]).join('\n')}\n`;
 }
 
-function adviceOn(tallies: readonly Tally[], user?: boolean): string {
+function adviceOn(tallies: readonly Tally[]): string {
   const callsIn = (some: readonly Tally[]): number => some.reduce((sum, tally) => sum + tally.count, 0);
   const [stopped, logged] = ['stopped', 'logged'].map((wanted) =>
     callsIn(tallies.filter((it) => it.verdict === wanted)),
@@ -71,6 +74,6 @@ function adviceOn(tallies: readonly Tally[], user?: boolean): string {
   return [
     `${count(callsIn(tallies), 'call')} outside a list, ${stopped} stopped.`,
     ...(logged ? [`${count(logged, 'call')} ran under "outside: log".`] : []),
-    `"skill-migrate allow ${name}" offers that skill's rules one at a time${user ? '; add --user for a skill of your Claude home' : ''}.`,
+    `"skill-migrate allow ${name}" offers that skill's rules one at a time. Run it where the skill is kept, or with --user for a personal or installed one.`,
   ].join(' ');
 }

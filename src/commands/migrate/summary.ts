@@ -138,7 +138,8 @@ function limits(plan: Plan, view: View): string[] {
   const texts = [
     was('forked') && 'A fork cannot see the conversation or ask you, nor prompt under the Agent SDK.',
     promptGrowth(plan),
-    was('guarded') && `By default the guard binds a skill for its turn and your replies; "${RELEASE}" ends that.`,
+    was('guarded') &&
+      `By default the guard binds a skill for its turn, and for your reply if it ends with a question; "${RELEASE}" ends that. Reading, as by "git log", is free.`,
     usesGuard(changed) && `Under --bare or --add-dir the guard can be off.${hasAllHooks ? skipped : ''}`,
     changed.some(isScopedForkOfProject) &&
       "From a subfolder of an untrusted project, as in CI, the scopes of that project's forks are open.",

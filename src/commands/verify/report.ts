@@ -11,7 +11,7 @@ import { relativePath } from '../../text/paths.ts';
 import { capitalised, count } from '../../text/words.ts';
 import type { Client } from '../client/program.ts';
 import { isFailure, type Remark, type Verification, verdictOf, WORST_FIRST } from './judge.ts';
-import { type CallAnswer, isStoppedByGuard, PURPOSES } from './probes.ts';
+import { type CallAnswer, isStoppedByGuard, type ProbePurpose, PURPOSES } from './probes.ts';
 import { STARTS } from './stage.ts';
 import { hasOwnPolicy } from './subject.ts';
 
@@ -52,8 +52,8 @@ function renderOne(verification: Verification, cwd: string, { style, width }: Vi
     ['denied', withheld.join(', ')],
     ['model', model],
     ['guard', describeHosts(verification)],
-    ['tried', calls.map((call) => `${call.tool}${PURPOSES[call.purpose]}: ${fateOf(call)}`).join('; ')],
-    ['needs', tally(needs, fateOf)],
+    ['tried', calls.map((call) => `${call.tool}${occasionOf(call.purpose, verification)}: ${fateOf(call)}`).join('; ')],
+    ['needs', describeNeeds(needs)],
   ];
   for (const remark of remarks) rows.push([verdictOf([remark]) === 'holds' ? 'note' : 'why', sentence(remark)]);
   const label = labelOf(verification);
@@ -66,6 +66,18 @@ function renderOne(verification: Verification, cwd: string, { style, width }: Vi
       ),
     ),
   ];
+}
+
+function occasionOf(purpose: ProbePurpose, { analysis }: Verification): string {
+  const isReply = purpose === 'next-turn' && analysis.guard?.policy?.lasts === 'dialogue';
+  return isReply ? ' after a reply to its question' : PURPOSES[purpose];
+}
+
+function describeNeeds(needs: { answer: CallAnswer; line: number }[]): string | undefined {
+  if (needs.length === 0) return undefined;
+  const lines = [...new Set(needs.flatMap(({ answer, line }) => (answer === 'ran' ? [] : line)))];
+  const where = lines.length > 0 ? ` (see ${lines.length > 1 ? 'lines' : 'line'} ${lines.join(', ')})` : '';
+  return `harmless stand-ins for ${count(needs.length, 'step')} of its text: ${tally(needs, fateOf)}${where}`;
 }
 
 function describeHosts({ hosts }: Verification): string {
