@@ -12,12 +12,13 @@ import { guardFilesOf, type JudgedFile, shippedFile } from '../model/mechanisms/
 import { mentionsGuard, type Reach, reachFor, withMod, withSharedHooks } from '../model/mechanisms/hooks.ts';
 import { wideningOf } from '../model/widening.ts';
 import { parseAgentPolicy } from '../policy/formats.ts';
+import { POLICY_FOLDER } from '../policy/guard-layout.ts';
 import { bomLength } from '../text/bytes.ts';
 import { type Change, changeOf, isDeletion } from '../text/edits.ts';
 import { appendJson, removeJson } from '../text/json.ts';
-import { isWithin, relativePath } from '../text/paths.ts';
+import { ancestors, isWithin, relativePath } from '../text/paths.ts';
 import { isRecord, type Values } from '../text/yaml.ts';
-import { realPath } from '../workspace/files.ts';
+import { linkTarget, realPath } from '../workspace/files.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Plan } from './plan.ts';
 
@@ -31,7 +32,24 @@ export function planOfChanges(
   // Another run may take an agent or a guard away before the plan is written.
   const support = [...agents, ...places.flatMap(({ guardFiles }) => guardFiles)];
   const needs = support.filter(({ text }) => text).map((file) => file.path);
-  return { cwd, roots, skills: [], changes, widened, needs, dependants: dependantsIn(workspace) };
+  // The hook takes a folder among the policies for a sign that it must start Node, even an empty one.
+  const emptied = foldersAroundDeletions(changes, workspace).filter((folder) =>
+    places.some(({ policyFolder }) => isWithin(policyFolder, folder)),
+  );
+  return { cwd, roots, skills: [], changes, widened, needs, emptied, dependants: dependantsIn(workspace) };
+}
+
+/** The folders around deleted files. One that a link leads to must stay, and so must the one that the user stands in. */
+export function foldersAroundDeletions(changes: readonly Change[], { roots, places, cwd }: Workspace): string[] {
+  const parents = new Set(changes.filter(isDeletion).map((change) => path.dirname(change.path)));
+  if (parents.size === 0) return [];
+  const named = places.flatMap(({ base }) =>
+    ['', 'agents', 'hooks', 'skills', POLICY_FOLDER].map((name) => path.join(base, name)),
+  );
+  const spared = new Set([cwd, ...roots, ...named.filter(linkTarget).map((link) => realPath(link))]);
+  return [...new Set([...parents].flatMap(ancestors))].filter(
+    (folder) => !spared.has(folder) && roots.some((root) => isWithin(root, folder)),
+  );
 }
 
 interface Edits {

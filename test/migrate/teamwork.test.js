@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { AGENT, project, run, SKILL } from '../support/plans.js';
-import { cli, edit, exists, folder, put, read, skill } from '../support/trees.js';
+import { cli, edit, exists, folder, link, put, read, skill } from '../support/trees.js';
 
 const TASK = 'allowed-tools: Read, Bash(git status:*)';
 const ASKING = `${TASK}, AskUserQuestion`;
@@ -79,6 +79,22 @@ test('a skill whose agent was deleted is told what the new one may lack', () => 
   rmSync(join(root, AGENT));
   assert.match(notes()[0].message, 'had a model');
   assert.equal(notes(), []);
+});
+
+test('a policy that is taken away leaves no folder, which the hook would take for a policy', () => {
+  const root = migrated(`${TASK}\nname: alias`, { outside: 'log' });
+  assert.ok(exists(root, '.claude/hooks/skill-migrate/aliases/alias'));
+  run(root, { strategy: 'fork' });
+  assert.not.ok(exists(root, '.claude/hooks/skill-migrate'));
+});
+
+test('the folder of policies stays if a link leads to it', () => {
+  const root = put(project(TASK), { 'shared/a': '', '.claude/hooks/skill-migrate': link('../../shared') });
+  rmSync(join(root, 'shared/a'));
+  run(root, { outside: 'log' });
+  assert.ok(exists(root, 'shared/skills/s.json'));
+  run(root, { strategy: 'fork' });
+  assert.equal([exists(root, 'shared'), exists(root, 'shared/skills')], [true, false]);
 });
 
 const inConflict = (line) => `<<<<<<< HEAD\n${line}\n=======\n${line}\n>>>>>>> theirs`;

@@ -1,6 +1,5 @@
 // What the entries under `installed` come to for the plugins' skills that are there today.
 
-import path from 'node:path';
 import { remark } from '../../../transforms/notes.ts';
 import { lineOf } from '../../claude/frontmatter.ts';
 import { skillsNamed, typedName } from '../../claude/layout.ts';
@@ -14,7 +13,6 @@ import { wideningOf } from '../../model/widening.ts';
 import type { Finding, Plan, SkillResult } from '../../plan/plan.ts';
 import { rulesListedIn } from '../../policy/listed.ts';
 import { formatRule, toolsOf } from '../../policy/rules.ts';
-import { ancestors, isWithin } from '../../text/paths.ts';
 import { didYouMean } from '../../text/words.ts';
 import { isLinkedIn, namesCovering } from '../../workspace/choices.ts';
 import { withInstalled } from '../../workspace/session.ts';
@@ -30,13 +28,7 @@ export function withInstalledSkills(plan: Plan, workspace: Workspace): Plan {
   const before = { ...withInstalled(workspace, installed), skills: installed.skills };
   const after = withChanges(before, plan.changes);
   const widened = [...(plan.widened ?? []), ...wideningOf(before, plan.changes, after)];
-  // While that folder exists, the hook starts Node for every skill.
-  const folder = path.join(home.policyFolder, 'installed');
-  const deleted = plan.changes.filter((change) => change.after === undefined && isWithin(folder, change.path));
-  const emptied = [...new Set(deleted.flatMap((change) => ancestors(path.dirname(change.path))))].filter((it) =>
-    isWithin(folder, it),
-  );
-  const base = { ...plan, widened, emptied };
+  const base = { ...plan, widened };
   if (!file || !entries[0]) return base;
 
   const obstacle = whyNoSharedHooks(home);

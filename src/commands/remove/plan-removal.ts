@@ -19,12 +19,11 @@ import { whyUnwritable } from '../../model/obstacles.ts';
 import type { Decision } from '../../model/outcome.ts';
 import { wideningOf } from '../../model/widening.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { oncePerFile, planOfChanges, withSupport } from '../../plan/support.ts';
+import { foldersAroundDeletions, oncePerFile, planOfChanges, withSupport } from '../../plan/support.ts';
 import { parseAgentPolicy } from '../../policy/formats.ts';
 import { applySplices, type Change, changeOf } from '../../text/edits.ts';
-import { ancestors, isWithin, relativePath } from '../../text/paths.ts';
+import { isWithin, relativePath } from '../../text/paths.ts';
 import { configuredChoice, isLinkedIn, matchesGlob, namesCovering } from '../../workspace/choices.ts';
-import { realPath } from '../../workspace/files.ts';
 import { isInTree } from '../../workspace/places.ts';
 import { withInstalled } from '../../workspace/session.ts';
 import { configOf, homeOf, selectSkills, type Workspace } from '../../workspace/workspace.ts';
@@ -75,7 +74,11 @@ export function planRemoval(workspace: Workspace, only: readonly string[] = []):
   const changes = withSupport(workspace, { places, agents, skills: freed.flatMap(skillChange), policies });
   for (const place of places) assertHooksGo(place, changes, workspace);
   const widened = wideningOf(workspace.installed ? withInstalled(workspace, workspace.installed) : workspace, changes);
-  const plan = { ...planOfChanges(workspace, changes, widened), findings: [], emptied: foldersOf(changes, workspace) };
+  const plan = {
+    ...planOfChanges(workspace, changes, widened),
+    findings: [],
+    emptied: foldersAroundDeletions(changes, workspace),
+  };
   return { plan: { ...withTemplateChanges(plan, skills), findings: [] }, drafts, installed, cleared };
 }
 
@@ -152,18 +155,4 @@ function assertHooksGo({ hookSettings: file }: Place, changes: readonly Change[]
     throw new UsageError(
       `The guard's hooks cannot be taken out of ${relativePath(cwd, file.path)}: ${problem}. Mend that, and run again.`,
     );
-}
-
-/** The folders around deleted files. One that a link leads to must stay, and so must the one that the user stands in. */
-function foldersOf(changes: readonly Change[], { roots, places, cwd }: Workspace): string[] {
-  const named = places.flatMap(({ base }) => ['', 'agents', 'hooks', 'skills'].map((name) => path.join(base, name)));
-  const spared = new Set([
-    cwd,
-    ...roots,
-    ...named.filter((folder) => realPath(folder) !== folder).map((link) => realPath(link)),
-  ]);
-  const parents = new Set(changes.flatMap((change) => (change.after === undefined ? path.dirname(change.path) : [])));
-  return [...new Set([...parents].flatMap(ancestors))].filter(
-    (folder) => !spared.has(folder) && roots.some((root) => isWithin(root, folder)),
-  );
 }
