@@ -291,7 +291,9 @@ function doubtAboutNeeds({ skill, grants, calls }: Declaration): Objection | und
       certain: false,
     };
   const unmet = unmetNeedsIn(skill, grants, { isForked: true });
-  const need = unmet.find(({ certain }) => certain) ?? unmet[0];
+  // Subagents that the text only speaks of are no loss: at worst, a fork does their work itself.
+  const isAside = (need: GrantableNeed): boolean => need.kind === 'tool' && need.tool === 'Agent' && !need.metBy;
+  const need = unmet.find(({ certain }) => certain) ?? unmet.find((doubt) => !isAside(doubt));
   if (need) return quoted(`needs the unlisted ${listed(need.rules)}`, need);
   const other = namedSkill(skill, (name) => (calls.resolve({ name }, skill) ?? skill).path !== skill.path);
   if (other) return { ...quoted('names another skill, which would have only its tools', other), certain: false };

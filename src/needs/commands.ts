@@ -20,6 +20,8 @@ const NO_COMMAND =
   /^(?:\/[\w:-]+(?:\s|$)|[A-Z][a-z]+[\s:(]|\w+\((?!\))|mcp__|\.{3}\s|[^\w\s.~/$"'({[!]|\d|[{[]?\s*"?[\w.-]+"?:\s)/;
 /** As macOS has them, in `~/Library/Application Support/`. */
 const PATH_WITH_SPACE = /^~\/[\w./-]*\/[A-Z]\w* [A-Z]\w*\//;
+/** A folder or a document, which cannot be run. */
+const NO_PROGRAM = /^[^\s=]*(?:\/|\.(?:md|json|ya?ml|txt))(?!\S)/;
 const PROGRAM = /^(?:[:[.]|["']?(?:[a-z_][\w.+-]*|[\w.~${}"'-]*[/$][\w./${}"'@:-]+)["']?)$/;
 /** An unknown program, or a cmdlet, with what can hardly be a sentence: two words at most, or an option or a path. */
 const HAS_ARGUMENTS =
@@ -90,15 +92,12 @@ function stanceOfInline(before: string, code: string, after: string): Stance {
 
 function isLikeCommand(line: string): boolean {
   const program = /\S+/.exec(line)?.[0] ?? '';
-  return (
-    isWellKnownProgram(program.replace(/\.exe$/, '')) ||
-    (SCRIPT.test(program) && !/(?:\/|\.(?:md|json|ya?ml|txt))$/.test(program))
-  );
+  return isWellKnownProgram(program.replace(/\.exe$/, '')) || (SCRIPT.test(program) && !NO_PROGRAM.test(program));
 }
 
 /** What does not parse as a command may still be meant as one. It stays in doubt, and gets no scope. */
 function commandAt(offset: number, stance: Stance, command: string): Clue[] {
-  if (stance === 'mention' || NO_COMMAND.test(command) || PATH_WITH_SPACE.test(command)) return [];
+  if (stance === 'mention' || [NO_COMMAND, NO_PROGRAM, PATH_WITH_SPACE].some((it) => it.test(command))) return [];
   const sample = fillPlaceholders(command);
   const programs = programsIn(sample)?.map((words) => words.find((word) => !/^\w+=/.test(word)) ?? '');
   // In `deploy staging|production` the bar offers a choice.

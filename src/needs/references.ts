@@ -12,7 +12,7 @@ const NAMES = [...KNOWN_TOOLS, ...TOOL_ALIASES.keys(), 'MultiEdit', 'SlashComman
 const isCoined = (name: string): boolean => /[a-z][A-Z]/.test(name) && name !== 'PowerShell';
 const AS_A_TOOL = /(?=[`*]{0,2} tools?\b|\((?!s\)))|(?<=\b(?:[Uu]se|using|via|with) [`*]{0,2}\w+)\b(?![ -][A-Z]|-)/;
 const AGENTS =
-  /[Ss]ub-?agents?\b|agents?\b(?<=\b(?:[Ll]aunch|[Ss]pawn|[Dd]ispatch|Use(?= an? ))\*{0,2} (?:[\w`*:-]+ ){0,4}agents?)/;
+  /(?<!\/)[Ss]ub-?agents?\b(?![:/]\w)|agents?\b(?<=\b(?:[Ll]aunch|[Ss]pawn|[Dd]ispatch|Use(?= an? ))\*{0,2} (?:[\w`*:-]+ ){0,4}agents?)/;
 const NAMED = pattern`\b(?:${NAMES.filter(isCoined)}\b|${AGENTS}|mcp__\w[\w-]*__\w[\w-]*(?![\w*-])|${NAMES.filter((name) => !isCoined(name))}${AS_A_TOOL})`;
 const TOOL_NAME = new RegExp(NAMED.source, 'g');
 const ADJECTIVES = /^\W*(?:(?!for |to |that |of |in )[\w`*:/-]+,? ){0,4}\W*$/;
@@ -85,12 +85,16 @@ function stanceOfCall(body: Body, { index, 0: call }: RegExpExecArray): Stance {
 /** A word that is marked as a skill's name, or is too unusual to be anything else. Each is found by its sign, which is quick. */
 const MAY_NAME_SKILL = pattern`\/(?<=(?:^|[\s\`("*]|\bskills)\/)(${NAME})(?![\w:-]*(?:\.\w|\/(?!SKILL\.md)\w))| (?:skill|command)\b(?<=\b(${NAME})${MARKS} \w+)|[:-]\w[\w:-]{0,64}\b(?![/-]|\.\w)(?<=(?<![\w/.:-])(${NAME}))`;
 
+/** "Lighter than /audit" and "Run it before /ship" only say how two skills relate. */
+const RELATES = /\b(?:than|unlike|while|during|before|when running) (?:the )?\W*[\w-]*$/i;
+
 /** Where the text brings in another skill by a name for which `exists` holds. Advice for the user does not count. */
 export function namedSkill(skill: Skill, exists: (name: string) => boolean): Evidence | undefined {
   const body = bodyOf(skill);
   const named = matchesIn(body, MAY_NAME_SKILL).find((match) => {
     const name = match.slice(1).find(Boolean) ?? '';
-    return !isOwnName(skill, name) && exists(name) && stanceAt(body, match.index) === 'instruction';
+    if (isOwnName(skill, name) || !exists(name)) return false;
+    return stanceAt(body, match.index) === 'instruction' && !RELATES.test(splitProseAt(body.text, match.index).before);
   });
   return named && { ...passageAt(skill.text, named.index), certain: true };
 }

@@ -127,6 +127,7 @@ export const RETIRED_TOOLS: ReadonlyMap<string, string | undefined> = new Map([
   ['NotebookRead', 'Read'],
   ['SlashCommand', 'Skill'],
   ['BashOutput', undefined],
+  ['TodoRead', undefined],
 ]);
 
 /** Each tool that a scope on another brings with it. The guard keeps it to that purpose. */

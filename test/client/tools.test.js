@@ -70,4 +70,17 @@ onEachClient(
   newest,
 );
 
+onEachClient(
+  test,
+  'an agent starts without the retired tools that it lists',
+  async (client) => {
+    const root = tree({
+      [SKILL]: skill('context: fork\nagent: a'),
+      '.claude/agents/a.md': skill(`name: a\ntools: Read, ${[...RETIRED_TOOLS.keys()].join(', ')}`),
+    });
+    assert.equal((await probe(client, root, 's')).tools, ['Read']);
+  },
+  newest,
+);
+
 test.run();

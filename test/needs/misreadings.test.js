@@ -46,6 +46,13 @@ const OUTCOMES = [
   ['guarded', READING, 'Review $ARGUMENTS. What is left goes to deep-scan.'],
   ['guarded', READING, 'Review $ARGUMENTS by the rules of `/deep-scan`.'],
   ['forked', READING, 'Review $ARGUMENTS. What is left goes to the to-do list.'],
+  ['forked', READING, 'Review $ARGUMENTS. It is lighter than `/deep-scan`.'],
+  ['forked', READING, 'Review $ARGUMENTS. It comes before the deep-scan skill.'],
+  ['guarded', READING, 'Review $ARGUMENTS. Before that comes /deep-scan.'],
+  ['guarded', READING, 'Review $ARGUMENTS. It is lighter than /deep-scan. Then go on with /deep-scan.'],
+  ['forked', READING, 'Review $ARGUMENTS, and show the progress of the subagent workflow.'],
+  ['guarded', READING, 'Review $ARGUMENTS. Use the security-critic agent.'],
+  ['forked', 'Read, TodoWrite, TodoRead', 'Review $ARGUMENTS.'],
   ['forked', READING, 'Review $ARGUMENTS.\n\n## See also\n\n- /deep-scan'],
 ];
 for (const [outcome, list, body, description = 'Summarise a file'] of OUTCOMES) {
@@ -79,6 +86,9 @@ const WARNINGS = [
   ['Invoke the `deep-scan` skill.', 'Skill(deep-scan)'],
   ['Review the prompts of our subagents.'],
   ['Review it. Never use subagents.'],
+  ['Review it. Run this before `/subagents:dispatch`.'],
+  [`Put it here:\n\n${fence('bash', '~/notes/today.md', 'docs/plans/')}`],
+  [`Run:\n\n${fence('bash', './scan.sh docs/ notes.md')}`, 'Bash(./scan.sh:*)'],
   ['Invoke the `absent` skill.'],
   ['Remove the directory, commit the changes and run the tests.'],
   [`Review it.\n\nFor example:\n\n${fence('bash', 'security find-key')}`],
