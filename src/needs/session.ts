@@ -17,7 +17,7 @@ const ASKS = anyOf(
   /(?:get|obtain|request|await|require|after|upon|without) (?:the )?(?:user(?:'s)? |explicit |their )*(?:approval|confirmation|sign-off|consent)\b/,
   /(?:once|after|until|if) (?:the )?user (?:approves|confirms|agrees|answers|replies|responds|chooses|picks|selects|accepts|declines)\b/,
   /(?:let|have) the user (?:choose|pick|decide|select|confirm)\b|(?:walk|guide) the user through\b|confirm before\b/,
-  /one (?:question|test) at a time\b|prompts? at each\b|conduct (?:an )?interactive\b/,
+  /one (?:question|test) at a time\b|prompts? at each\b|conduct (?:an )?interactive\b|through (?:conversation|dialogue)\b/,
 );
 /** A question or a choice as the user would see it, so it counts in a quotation and in a code block too. */
 const CHOICE = pattern`${[
@@ -57,7 +57,7 @@ const RECALLS = anyOf(
 const OUTLIVES = anyOf(
   /(?:leave|keep) (?:\w+ ){1,3}running\b|run_in_background\b|nohup /,
   /(?:start|run|launch)\b[^.\n]{0,50} in the background\b/,
-  /(?:start|launch|spin up) (?:the |an? )?(?:[\w-]+ ){0,2}(?:server|daemon|watcher|tunnel)\b/,
+  /(?:starts?|launch(?:es)?|spins? up) (?:the |an? )?(?:[\w-]+ ){0,2}(?:server|daemon|watcher|tunnel)s?\b/,
 );
 
 const CONDITIONAL = /\b(?:if|when|unless|otherwise|optional(?:ly)?|in case|or ask|no argument|unclear|ambiguous)\b/i;
