@@ -86,12 +86,11 @@ function findNamed(context: Lookout, name: string, source?: string): Found[] {
   );
 }
 
-/** A personal skill hides a project's, unless the user may not invoke it. A personal command hides only a command. */
+/** A personal skill hides a project's, even one that the user may not invoke. A personal command hides only a command. */
 function isTypedFromHome({ disk, path, base, claudeHome }: Lookout, name: string): boolean {
   const [skill = '', command = ''] = filesOfSkill(name);
   const rivals = disk.exists(path.join(base, skill)) ? [skill] : [skill, command];
-  const texts = rivals.flatMap((file) => (file && disk.read(path.join(claudeHome, file))) || []);
-  return texts.some((text) => (frontmatterText(text, 'user-invocable') ?? 'true') === 'true');
+  return rivals.some((file) => file && disk.read(path.join(claudeHome, file)));
 }
 
 /** Claude Code calls a subfolder's skill `packages/api:deploy` when another skill has its name. */

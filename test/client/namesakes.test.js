@@ -1,4 +1,5 @@
 // Where two restrictions meet: skills and agents of one name in a project and the home, and callers with other terms.
+import { execFileSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
@@ -61,19 +62,34 @@ onEachHost(test, "a project's skill is restricted though the home has a command 
   assert.equal(outcomes.s, ['ran', 'outside']);
 });
 
+onEachHost(
+  test,
+  "a hidden personal skill keeps the project's from being typed, and nothing is bound",
+  async (client) => {
+    const home = folder({ '.claude/skills/review/SKILL.md': skill('user-invocable: false') });
+    const root = guardedProject({ review: { allow: touching('a') } });
+    const scripts = { typed: touches('b'), next: touches('b') };
+    const { outcomes } = await talk(client, root, { home, scripts, turns: ['/review {{typed}}', '{{next}}'] });
+    assert.equal(outcomes, { typed: [], next: ['ran'] });
+  },
+);
+
 onGuardClients(test, "audit says so when a project's agent takes the place of a personal skill's", async (client) => {
   const [home, plain] = [folder(), tree({})];
   const rival = tree({ '.claude/agents/scout.md': agent('scout', 'tools: Bash') });
+  const inner = join(rival, 'inner');
+  execFileSync('git', ['init', '--quiet', inner]);
   scaffold(plain, home, 'a', '--skill', '--user');
   const resultIn = async (root) => {
     const { outcomes } = await talk(client, root, { home, scripts: { s: touches('b') }, turns: ['/scout {{s}}'] });
     return [audit(root, home).skills[0].confined, outcomes.s];
   };
   assert.equal(
-    [await resultIn(plain), await resultIn(rival)],
+    [await resultIn(plain), await resultIn(rival), await resultIn(inner)],
     [
       [true, ['outside']],
       [false, ['ran']],
+      [true, ['outside']],
     ],
   );
 });
