@@ -1,12 +1,12 @@
 import path from 'node:path';
 import { clientEntries, clientToolName, type Rule, toolsOf } from '../policy/rules.ts';
 import { MAIN_CONVERSATION_TOOLS, RETIRED_TOOLS, reachesFork, toolsBeyond, withPowerShell } from '../policy/tools.ts';
+import type { ClientVersion } from '../policy/versions.ts';
 import { relativePath } from '../text/paths.ts';
 import { isRecord, type Values } from '../text/yaml.ts';
 import { areAgentHooksLoadable, type HookGroup, hookGroups, keyWithStrayHooks } from './hooks.ts';
 import { valuesOfAgent } from './keys.ts';
 import type { Agent } from './types.ts';
-import type { ClientVersion } from './versions.ts';
 
 /** A project agent of one of these names would shadow Claude Code's own. None of them is a sandbox. */
 export const BUILT_IN_AGENTS = [

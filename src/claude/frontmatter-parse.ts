@@ -1,9 +1,9 @@
 import { LIMITS } from '../base/errors.ts';
 import { TOOL_LIST_KEYS } from '../policy/rules.ts';
+import type { ClientVersion } from '../policy/versions.ts';
 import { bomLength } from '../text/bytes.ts';
 import { startOfLine, startOfNextLine } from '../text/edits.ts';
 import { isRecord, type ParsedFields, parseFields, type Values, withMerges } from '../text/yaml.ts';
-import type { ClientVersion } from './versions.ts';
 
 /** Where frontmatter stands, as its author sees it. */
 export interface FrontmatterRange {

@@ -1,5 +1,6 @@
 import { LIMITS } from '../base/errors.ts';
 import { clientEntries, listEntries } from '../policy/rules.ts';
+import type { ClientVersion } from '../policy/versions.ts';
 import { bomLength } from '../text/bytes.ts';
 import { CONFLICT, conflictAt, lineAt } from '../text/edits.ts';
 import { type ParsedFields, parseFields, withMerges } from '../text/yaml.ts';
@@ -14,7 +15,6 @@ import {
   readFields,
   readRepaired,
 } from './frontmatter-parse.ts';
-import type { ClientVersion } from './versions.ts';
 
 /** Frontmatter read two ways: as its author meant it (`fields`), and as each client takes it (`read`). */
 interface Frontmatter {

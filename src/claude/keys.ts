@@ -1,10 +1,10 @@
 import { cached, cachedByText } from '../base/collections.ts';
+import type { ClientVersion, Reader } from '../policy/versions.ts';
 import { lineAt } from '../text/edits.ts';
 import { nearest } from '../text/words.ts';
 import type { Values } from '../text/yaml.ts';
 import { bodyStartOf, fieldOf, isRefused, type MarkdownFile } from './frontmatter.ts';
 import type { Field } from './frontmatter-parse.ts';
-import type { ClientVersion, Reader } from './versions.ts';
 
 type FileKind = 'skill' | 'agent';
 

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { cached, indexBy } from '../base/collections.ts';
 import { listEntries } from '../policy/rules.ts';
+import type { ClientVersion, Reader } from '../policy/versions.ts';
 import { folderAbove, isWithin } from '../text/paths.ts';
 import { BUILT_IN_AGENTS, qualifiedName, whyNotLoaded } from './agents.ts';
 import { declaredString } from './frontmatter.ts';
@@ -8,7 +9,6 @@ import { resemblesFork, saysFork, valuesFor, valuesOfAgent } from './keys.ts';
 import { PROJECT_FOLDER } from './layout.ts';
 import { reservedForPlugins } from './settings.ts';
 import type { Agent, Place, Skill } from './types.ts';
-import type { ClientVersion, Reader } from './versions.ts';
 
 /** Agents by the name that their authors meant them to have, and by any other that a client gives them. */
 export type AgentIndex = ReadonlyMap<string, readonly Agent[]>;

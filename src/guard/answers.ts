@@ -8,6 +8,7 @@ import { ruleFor } from '../policy/rule-for.ts';
 import { parseRule } from '../policy/rules.ts';
 import { hasTrait } from '../policy/tools.ts';
 import { listUnguardedCode } from '../policy/unguarded.ts';
+import { compareVersions, SINCE } from '../policy/versions.ts';
 import { currentRules, type Found, textsOf } from './bindings.ts';
 import { agentsFolder, type HookContext, type MadeCall } from './context.ts';
 import { type Binding, isUsersEntry, MAIN, type OutsideCall, passesOn } from './state.ts';
@@ -224,9 +225,6 @@ function howToAllow(
   return `To allow it for good${where}: npx skill-migrate allow ${words.join(' ')}${base === claudeHome ? ' --user' : ''}`;
 }
 
-/** The first release of Claude Code that tells a hook which turn a call belongs to. */
-export const OLDEST_CLIENT = '2.1.196';
-
 /** Why a skill may not start at all. */
 export function whyNotStart(context: HookContext, found: Found, args: string): Objection | undefined {
   const name = found.plugin ? `${found.plugin}:${found.name}` : found.name;
@@ -237,7 +235,7 @@ export function whyNotStart(context: HookContext, found: Found, args: string): O
     text: `${opening}: ${why}.`,
   });
   if (found.terms.outside === 'log') return undefined;
-  if (!context.turn) return refusal('failed', `its guard needs Claude Code ${OLDEST_CLIENT} or later`);
+  if (!context.turn) return refusal('failed', `its guard needs Claude Code ${SINCE.guard} or later`);
   if (!found.terms.confined) return undefined;
   if (found.failure) return refusal('failed', found.failure);
 
@@ -261,15 +259,10 @@ export function askBeforeSession(context: HookContext, binding: Binding): Object
   return { action: canAsk(context) ? 'ask' : 'refuse', marker: 'start', text };
 }
 
-/** The first release of Claude Code that is known to heed a hook's "ask" in every fork, and in auto mode. */
-export const ASKS_IN_FORKS_SINCE = '2.1.211';
-
-/** There, older clients may run a call though the hook asked, so the guard refuses instead. */
+/** In a fork and in auto mode, older clients may run a call though the hook asked, so the guard refuses instead. */
 function canAsk({ thread, wire, turn, input, environment }: HookContext): boolean {
   if (input.is_from_mod) return true;
   if (thread === MAIN && wire !== 'agent' && input.permission_mode !== 'auto') return true;
-  const version = /^claude-code_(\d+)-(\d+)-(\d+)/.exec(environment.AI_AGENT ?? '')?.slice(1) ?? [];
-  const since = ASKS_IN_FORKS_SINCE.split('.');
-  const order = since.map((part, index) => Number(version[index] ?? -1) - Number(part)).find(Boolean) ?? 0;
-  return turn !== '' && order >= 0;
+  const version = /^claude-code_(\d+-\d+-\d+)/.exec(environment.AI_AGENT ?? '')?.[1]?.replaceAll('-', '.') ?? '0';
+  return turn !== '' && compareVersions(version, SINCE.asksInForks) >= 0;
 }

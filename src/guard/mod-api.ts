@@ -10,6 +10,7 @@ export interface Client {
   agent: { list(): Promise<{ id: string; type: string; status: string }[]> };
   session: {
     id(): Promise<string>;
+    version(): Promise<{ version: string }>;
     cwd(): Promise<string>;
     root(): Promise<string>;
     surfaces(): Promise<string[]>;

@@ -2,6 +2,7 @@
 import { MOD_NAMES, SHELL_PATH } from '../policy/guard-layout.ts';
 import { claudeHomeOf, type Host } from '../policy/host.ts';
 import { pathSyntax } from '../policy/path-syntax.ts';
+import { compareVersions, SINCE } from '../policy/versions.ts';
 import type { Wiring } from './context.ts';
 import type { Client } from './mod-api.ts';
 import type { Files, Machine } from './store.ts';
@@ -12,6 +13,9 @@ export interface Surroundings extends Pick<Host, 'path' | 'home' | 'environment'
 }
 
 export async function readSurroundings($: Client): Promise<Surroundings> {
+  // Some older clients load the mod and fail it halfway through a call. Failing at once leaves all to the hook.
+  if (compareVersions((await $.session.version()).version, SINCE.guardMod) < 0)
+    throw new Error(`Before Claude Code ${SINCE.guardMod} the guard runs as a hook.`);
   const isWindows = (await $.session.info()).platform === 'windows';
   const path = pathSyntax(isWindows ? 'windows' : 'posix', await $.session.cwd());
   const home = (isWindows ? await $.env.get('USERPROFILE') : await $.env.get('HOME')) ?? '';

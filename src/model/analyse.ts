@@ -2,10 +2,10 @@ import { cached } from '../base/collections.ts';
 import { toolsLackedBy } from '../claude/agents.ts';
 import { routingOf } from '../claude/routing.ts';
 import type { Skill } from '../claude/types.ts';
-import { compareVersions, firstToRead, type Reader, SINCE } from '../claude/versions.ts';
 import type { SkillTerms } from '../policy/formats.ts';
 import { isMinorTool } from '../policy/tools.ts';
 import { listUnguardedCode, type UnguardedCode } from '../policy/unguarded.ts';
+import { compareVersions, firstToRead, type Reader, SINCE } from '../policy/versions.ts';
 import { agentIndexOf, type Workspace } from '../workspace/workspace.ts';
 import {
   type Access,

@@ -10,6 +10,9 @@ export const NEWEST = '2.1.358';
 /** `CLAUDE_VERSIONS=2.1.400` tries another release. */
 export const versions = process.env.CLAUDE_VERSIONS?.split(/[\s,]+/).filter(Boolean) ?? [OLDEST, NEWEST];
 
+/** The first release with mods, which rejects the guard's; the last that loads it and fails; the first that runs it. */
+export const EARLY_MODS = ['2.1.287', '2.1.332', '2.1.333'];
+
 const folderOf = (version) => join(tmpdir(), 'cc', version);
 const programOf = (version) => join(folderOf(version), 'node_modules', '.bin', 'claude');
 

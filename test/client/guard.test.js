@@ -3,9 +3,9 @@ import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { SINCE } from '../../src/claude/versions.ts';
 import { markerIn } from '../../src/policy/formats.ts';
 import { SCRIPT_PATH } from '../../src/policy/guard-layout.ts';
+import { SINCE } from '../../src/policy/versions.ts';
 import { onGuardClients, pathWithoutNode } from './guarded.js';
 import { bash, folder, migrate, onEachClient, probe, skill, tree, write } from './harness.js';
 

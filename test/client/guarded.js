@@ -1,7 +1,7 @@
 import { readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { OLDEST_CLIENT } from '../../src/guard/answers.ts';
 import { MOD_NAMES } from '../../src/policy/guard-layout.ts';
+import { SINCE } from '../../src/policy/versions.ts';
 import { installGuard, LIST, skillText } from '../guard/wiring.js';
 import { folder, migrate, onEachClient, put, tree } from './harness.js';
 import { canMount, underPolicy } from './managed.js';
@@ -9,9 +9,7 @@ import { canMount, underPolicy } from './managed.js';
 export * from './harness.js';
 
 /** Declares a test for each client that can restrict an unforked skill. */
-export const onGuardClients = (test, name, body) => onEachClient(test, name, body, { since: OLDEST_CLIENT });
-
-const MODS_SINCE = '2.1.287';
+export const onGuardClients = (test, name, body) => onEachClient(test, name, body, { since: SINCE.guard });
 
 let withoutNode;
 
@@ -34,7 +32,7 @@ export function withHook(client) {
   return { ...client, host: 'hook', flags: ['--settings', JSON.stringify({ enabledPlugins })] };
 }
 
-export const onModClients = (test, name, body) => onEachClient(test, name, body, { since: MODS_SINCE });
+export const onModClients = (test, name, body) => onEachClient(test, name, body, { since: SINCE.guardMod });
 
 /** Declares one test for the mod and one for the hook, which must give the same verdicts. */
 export function onEachHost(test, name, body) {

@@ -3,7 +3,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { SINCE } from '../../src/claude/versions.ts';
+import { SINCE } from '../../src/policy/versions.ts';
 import { bash, folder, homeWithPlugin, migrate, onEachClient, probe, skill, tree, write } from './harness.js';
 
 const SKILL = '.claude/skills/s/SKILL.md';

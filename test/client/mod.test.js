@@ -4,7 +4,9 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { CODE_PATHS, MOD_FOLDER } from '../../src/policy/guard-layout.ts';
+import { SINCE } from '../../src/policy/versions.ts';
 import { skillText } from '../guard/wiring.js';
+import { clientOf, EARLY_MODS } from './clients.js';
 import { call, managePlugins, run, talk, touch, useSkill } from './conversation.js';
 import {
   cli,
@@ -26,7 +28,8 @@ const SCOPED = skill('allowed-tools: Read, Bash(mkdir:*)', 'Make the folder $ARG
 const probes = (name) => [run(`mkdir ${name}`), touch()];
 const LOAD_A_TOOL = call('ToolSearch', { query: 'select:CronList' });
 
-onModClients(test, "with no Node: a skill, a fork, a plugin's skill and fork, and a confined one", async (client) => {
+/** Types a skill, a fork, a plugin's skill and fork, and a confined one. Returns the folders that hold a mod. */
+async function assertEachKindIsRestricted(client) {
   const files = {
     'skills/talk/SKILL.md': skillText(['allowed-tools: AskUserQuestion, Bash(mkdir:*)']),
     'skills/task/SKILL.md': SCOPED,
@@ -46,7 +49,7 @@ onModClients(test, "with no Node: a skill, a fork, a plugin's skill and fork, an
   );
 
   const names = ['talk', 'task', 'own:talk', 'own:task', 'kit:notes'];
-  const { outcomes } = await talk(withMod(client), root, {
+  const { outcomes } = await talk(client, root, {
     home,
     flags: ['--plugin-dir', own],
     turns: names.map((name, index) => `/${name} {{s${index}}}`),
@@ -56,9 +59,23 @@ onModClients(test, "with no Node: a skill, a fork, a plugin's skill and fork, an
     Object.values(outcomes),
     names.map(() => ['ran', 'outside']),
   );
-  for (const mod of [join(root, '.claude', MOD_FOLDER), own])
-    assert.match(String(managePlugins(client, home, ['validate', mod])), 'Validation passed');
+  return [join(root, '.claude', MOD_FOLDER), own];
+}
+
+onModClients(test, 'with no Node, each kind of skill is restricted', async (client) => {
+  for (const mod of await assertEachKindIsRestricted(withMod(client)))
+    assert.match(String(managePlugins(client, folder(), ['validate', mod])), 'Validation passed');
 });
+
+test(`the mod needs no Node from ${SINCE.guardMod} on`, async () => {
+  await assertEachKindIsRestricted(withMod(clientOf(SINCE.guardMod)));
+});
+
+for (const version of EARLY_MODS.filter((early) => early !== SINCE.guardMod)) {
+  test(`on ${version}, whose mods lack what the guard's needs, the hook restricts each kind of skill`, async () => {
+    await assertEachKindIsRestricted(clientOf(version));
+  });
+}
 
 onModClients(
   test,

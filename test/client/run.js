@@ -4,7 +4,7 @@ import { readdirSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { runTestFiles } from '../support/runner.js';
-import { install, installCopilot, NODE_16, NODE_18, PWSH, versions } from './clients.js';
+import { EARLY_MODS, install, installCopilot, NODE_16, NODE_18, PWSH, versions } from './clients.js';
 
 const LOOPBACK_UP = ['sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
 
@@ -19,7 +19,7 @@ function isOffline() {
   return Object.values(networkInterfaces()).every((addresses) => addresses.every(({ internal }) => internal));
 }
 
-versions.forEach(install);
+[...versions, ...EARLY_MODS].forEach(install);
 installCopilot();
 
 if (!isOffline()) {

@@ -2,8 +2,8 @@ import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { SINCE } from '../../src/claude/versions.ts';
 import { SCRIPT_PATH } from '../../src/policy/guard-layout.ts';
+import { SINCE } from '../../src/policy/versions.ts';
 import { agent, cli, edit, folder, isAtLeast, migrate, NEWEST, onEachClient, skill, tree, verify } from './harness.js';
 
 const SKILL = '.claude/skills/s/SKILL.md';

@@ -1,9 +1,9 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { CLIENTS, SINCE } from '../../src/claude/versions.ts';
 import { renderSarif } from '../../src/commands/check/format-sarif.ts';
 import { renderFinding } from '../../src/commands/check/format-text.ts';
 import { RULES } from '../../src/commands/check/rules/index.ts';
+import { CLIENTS, SINCE } from '../../src/policy/versions.ts';
 import { PLAIN } from '../../src/report/style.ts';
 import { build, buildPassing, SECTIONS, TABLE } from './page.js';
 import { findingsIn, fix, fixesFor } from './support.js';

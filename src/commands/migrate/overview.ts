@@ -5,11 +5,11 @@ import { groupBy } from '../../base/collections.ts';
 import { yamlText } from '../../claude/frontmatter-edits.ts';
 import { isSkillFileName } from '../../claude/layout.ts';
 import type { Skill } from '../../claude/types.ts';
-import { compareVersions, SINCE } from '../../claude/versions.ts';
 import type { GapKind } from '../../model/gaps.ts';
 import { isGuardFile } from '../../model/mechanisms/guard-files.ts';
 import { OUTCOMES } from '../../model/outcome.ts';
 import type { Plan, SkillResult } from '../../plan/plan.ts';
+import { compareVersions, SINCE } from '../../policy/versions.ts';
 import { diffStat } from '../../report/diff.ts';
 import {
   bullet,
@@ -132,7 +132,7 @@ function requirements({ skills, changes }: Plan, workspace: Workspace, { width }
   const inProject = isProject ? ', in CI, from a subfolder' : '';
   const without =
     !isAhead && changed.every(({ reach }) => reach === 'observed') ? 'nothing is logged' : 'the skill is refused';
-  const guard = ` The guard runs inside ${SINCE.mods}+. In older ones${inProject} or with mods off it needs Node 18+, or ${without}.`;
+  const guard = ` The guard runs inside ${SINCE.guardMod}+. In older ones${inProject} or with mods off it needs Node 18+, or ${without}.`;
   return wrapped(
     `Everyone who uses these skills needs Claude Code ${version}+.${isAhead || usesGuard(changed) ? guard : ''}`,
     width,

@@ -3,7 +3,6 @@
 import { BUILT_IN_AGENTS, whyNotLoaded } from '../../claude/agents.ts';
 import { declaredString, declaredValue, fieldOf, isRefused } from '../../claude/frontmatter.ts';
 import { hookGroups } from '../../claude/hooks.ts';
-import { SINCE } from '../../claude/versions.ts';
 import { unacceptedCode } from '../../model/analyse.ts';
 import { impliedToolsOf } from '../../model/declaration.ts';
 import { describeGap, type Gap, type GapKind } from '../../model/gaps.ts';
@@ -14,6 +13,7 @@ import { type SessionNeed, sessionNeedsOf } from '../../needs/index.ts';
 import { markerIn } from '../../policy/formats.ts';
 import { formatRule, toolsOf } from '../../policy/rules.ts';
 import { ACTING_TOOLS, acts, coversTool, hasTrait, toolsBeyond, withPowerShell } from '../../policy/tools.ts';
+import { SINCE } from '../../policy/versions.ts';
 import { relativePath } from '../../text/paths.ts';
 import { clipped, listed, listedFirst } from '../../text/words.ts';
 import { isDeclaredExternal, type Workspace } from '../../workspace/workspace.ts';

@@ -3,10 +3,10 @@ import path from 'node:path';
 import { PROJECT_FOLDER, SKILL_FILE } from '../../claude/layout.ts';
 import { type Listing, MANIFEST, PLUGIN_HOOKS_FILE } from '../../claude/plugins.ts';
 import type { Plugin, Skill } from '../../claude/types.ts';
-import { compareVersions, SINCE } from '../../claude/versions.ts';
 import { gapsOfKind } from '../../model/analyse.ts';
 import { isGuardCode } from '../../model/mechanisms/guard-files.ts';
 import { MOD_FOLDER } from '../../policy/guard-layout.ts';
+import { compareVersions, SINCE } from '../../policy/versions.ts';
 import { folderAbove, isWithin } from '../../text/paths.ts';
 import { realPath } from '../../workspace/files.ts';
 import { type Copy, foldersBelowHome, SETTINGS_FILES } from './copy/collect.ts';
@@ -118,7 +118,7 @@ export function startsOf(subject: Subject, clientVersion: string): ClientStart[]
   if (isNested && (skill.kind !== 'skill' || agents.some(({ folder }) => isWithin(project, folder)))) return [below];
 
   const hasMod =
-    compareVersions(clientVersion, SINCE.mods) >= 0 &&
+    compareVersions(clientVersion, SINCE.guardMod) >= 0 &&
     skill.place.guardFiles.some(({ name, text }) => name.startsWith(MOD_FOLDER) && text !== undefined);
   const atRoot = { folder: root, isAboveProject: isNested };
   const starts: ClientStart[] = hasMod ? [{ ...atRoot, name: 'trusted-root', isTrusted: true }] : [];

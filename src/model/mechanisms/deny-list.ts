@@ -4,9 +4,9 @@ import { declaredValue, frontmatterPartOf, type MarkdownFile } from '../../claud
 import { addField, noteOriginal, originalOf, removeField, setList, sourceOf } from '../../claude/frontmatter-edits.ts';
 import { denyListKey, valuesFor } from '../../claude/keys.ts';
 import type { Skill } from '../../claude/types.ts';
-import type { Reader } from '../../claude/versions.ts';
 import { listEntries, whollyDenied } from '../../policy/rules.ts';
 import { ACTING_TOOLS, ALL_MCP_TOOLS, isMcpTool, MINOR_TOOLS, withPowerShell } from '../../policy/tools.ts';
+import type { Reader } from '../../policy/versions.ts';
 import { type Splice, startOfNextLine } from '../../text/edits.ts';
 
 /** The tools that a skill's `disallowed-tools` takes away whole. */

@@ -7,9 +7,9 @@ import { areAgentHooksLoadable, hasHooks, isHookGroup } from '../../claude/hooks
 import { valuesFor } from '../../claude/keys.ts';
 import { isOfOtherPlugin } from '../../claude/routing.ts';
 import type { Agent, Skill } from '../../claude/types.ts';
-import type { Reader } from '../../claude/versions.ts';
 import { agentPolicyIn } from '../../policy/formats.ts';
 import { parseRules, toolsOf } from '../../policy/rules.ts';
+import type { Reader } from '../../policy/versions.ts';
 import { type Splice, startOfLine, startOfNextLine } from '../../text/edits.ts';
 import { relativePath } from '../../text/paths.ts';
 import { isRecord, type Values } from '../../text/yaml.ts';

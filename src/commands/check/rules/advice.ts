@@ -1,11 +1,11 @@
 import { declaredFlag } from '../../../claude/frontmatter.ts';
 import { denyListKey } from '../../../claude/keys.ts';
-import { SINCE } from '../../../claude/versions.ts';
 import { startsAgents } from '../../../model/access.ts';
 import { gapsOfKind } from '../../../model/analyse.ts';
 import { describeGap, lineOfGap } from '../../../model/gaps.ts';
 import { denyListFor } from '../../../model/mechanisms/deny-list.ts';
 import { toolsBeyond } from '../../../policy/tools.ts';
+import { SINCE } from '../../../policy/versions.ts';
 import { count } from '../../../text/words.ts';
 import { exposureOf } from './exposure.ts';
 import { type CheckRule, type Problem, rule } from './rule.ts';

@@ -10,11 +10,11 @@ import {
   valuesOfAgent,
 } from '../../../claude/keys.ts';
 import type { Agent, Skill } from '../../../claude/types.ts';
-import { CLIENTS, type ClientVersion, SINCE } from '../../../claude/versions.ts';
 import { gapsOfKind } from '../../../model/analyse.ts';
 import type { Declaration } from '../../../model/declaration.ts';
 import { outcomeFor, whyLeftAlone } from '../../../model/outcome.ts';
 import { clientEntries, listEntries } from '../../../policy/rules.ts';
+import { CLIENTS, type ClientVersion, SINCE } from '../../../policy/versions.ts';
 import { lineAt } from '../../../text/edits.ts';
 import { isRecord } from '../../../text/yaml.ts';
 import { claimsSandbox, type Exposure, exposureOf } from './exposure.ts';
