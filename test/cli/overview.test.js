@@ -139,7 +139,7 @@ test('at 80 by 24 the question shares its screen with the verdict, all that may 
   assert.match(screen, /^103 skills: .*\nResult: /m);
   assert.match(screen, /30 {2}Unknown tools.*\n +typo0, .* and \d+ more\n/);
   assert.match(screen, /1 {2}Needs that the list does not meet\n +short\n/);
-  assert.match(screen.replace(/\s+/g, ' '), /needs Claude Code 2\.1\.196\+.*inside 2\.1\.287\+.*in CI.*Node 18\+/);
+  assert.match(screen.replace(/\s+/g, ' '), /needs Claude Code 2\.1\.196\+.*inside 2\.1\.333\+.*in CI.*Node 18\+/);
   assert.match(screen, /^Next \(\d more with --verbose\)/m);
 });
 

@@ -147,7 +147,7 @@ test('a client that hangs is stopped at the time limit', async () => {
 test('Ctrl-C stops the client, removes the copy and exits 130', async () => {
   const [temporary, notes] = [folder(), folder()];
   const program = fakeClient(record(join(notes, 'pid'), 'process.pid') + HANG);
-  const env = { HOME: folder(), TMPDIR: temporary };
+  const env = { HOME: folder(), TMPDIR: temporary, NODE_DISABLE_COMPILE_CACHE: '1' };
   const child = spawn(process.execPath, [BIN, 'verify', '--claude', program], { cwd: tree(FILES), env });
   const closed = once(child, 'close');
   while (child.exitCode === null && !(exists(notes, 'pid') && read(notes, 'pid'))) await sleep(10);
