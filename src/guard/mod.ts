@@ -37,17 +37,15 @@ const questions = new Map<string, { event: Fields; objection: Objection; isUntol
 export function register(on: On): void {
   on('command.run', async ($, event, next) => {
     lastCommand = event.command;
-    const sources = new Set(
-      (await $.command.list()).flatMap(({ name, source }) => (name === event.command ? source : [])),
-    );
-    const [source] = sources.size === 1 ? sources : [];
+    const sources = (await $.command.list()).flatMap(({ name, source }) => (name === event.command ? source : []));
+    const [source, rival] = new Set(sources).size === 1 ? sources : [];
     const isAlias = source === 'plugin' && !event.command.includes(':');
     const typed = {
       command_name: event.command,
       command_args: event.args,
       // A schedule's command is unclassified until it is submitted.
       is_from_user: USERS_ORIGINS.includes(event.origin.kind) && event.origin.kind !== 'unclassified',
-      command_source: isAlias ? undefined : source,
+      command_source: isAlias ? undefined : rival === 'user' ? 'namesakes' : source,
     };
     // Most built-in commands are no skills, and leave a restriction as it is.
     const objection = await report($, {

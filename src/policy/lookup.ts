@@ -55,8 +55,8 @@ type Running = { name: string; base: string; policyFile?: string };
 const SOURCES_OF_OTHERS = ['plugin', 'bundled', 'builtin'];
 
 /**
- * `source` is where Claude Code found a typed skill; a mod hears `user` for both a project's and a personal one.
- * For the Skill tool it does not say, and any spelling may come.
+ * `source` is where Claude Code found a typed skill. A mod hears `user` for both a project's and a personal one, and
+ * says `namesakes` if two such are loaded. For the Skill tool there is none, and any spelling may come.
  */
 export function policiesNamed(context: Lookout, spelling: string, source?: string): Found[] {
   const invokedAs = spelling.trim().replace(/^\//, '');
@@ -67,7 +67,7 @@ function findNamed(context: Lookout, name: string, source?: string): Found[] {
   const { wire, claudeHome } = context;
   const isOwn = (base: string) => hasSkill(context, base, name);
   const mayBePlugins = source
-    ? !/^(?:user|builtin|mcp)$|Settings$/.test(source)
+    ? !/^(?:user|namesakes|builtin|mcp)$|Settings$/.test(source)
     : ![...context.projects, claudeHome].some(isOwn);
   if (wire === 'plugin') {
     const [plugin = '', ...rest] = name.split(':');
@@ -77,7 +77,8 @@ function findNamed(context: Lookout, name: string, source?: string): Found[] {
     return short.map((found) => ({ ...found, plugin: pluginManifest(context, context.base)?.name }));
   }
   const isPersonal =
-    source === 'userSettings' || (source === 'user' && context.base !== claudeHome && isTypedFromHome(context, name));
+    source === 'userSettings' ||
+    (source === 'namesakes' && context.base !== claudeHome && isTypedFromHome(context, name));
   const isShadowed =
     SOURCES_OF_OTHERS.includes(source ?? '') || (wire === 'home' ? source === 'projectSettings' : isPersonal);
   const own = isShadowed ? [] : [...findSkill(context, name), ...findNested(context, name)];
@@ -86,11 +87,12 @@ function findNamed(context: Lookout, name: string, source?: string): Found[] {
   );
 }
 
-/** A personal skill hides a project's, even one that the user may not invoke. A personal command hides only a command. */
+/** A personal skill hides a project's, but one with `paths` is loaded late. A personal command hides only a command. */
 function isTypedFromHome({ disk, path, base, claudeHome }: Lookout, name: string): boolean {
   const [skill = '', command = ''] = filesOfSkill(name);
   const rivals = disk.exists(path.join(base, skill)) ? [skill] : [skill, command];
-  return rivals.some((file) => file && disk.read(path.join(claudeHome, file)));
+  const texts = rivals.flatMap((file) => (file && disk.read(path.join(claudeHome, file))) || []);
+  return texts.some((text) => frontmatterText(text, 'paths') === undefined);
 }
 
 /** Claude Code calls a subfolder's skill `packages/api:deploy` when another skill has its name. */

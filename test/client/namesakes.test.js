@@ -50,17 +50,22 @@ onEachHost(test, 'a skill that Claude loads gains nothing from the list of its n
   assert.equal(outcomes, { typed: ['ran', 'outside'], loads: ['ran'], loaded: ['ran', 'outside'] });
 });
 
-onEachHost(test, "a project's skill is restricted though the home has a command of its name", async (client) => {
-  const home = folder({ '.claude/commands/review.md': 'Hidden. $ARGUMENTS\n' });
-  // With hooks of its own it gets no hook of ours, which would bind it in any case.
-  const hooks = 'hooks: {Stop: [{hooks: [{type: command, command: "true"}]}]}';
-  const root = tree({
-    '.claude/skills/review/SKILL.md': skill(`allowed-tools: Bash(touch a)\n${hooks}`, 'Do $ARGUMENTS'),
+for (const [what, files, flags = []] of [
+  ['a command of its name', { '.claude/commands/review.md': 'Hidden. $ARGUMENTS\n' }],
+  ['a namesake for certain files', { '.claude/skills/review/SKILL.md': skill('paths:\n  - "src/**"') }],
+  ['a namesake that is not loaded', { '.claude/skills/review/SKILL.md': skill('') }, ['--setting-sources', 'project']],
+]) {
+  onEachHost(test, `a project's skill is restricted though the home has ${what}`, async (client) => {
+    // With hooks of its own it gets no hook of ours, which would bind it in any case.
+    const hooks = 'hooks: {Stop: [{hooks: [{type: command, command: "true"}]}]}';
+    const root = tree({
+      '.claude/skills/review/SKILL.md': skill(`allowed-tools: Bash(touch a)\n${hooks}`, 'Do $ARGUMENTS'),
+    });
+    migrate(root);
+    const options = { home: folder(files), flags, scripts: { s: touches('a', 'b') }, turns: ['/review {{s}}'] };
+    assert.equal((await talk(client, root, options)).outcomes.s, ['ran', 'outside']);
   });
-  migrate(root);
-  const { outcomes } = await talk(client, root, { home, scripts: { s: touches('a', 'b') }, turns: ['/review {{s}}'] });
-  assert.equal(outcomes.s, ['ran', 'outside']);
-});
+}
 
 onEachHost(
   test,
