@@ -2,12 +2,12 @@ import path from 'node:path';
 import { formatPatch, OMIT_HEADERS, type StructuredPatch, structuredPatch } from 'diff';
 import { groupBy } from '../base/collections.ts';
 import { isGuardFile } from '../model/mechanisms/guard-files.ts';
-import { namesGuard } from '../model/mechanisms/hooks.ts';
+import { isGuardCommand } from '../model/mechanisms/hooks.ts';
 import type { Plan } from '../plan/plan.ts';
 import { encode } from '../text/bytes.ts';
 import { type Change, changeKind, spliceBetween, startOfNextLine } from '../text/edits.ts';
+import { parseJson } from '../text/json.ts';
 import { relativePath } from '../text/paths.ts';
-import { clipped } from '../text/words.ts';
 import { PLAIN, printable, type Style } from './style.ts';
 
 const CONTEXT_LINES = 3;
@@ -87,16 +87,20 @@ export function displayOf(change: Change, cwd: string, style: Style): string {
   const [from = '', to = '', ...lines] = patchOf(change, cwd).slice(0, -1).split('\n');
   const head = [from, to].map((line) => style.bold(printable(line.trimEnd())));
   const colours: Record<string, (text: string) => string> = { '+': style.green, '-': style.red, '@': style.cyan };
-  const body = lines.map((line) => (colours[line.charAt(0)] ?? String)(printable(withHookFolded(line))));
+  const body = lines.map((line) =>
+    (colours[line.charAt(0)] ?? String)(printable(withHooksFolded(line.replace(/\r$/, '')))),
+  );
   return `${[...head, ...body].join('\n')}\n`;
 }
 
-const SHOWN_OF_A_HOOK = 60;
+const QUOTED_COMMAND = /(?<=command"?: ?)(?:"(?:\\.|[^"\\])*"|'[^']*')/g;
 
-/** A hook that runs the guard takes a thousand characters, which would push the rest off the screen. */
-function withHookFolded(line: string): string {
-  const isOurs = /^[-+]/.test(line) && namesGuard(line) && line.length > 3 * SHOWN_OF_A_HOOK;
-  return isOurs ? `${clipped(line, SHOWN_OF_A_HOOK)} (the guard's hook, shortened)` : line.replace(/\r$/, '');
+/** A command that runs the guard takes a thousand characters. Only one that is exactly as we write it is left out. */
+function withHooksFolded(line: string): string {
+  return line.replace(QUOTED_COMMAND, (quoted) => {
+    const command = quoted.startsWith('"') ? parseJson(quoted).value : quoted.slice(1, -1);
+    return isGuardCommand(String(command)) ? "(the guard's command, left out here)" : quoted;
+  });
 }
 
 /** How many lines the changes add and remove. */

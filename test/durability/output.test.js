@@ -5,7 +5,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { displayOf } from '../../src/report/diff.ts';
 import { PLAIN as NO_COLOUR } from '../../src/report/style.ts';
-import { plan } from '../support/plans.js';
+import { plan, run } from '../support/plans.js';
 import { BIN, cli, edit, put, skill, snapshot, tree } from '../support/trees.js';
 import { assertTree, PROJECT } from './project.js';
 
@@ -74,15 +74,20 @@ test('no control character from a file or a path reaches the terminal', () => {
   for (const text of shown) assert.not.match(String(text), CONTROL);
 });
 
-test("a terminal gets the guard's hooks shortened, and every other line whole", () => {
-  const description = 'long '.repeat(100).trim();
-  const root = tree({ '.claude/skills/a/SKILL.md': skill(`allowed-tools: Read, AskUserQuestion\nx: ${description}`) });
-  const lines = plan(root).changes.flatMap((change) => displayOf(change, root, NO_COLOUR).split('\n'));
-  assert.ok(lines.some((line) => /^\+hooks: .*the guard's hook, shortened\)$/.test(line)));
-  assert.equal(
-    lines.filter((line) => line.length > 200),
-    [` x: ${description}`],
-  );
+test("a terminal is spared the guard's own commands, and nothing else", () => {
+  const rule = `Bash(shellcheck ${'--long '.repeat(30)}.claude/hooks/skill-migrate-guard.sh)`;
+  const root = tree({ '.claude/skills/a/SKILL.md': skill(`allowed-tools: AskUserQuestion, ${rule}`) });
+  const shown = () =>
+    plan(root)
+      .changes.map((change) => displayOf(change, root, NO_COLOUR))
+      .join('');
+  assert.match(shown(), /^\+hooks: .*command: \(the guard's command, left out here\).*Stop/m);
+  assert.match(shown(), `"${rule}"`);
+  assert.not.match(shown(), 'CLAUDE_PROJECT_DIR');
+
+  run(root);
+  edit(root, '.claude/settings.json', /exit 0"/, 'exit 0; ./mine.sh"');
+  assert.match(shown(), /^-.*; \.\/mine\.sh"$/m);
 });
 
 test.run();
