@@ -15,7 +15,7 @@ const REPLY = /report|output|response|answer|reply|summary|finding|result|review
 const CHANGE =
   /add|append|bump|change|clean|delete|edit|fix|implement|migrate|modify|re(?:factor|move|name|place)|update/;
 /** A change is taken to be to a file unless the words say that it is to the reply, or the verb has no object. */
-const NO_FILE = pattern`(?:${CLAUSE}(?:to|in|from))?${FEW}(?:${REPLY}|argument)| (?:and|or|is|of|for|to|in|on|as|with|if|no\w*|the file using)\b`;
+const NO_FILE = pattern`(?:${CLAUSE}(?:to|in|from))?${FEW}${REPLY}| (?:and|or|is|of|for|to|in|on|as|with|if|no\w*|the file using)\b`;
 const PULL_REQUEST = /(?:PR|pull request|GitHub issue|issue (?=[#$]))s?(?!\w| (?:description|title|body|template))/;
 const CHECK = /test|lint|build|type ?check|formatter|benchmark|migration|dependencies|package/;
 
