@@ -96,17 +96,8 @@ const CASES = {
     [],
     'tells its reader',
   ],
-  asks: [
-    'allowed-tools: Read, AskUserQuestion',
-    'Demande.',
-    needing('AskUserQuestion', '', 3, 'Demande'),
-    null,
-    [],
-    'it lists AskUserQuestion',
-  ],
+  asks: ['allowed-tools: Read, AskUserQuestion', 'Résume.', {}, null, [], 'AskUserQuestion'],
   delegates: ['allowed-tools: Read, Agent', 'Délègue.', needing('Task', '', 3, 'Délègue'), null, [], 'starts agents'],
-  plans: ['allowed-tools: Read, AskUserQuestion, EnterPlanMode', 'Résume.', {}, null, [], 'it lists EnterPlanMode'],
-  mute: ['allowed-tools: AskUserQuestion', 'Résume.', {}, null, [], 'No fork'],
   knowledge: ['allowed-tools: Read\nuser-invocable: false', 'Résume.', {}, null, [], 'background knowledge'],
   hooked: [
     'allowed-tools: Read\nhooks:\n  Stop:\n    - hooks: [{ type: command, command: x }]',
@@ -268,23 +259,12 @@ test('at a terminal nothing is sent before a yes, and a reviewed rule is written
   assert.match(read(root, CONFIG), 'add-tools: Bash(git push:*)');
 });
 
-test('a tool that is listed just in case does not keep a skill from a fork', () => {
-  const root = folder({
-    [fileOf('asks')]: skill('allowed-tools: Read, AskUserQuestion, Bash(git log:*)'),
-    [fileOf('delegates')]: skill('allowed-tools: Read, Agent, Skill'),
-    [fileOf('interviews')]: skill('allowed-tools: Read, AskUserQuestion'),
-  });
-  const { skills } = ask(root, reader({ interviews: answer(USER) }), ['--yes']);
-  assert.match(skills.asks.reading.notes.join(' '), 'It loses AskUserQuestion');
-  assert.equal(
-    migrate(root).skills.map(({ name, outcome, tools }) => [name, outcome, tools.join()]),
-    [
-      ['asks', 'forked', 'Read,Bash,PowerShell'],
-      ['delegates', 'forked', 'Read,Agent,Skill'],
-      ['interviews', 'guarded', 'Read,AskUserQuestion'],
-    ],
-  );
-  assert.not.match(cli(root, ['check']).stdout, 'tool-unavailable');
+test('Agent and Skill that no step uses do not keep a skill from a fork, which passes the check', () => {
+  const root = folder({ [fileOf('s')]: skill('allowed-tools: Read, Agent, Skill') });
+  ask(root, reader(), ['--yes']);
+  const [{ outcome, tools, enforcement }] = migrate(root).skills;
+  assert.equal([outcome, tools, enforcement], ['forked', ['Read', 'Agent', 'Skill'], 'tool list and scopes']);
+  assert.is(cli(root, ['check', '--strict']).status, 0);
 });
 
 test.run();

@@ -9,7 +9,7 @@ import { fromHistory, leastOf, READING, rulesIn } from '../../needs/proposal.ts'
 import type { Passage, RuleEvidence, Usage } from '../../needs/types.ts';
 import { exampleGuard } from '../../policy/query.ts';
 import { formatRule, parseRule, parseRules, type Rule, toolsOf } from '../../policy/rules.ts';
-import { coversTool, hasTrait, isMcpTool, reachesFork } from '../../policy/tools.ts';
+import { coversTool, hasTrait, isMcpTool } from '../../policy/tools.ts';
 import { describePassage } from '../../report/suggestion.ts';
 import { clipped, listed } from '../../text/words.ts';
 import { type Choice, limitProblem } from '../../workspace/config.ts';
@@ -28,8 +28,8 @@ interface Context {
 }
 
 const QUOTE_WIDTH = 70;
-/** Each keeps a skill from a fork, unless the reader finds no step that uses it. */
-const LISTED_JUST_IN_CASE = ['AskUserQuestion', 'Agent', 'Skill'];
+/** Each keeps a skill from a fork, unless the reader finds no step that uses it. The fork keeps them. */
+const LISTED_JUST_IN_CASE = ['Agent', 'Skill'];
 const READING_BY_DEFAULT = READING.map(({ tool }): RuleEvidence => ({ rule: tool, source: 'default' }));
 
 export function proposeFromAnswer(
@@ -63,10 +63,9 @@ export function proposeFromAnswer(
     ...obstacles.map((obstacle) => `it ${OBSTACLES[obstacle.is]}${at(obstacle)}`),
     ...refusals.map(() => 'its list would lack something'),
   ];
+  const after = declarationOf(skill, workspace, { ...chosen, ...tools });
   const used = toolsOf(parseRules(answer.needs.map(({ tool }) => tool)));
-  const unused = objection ? [] : LISTED_JUST_IN_CASE.filter((tool) => !used.includes(tool));
-  const unasking = unused.includes('AskUserQuestion') ? withoutQuestions(declared) : undefined;
-  const after = declarationOf(skill, workspace, { ...chosen, ...tools, ...unasking });
+  const unused = LISTED_JUST_IN_CASE.filter((tool) => !used.includes(tool));
   const {
     strategy,
     isFork,
@@ -79,22 +78,20 @@ export function proposeFromAnswer(
 
   // The dearest tier is a gain too.
   const setsModel = isFork && !chosen.model && !declared.values.model && (isReviewed || tier.is !== 'opus');
-  const shorter = strategy === 'fork' && unasking;
+  const bindsAgents = strategy === 'fork' && !chosen.children && toolsOf(after.grants).includes('Agent');
   const notes = [
     ...refusals,
     note,
-    ...(shorter ? ['It loses AskUserQuestion, which no fork gets. Where it would ask, it stops and says why.'] : []),
+    ...(bindsAgents ? ['No step starts an agent, so let its list bind any that it does start.'] : []),
     ...(setsModel ? [`Run it on ${tier.is}${at(tier)}.`] : []),
   ];
-  const choice = { ...tools, ...shorter, ...(strategy && { strategy }), ...(setsModel && { model: tier.is }) };
+  const choice: Choice = {
+    ...tools,
+    ...(strategy && { strategy }),
+    ...(bindsAgents && { children: 'list' }),
+    ...(setsModel && { model: tier.is }),
+  };
   return { limit, additions, choice, reading: { ...reading, notes, runsAnything: rules.filter(isUnbounded) } };
-}
-
-/** Its list less AskUserQuestion, if it has that tool and the config can hold the rest. */
-function withoutQuestions({ choice, values }: Declaration): Pick<Choice, 'tools'> | undefined {
-  const own = parseRules(choice.tools ?? values['allowed-tools']);
-  const tools = own.filter(({ tool }) => tool !== 'AskUserQuestion').map(formatRule);
-  return tools.length < own.length && !tools.some(limitProblem) ? { tools } : undefined;
 }
 
 function passageAt({ lines }: Question, number: number): Passage {
@@ -125,8 +122,7 @@ function strategyFor(
 ): Pick<Choice, 'strategy'> & { isFork?: boolean; note?: string } {
   const { skill, choice, authored } = declared;
   if (authored.context === 'fork') return { note: 'Its author has forked it already.' };
-  // A fork keeps Agent and Skill, so they may stay in its list.
-  const grants = declared.grants.filter(({ tool }) => !(unused.includes(tool) && reachesFork(tool)));
+  const grants = declared.grants.filter(({ tool }) => !unused.includes(tool));
   const fact = (whyNotEdited(skill, { tools: choice.tools }) ?? factAgainstFork({ ...declared, grants }))?.cause;
   const cause = objection ?? fact;
   const { outcome } = outcomeFor(declared);
