@@ -8,7 +8,7 @@ import type { GuardFile, MarketplaceEntry, Place, Plugin, SupportFile } from '..
 import { dependantsIn } from '../model/dependencies.ts';
 import { agentNamedIn } from '../model/mechanisms/generated-agent.ts';
 import { hookSettingsProblem, neverTookHooks, whyNoGuard, wireOf, wiringOf } from '../model/mechanisms/guard.ts';
-import { guardFilesOf, type JudgedFile, shippedFile } from '../model/mechanisms/guard-files.ts';
+import { guardFilesOf, isGuardFile, type JudgedFile, shippedFile } from '../model/mechanisms/guard-files.ts';
 import { mentionsGuard, type Reach, reachFor, withMod, withSharedHooks } from '../model/mechanisms/hooks.ts';
 import { wideningOf } from '../model/widening.ts';
 import { parseAgentPolicy } from '../policy/formats.ts';
@@ -32,10 +32,10 @@ export function planOfChanges(
   // Another run may take an agent or a guard away before the plan is written.
   const support = [...agents, ...places.flatMap(({ guardFiles }) => guardFiles)];
   const needs = support.filter(({ text }) => text).map((file) => file.path);
-  // The hook takes a folder among the policies for a sign that it must start Node, even an empty one.
-  const emptied = foldersAroundDeletions(changes, workspace).filter((folder) =>
-    places.some(({ policyFolder }) => isWithin(policyFolder, folder)),
-  );
+  // The guard's own folders go with their files: the hook would take an empty one for a sign that it must start Node.
+  const isGuards = (folder: string): boolean =>
+    isGuardFile(folder + path.sep) || places.some(({ policyFolder }) => isWithin(policyFolder, folder));
+  const emptied = foldersAroundDeletions(changes, workspace).filter(isGuards);
   return { cwd, roots, skills: [], changes, widened, needs, emptied, dependants: dependantsIn(workspace) };
 }
 

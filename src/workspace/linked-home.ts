@@ -1,3 +1,4 @@
+// A Claude home that is made of links, as into a repository of dotfiles. What it loads is personal, wherever it lies.
 import path from 'node:path';
 import { cachedByText } from '../base/collections.ts';
 import { CONTENT_FOLDERS, PROJECT_FOLDER, positionInBase } from '../claude/layout.ts';

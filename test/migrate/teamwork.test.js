@@ -86,6 +86,9 @@ test('a policy that is taken away leaves no folder, which the hook would take fo
   assert.ok(exists(root, '.claude/hooks/skill-migrate/aliases/alias'));
   run(root, { strategy: 'fork' });
   assert.not.ok(exists(root, '.claude/hooks/skill-migrate'));
+  edit(root, SKILL, TASK, 'allowed-tools: Read');
+  run(root);
+  assert.not.ok(exists(root, '.claude/skills/skill-migrate-guard'));
 });
 
 test('the folder of policies stays if a link leads to it', () => {
