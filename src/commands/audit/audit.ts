@@ -84,16 +84,17 @@ function auditSkill(skill: Skill, analysis: Analysis): AuditedSkill {
   const secret = outside.map(({ command }) => command).filter((command) => withoutSecrets(command) !== command);
   const policy = analysis.guard?.policy;
   const refused = unacceptedCode(analysis).length > 0;
+  const can = abilitiesOf(access);
   return {
     name: typedName(skill),
     path: skill.path,
     source: plugin ? 'plugin' : kind === 'user' ? 'user' : 'project',
     plugin: plugin?.name ?? null,
-    risk: riskOf(analysis, approvals, outside.length > 0 && !refused),
+    risk: riskOf(analysis, can, approvals, outside.length > 0 && !refused),
     enforcement,
     confined: isConfined(analysis),
     terms: policy ? { outside: policy.outside, lasts: policy.lasts ?? 'turn' } : null,
-    can: abilitiesOf(access),
+    can,
     tools: asText(access),
     children: canStartAgents(access) ? asText(children) : null,
     approves: approvals.map(formatRule),
@@ -137,12 +138,12 @@ export const RISKS = {
 
 type Risk = keyof typeof RISKS;
 
-function riskOf(analysis: Analysis, approvals: readonly Rule[], runsOutside: boolean): Risk {
+function riskOf(analysis: Analysis, can: Abilities, approvals: readonly Rule[], runsOutside: boolean): Risk {
   const { access, children } = analysis;
-  const can = abilitiesOf(access);
-  const mayRunAnything = [access, children].some(
-    (each) => abilitiesOf(each).shell === 'any' || (each.allowed !== 'all' && runsAnyCode(each.allowed)),
-  );
+  const mayRunAnything =
+    can.shell === 'any' ||
+    abilitiesOf(children).shell === 'any' ||
+    [access, children].some(({ allowed }) => allowed !== 'all' && runsAnyCode(allowed));
   const isNeverAsked = gapsOfKind(analysis, 'agent-approves-calls').some(({ mode }) => mode === 'bypassPermissions');
   if (approvals.some(approvesAnyCommand) || runsAnyCode(approvals) || (mayRunAnything && isNeverAsked))
     return 'approves-any-command';
