@@ -1,5 +1,5 @@
 // What the guard objects to, and how it tells the user and the model.
-import { cite, shorten } from '../policy/call.ts';
+import { cite, shorten, singleQuoted } from '../policy/call.ts';
 import { calledTool, decide, type Ruling } from '../policy/decide.ts';
 import { MARKERS, type Marker, RELEASE } from '../policy/formats.ts';
 import { SESSIONS_FOLDER } from '../policy/guard-layout.ts';
@@ -142,7 +142,7 @@ function isReadByCat({ tool, input }: MadeCall, restriction: Restriction): boole
 }
 
 function quoted(word: string): string {
-  return /^\w[\w:./-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return /^\w[\w:./-]*$/.test(word) ? word : singleQuoted(word);
 }
 
 function withAddedRules(context: HookContext, binding: Binding): Binding {

@@ -63,6 +63,11 @@ export function cite(text: string): string {
   return `\`${shorten(text.replace(/\s+/g, ' ').trim(), 100)}\``;
 }
 
+/** One word for a POSIX shell, which expands nothing in it. */
+export function singleQuoted(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}
+
 /** It never leaves half of a surrogate pair, which is not valid text. */
 export function shorten(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…` : text;

@@ -6,6 +6,7 @@ import { PROJECT_FOLDER } from '../../claude/layout.ts';
 import { ABILITIES, runsAnyCode } from '../../model/access.ts';
 import { isExact } from '../../model/analyse.ts';
 import type { Finding } from '../../plan/plan.ts';
+import { singleQuoted } from '../../policy/call.ts';
 import { parseRules } from '../../policy/rules.ts';
 import { acts } from '../../policy/tools.ts';
 import { isWithin, relativePath } from '../../text/paths.ts';
@@ -205,7 +206,7 @@ export function advice(skills: readonly AuditedSkill[], { cwd, folder }: Report)
 /** A word for a shell, which does not look like a flag. */
 export function quoted(word: string): string {
   const plain = word.replace(/^-/, './-') || '.';
-  return /^[\w.:/@-]+$/.test(plain) ? plain : `'${plain.replaceAll("'", "'\\''")}'`;
+  return /^[\w.:/@-]+$/.test(plain) ? plain : singleQuoted(plain);
 }
 
 /** From the current folder, or else from `~`. */

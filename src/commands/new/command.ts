@@ -3,6 +3,7 @@ import { UsageError } from '../../base/errors.ts';
 import { modelProblem } from '../../claude/models.ts';
 import type { Place } from '../../claude/types.ts';
 import { referenceTo } from '../../model/mechanisms/generated-agent.ts';
+import { singleQuoted } from '../../policy/call.ts';
 import { listEntries } from '../../policy/rules.ts';
 import { ask, askText, choose, type Option } from '../../report/ask.ts';
 import { toJson } from '../../report/json.ts';
@@ -83,7 +84,7 @@ function unattendedCommand({ agent, tools, to }: Answers): string {
 /** Quotes for a POSIX shell. Control characters go as escapes, which bash and zsh read back. */
 function shellWord(text: string): string {
   if (/^[\w./:,@-]+$/.test(text)) return text;
-  if (printable(text) === text) return `'${text.replaceAll("'", "'\\''")}'`;
+  if (printable(text) === text) return singleQuoted(text);
   const escapeByte = (byte: number): string =>
     byte < 0x20 || byte > 0x7e || byte === 0x27 || byte === 0x5c
       ? `\\x${byte.toString(16).padStart(2, '0')}`

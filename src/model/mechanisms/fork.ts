@@ -7,6 +7,7 @@ import { areAgentHooksLoadable, hasHooks, isHookGroup } from '../../claude/hooks
 import { valuesFor } from '../../claude/keys.ts';
 import { isOfOtherPlugin } from '../../claude/routing.ts';
 import type { Agent, Skill } from '../../claude/types.ts';
+import { singleQuoted } from '../../policy/call.ts';
 import { agentPolicyIn } from '../../policy/formats.ts';
 import { parseRules, toolsOf } from '../../policy/rules.ts';
 import type { Reader } from '../../policy/versions.ts';
@@ -73,7 +74,7 @@ function isShellCommand(hook: Values): hook is Values & { command: string } {
 
 /** Claude Code may start below the project, so the folder is looked for upwards. */
 function exportOfFolder({ place, loadedAt }: Skill): string {
-  const folder = `'/${relativePath(place.root, path.dirname(loadedAt)).replaceAll("'", "'\\''")}'`;
+  const folder = singleQuoted(`/${relativePath(place.root, path.dirname(loadedAt))}`);
   if (place.kind === 'user') return `export CLAUDE_PLUGIN_ROOT="\${CLAUDE_CONFIG_DIR:-$HOME/.claude}"${folder}`;
   const search = `d=$CLAUDE_PROJECT_DIR; until [ -d "$d"${folder} ] || [ "$d" = "\${d%/*}" ]; do d=\${d%/*}; done`;
   return `export CLAUDE_PLUGIN_ROOT="$(${search}; printf %s "$d")"${folder}`;
