@@ -67,6 +67,21 @@ for (const [what, files, flags = []] of [
   });
 }
 
+for (const paths of ['["src/**"]', '"**"', '[]']) {
+  onGuardClients(
+    test,
+    `audit lists the skill that runs when a personal namesake has paths: ${paths}`,
+    async (client) => {
+      const home = folder({ '.claude/skills/review/SKILL.md': skill(`paths: ${paths}`, 'Of the user.') });
+      const root = tree({ '.claude/skills/review/SKILL.md': skill('', 'Of the project.') });
+      const { requests } = await talk(client, root, { home, scripts: {}, turns: ['/review'] });
+      const [, source] = /Of the (user|project)\./.exec(JSON.stringify(requests));
+      const sources = audit(root, home).skills.map((listed) => listed.source);
+      assert.equal(sources.toSorted(), source === 'user' ? ['user'] : ['project', 'user']);
+    },
+  );
+}
+
 onEachHost(
   test,
   "a hidden personal skill keeps the project's from being typed, and nothing is bound",
