@@ -4,10 +4,12 @@ import { controlFileWriteOf, type GrantableNeed, purposeOf, unmetNeedsIn } from 
 import { covers, isGuardable, rulesBeyond } from '../policy/covers.ts';
 import { AGENT_POLICY_PREFIX, type Terms } from '../policy/formats.ts';
 import { commandMatches, formatRule, parseRule, parseRules, type Rule, toolsOf } from '../policy/rules.ts';
-import { listed } from '../text/words.ts';
+import { listed, listedFirst } from '../text/words.ts';
 import { stopsCalls } from './access.ts';
 import type { Declaration } from './declaration.ts';
 import type { Facts } from './gaps.ts';
+
+const MOST_NAMED = 4;
 
 /** A need with only the rules that the list lacks. */
 export type UnmetNeed = GrantableNeed & {
@@ -63,6 +65,17 @@ export function describeUnmetNeed({ rules, quote, callee }: UnmetNeed): string {
   return callee
     ? `It calls "${callee}", which needs ${listed(rules)}, and the list does not allow that.`
     : `It needs ${listed(rules)} ("${quote}"), and the list does not allow that.`;
+}
+
+/** A sentence, if the config's `tools` differs from the list that it replaces, whose author may not know of it. */
+export function describeReplacedList({ skill, choice, grants }: Declaration): string | undefined {
+  const written = choice.tools && !choice.confineTo ? listOf(skill) : [];
+  if (written.length === 0) return undefined;
+  const [more, fewer] = [rulesBeyond(written, parseRules(choice.tools)), rulesBeyond(grants, written)];
+  const differences = Object.entries({ adds: more, 'leaves out': fewer }).flatMap(([verb, rules]) =>
+    rules.length > 0 ? `${verb} ${listedFirst(rules.map(formatRule), MOST_NAMED)}` : [],
+  );
+  return differences[0] && `"tools" in the config replaces this list. It ${differences.join(', and ')}.`;
 }
 
 /** A sentence, if the skill lists scopes that the policy in a hand-written or edited agent stops. */

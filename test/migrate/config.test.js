@@ -3,7 +3,7 @@ import * as assert from 'uvu/assert';
 import { saveChoices } from '../../src/commands/migrate/save-choices.ts';
 import { parseConfig } from '../../src/workspace/config.ts';
 import { plan, run } from '../support/plans.js';
-import { folder, read, skill } from '../support/trees.js';
+import { edit, folder, read, skill } from '../support/trees.js';
 
 function configured(config) {
   const skills = ['research-a', 'research-b', 'review'].map((name) => [
@@ -34,6 +34,14 @@ test('strategy, skip and added tools', () => {
     'allowed-tools: Read\n',
     'an added tool is not pre-approved',
   );
+});
+
+test('an edit of a list that the config replaces has no effect, and a rerun says so', () => {
+  const root = configured('skills:\n  review: { tools: "Read", add-tools: Glob }');
+  const notes = () => run(root).findings.flatMap(({ rule, message }) => (rule === 'list-replaced' ? message : []));
+  assert.equal(notes(), []);
+  edit(root, '.claude/skills/review/SKILL.md', 'allowed-tools: Read', 'allowed-tools: Grep, Glob');
+  assert.equal(notes(), ['"tools" in the config replaces this list. It adds Read, and leaves out Grep.']);
 });
 
 const ERRORS = {

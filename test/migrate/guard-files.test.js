@@ -139,4 +139,16 @@ test('the shared hook restricts its own agent to the scope, fails closed, and st
   assert.is(call('s-sandbox', 'git diff'), 2);
 });
 
+test("a rerun and a removal say that a command which was added to the guard's is lost", () => {
+  const root = project(SCOPED);
+  run(root);
+  const addCommand = () => edit(root, SETTINGS, '"echo `#', '"./notify.sh; echo `#');
+  addCommand();
+  const note = () => run(root).findings.find(({ rule }) => rule === 'hook-replaced');
+  assert.match(note().message, 'under PreToolUse was edited');
+  assert.is(note(), undefined);
+  addCommand();
+  assert.match(cli(root, ['remove', '--dry-run']).stderr, 'under PreToolUse was edited');
+});
+
 test.run();

@@ -18,6 +18,7 @@ import { describeGap, type Gap } from '../../model/gaps.ts';
 import {
   deadRulesIn,
   describeDeadRule,
+  describeReplacedList,
   describeScopesLostInAgent,
   describeUnmetNeed,
   protectedWriteOf,
@@ -182,6 +183,8 @@ function* breakageOf(draft: Draft, after: Analysis): Generator<Finding> {
   const tools = toolsOf(grants);
   const hooks = isForked && whyHooksAreSkipped(skill, planned !== undefined);
   if (hooks) yield note('hooks-carried', hooks, lineOf(skill, 'hooks'));
+  const replaced = describeReplacedList(declared);
+  if (replaced) yield note('list-replaced', replaced);
   const unapproved = [...new Set(grants.filter(approvesNothing).map((rule) => rule.written))];
   if (unapproved.length > 0)
     yield note('not-pre-approved', `${listed(unapproved)}: read as meant, but not pre-approved.`);

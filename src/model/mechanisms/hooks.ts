@@ -20,9 +20,10 @@ import {
 } from '../../policy/hook-commands.ts';
 import { parseRules, toolsOf } from '../../policy/rules.ts';
 import { hasTrait } from '../../policy/tools.ts';
-import type { Splice } from '../../text/edits.ts';
+import type { Change, Splice } from '../../text/edits.ts';
 import { appendJson, parseJson, pruneJson, valueAt } from '../../text/json.ts';
 import { isWithin } from '../../text/paths.ts';
+import { listed } from '../../text/words.ts';
 import { isRecord, type Values } from '../../text/yaml.ts';
 import { fileInPlace } from './policies.ts';
 
@@ -166,6 +167,15 @@ export function withSharedHooks(settings: string | undefined, wire: Wire, reach?
   return found
     .filter((entry) => !isWanted(entry))
     .reduceRight((text, entry) => text && removeEntry(text, entry), added);
+}
+
+/** A sentence, if a change to the settings takes out a hook that runs the guard in words that no release wrote. */
+export function describeHooksLost({ before = '{}', after = '{}' }: Change): string | undefined {
+  const edited = guardHooksIn(before).filter(({ hook }) => !isGuardCommand(String(hook.command)));
+  const isKept = ({ hook }: Entry): boolean => guardHooksIn(after).some((kept) => kept.hook.command === hook.command);
+  const events = new Set(edited.filter((entry) => !isKept(entry)).map(({ event }) => event));
+  if (events.size === 0) return undefined;
+  return `The guard's command under ${listed([...events])} was edited, and the edit is lost. Give your own command a hook of its own.`;
 }
 
 /** A plugin's `hooks.json` with the guard as its mod, or without. A plugin has one mod, so its author's comes first. */

@@ -3,6 +3,7 @@ import { denyListKey } from '../../../claude/keys.ts';
 import { startsAgents } from '../../../model/access.ts';
 import { gapsOfKind } from '../../../model/analyse.ts';
 import { describeGap, lineOfGap } from '../../../model/gaps.ts';
+import { describeReplacedList } from '../../../model/list-faults.ts';
 import { denyListFor } from '../../../model/mechanisms/deny-list.ts';
 import { toolsBeyond } from '../../../policy/tools.ts';
 import { SINCE } from '../../../policy/versions.ts';
@@ -63,6 +64,13 @@ export const ADVICE_RULES: CheckRule[] = [
         const message = `This agent follows /${analysis.declared.skill.id} with its own tools, and not with those of the skill.`;
         yield { file, key: 'skills', message, help: 'Narrow this agent\'s "tools" if that matters.' };
       }
+    },
+  }),
+  rule('list-replaced', 'info', "The config's `tools` differs from `allowed-tools`", {
+    *skill({ declared }) {
+      const message = describeReplacedList(declared);
+      const help = 'To change what the skill may use, edit that entry, or delete it so that this list counts.';
+      if (message) yield { key: 'allowed-tools', message, help };
     },
   }),
   rule('skipped', 'info', 'The config skips the skill', {
