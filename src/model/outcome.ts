@@ -251,7 +251,7 @@ export function factAgainstFork(declared: Declaration): Cause | undefined {
   const { skill, grants } = declared;
   const ofList = (): Cause | undefined =>
     lostToolObjection(skill, grants) ?? startObjection(declared) ?? ruleObjection(declared);
-  return knowledgeObjection(skill) ?? routingObjection(declared) ?? hookObjection(skill) ?? ofList();
+  return routingObjection(declared) ?? hookObjection(skill) ?? ofList();
 }
 
 function startObjection({ skill, grants }: Declaration): Objection | undefined {
@@ -266,16 +266,12 @@ function startObjection({ skill, grants }: Declaration): Objection | undefined {
 /** Why the skill would give a fork nothing to do. Its author's fork shows that it has a task. */
 export function guideObjection({ skill, authored }: Declaration): Objection | undefined {
   if (authored.context === 'fork') return undefined;
-  const knowledge = knowledgeObjection(skill);
-  if (knowledge || purposeOf(skill).kind !== 'guide') return knowledge;
-  return quoted('reads as a guide with no task', { ...purposeOf(skill), certain: true });
-}
-
-function knowledgeObjection(skill: Skill): Objection | undefined {
   if (declaredFlag(skill, 'user-invocable') === false)
     return keyed(skill, 'user-invocable', 'it is background knowledge (user-invocable: false)');
-  if (!fieldOf(skill, 'paths') || declaredFlag(skill, 'disable-model-invocation')) return undefined;
-  return keyed(skill, 'paths', 'it is background knowledge for certain files (paths)');
+  if (fieldOf(skill, 'paths') && !declaredFlag(skill, 'disable-model-invocation'))
+    return keyed(skill, 'paths', 'it is background knowledge for certain files (paths)');
+  if (purposeOf(skill).kind !== 'guide') return undefined;
+  return quoted('reads as a guide with no task', { ...purposeOf(skill), certain: true });
 }
 
 /** A fork fails in silence, so a new one takes evidence: of a task, and of a list that is all that the task needs. */

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { cli, edit } from '../support/trees.js';
-import { call, run, talk } from './conversation.js';
+import { call, run, talk, touch, useSkill } from './conversation.js';
 import { migrate, onGuardClients, skill, tree, verify } from './guarded.js';
 
 const REAL = 'mcp__plugin_kit_my_db__drop';
@@ -91,5 +91,20 @@ onGuardClients(test, 'under the Agent SDK a typed fork cannot prompt, and the su
   const { prompts, outcomes } = await ask();
   assert.equal([prompts, outcomes.s[0] === 'ran'], [[], false]);
 });
+
+for (const key of ['user-invocable: false', 'paths: src/**']) {
+  onGuardClients(test, `a fork with "${key}" starts when Claude loads it, and has only its list`, async (client) => {
+    const root = tree({
+      '.claude/skills/s/SKILL.md': skill(`allowed-tools: Read\n${key}`, 'Do $ARGUMENTS'),
+      'src/a': 'A',
+    });
+    migrate(root, ['--strategy', 'fork']);
+    const read = call('Read', { file_path: `${root}/src/a` });
+    const scripts = { main: [read, useSkill('s', '{{fork}}'), touch()], fork: [read, touch()] };
+    const { outcomes } = await talk(client, root, { scripts, turns: ['{{main}}'] });
+    assert.equal([outcomes.main, outcomes.fork[0]], [['ran', 'ran', 'ran'], 'ran']);
+    assert.match(outcomes.fork[1], 'No such tool');
+  });
+}
 
 test.run();

@@ -96,9 +96,25 @@ const CASES = {
     [],
     'tells its reader',
   ],
-  asks: ['allowed-tools: Read, AskUserQuestion', 'Résume.', {}, null, [], 'AskUserQuestion'],
+  asks: [
+    'allowed-tools: Read, AskUserQuestion',
+    'Demande.',
+    needing('AskUserQuestion', '', 3, 'Demande'),
+    null,
+    [],
+    'it lists AskUserQuestion',
+  ],
+  plans: ['allowed-tools: Read, AskUserQuestion, EnterPlanMode', 'Résume.', {}, null, [], 'it lists EnterPlanMode'],
+  mute: ['allowed-tools: AskUserQuestion', 'Résume.', {}, null, [], 'No fork'],
   delegates: ['allowed-tools: Read, Agent', 'Délègue.', needing('Task', '', 3, 'Délègue'), null, [], 'starts agents'],
-  knowledge: ['allowed-tools: Read\nuser-invocable: false', 'Résume.', {}, null, [], 'background knowledge'],
+  knowledge: [
+    'allowed-tools: Read\nuser-invocable: false',
+    'Résume.',
+    { kind: { is: 'guide', line: 1 } },
+    null,
+    [],
+    'it is a guide',
+  ],
   hooked: [
     'allowed-tools: Read\nhooks:\n  Stop:\n    - hooks: [{ type: command, command: x }]',
     'Résume.',
@@ -259,12 +275,20 @@ test('at a terminal nothing is sent before a yes, and a reviewed rule is written
   assert.match(read(root, CONFIG), 'add-tools: Bash(git push:*)');
 });
 
-test('Agent and Skill that no step uses do not keep a skill from a fork, which passes the check', () => {
-  const root = folder({ [fileOf('s')]: skill('allowed-tools: Read, Agent, Skill') });
-  ask(root, reader(), ['--yes']);
-  const [{ outcome, tools, enforcement }] = migrate(root).skills;
-  assert.equal([outcome, tools, enforcement], ['forked', ['Read', 'Agent', 'Skill'], 'tool list and scopes']);
-  assert.is(cli(root, ['check', '--strict']).status, 0);
-});
+for (const [frontmatter, tools, enforcement = 'tool list'] of [
+  ['allowed-tools: Read, Agent, Skill', ['Read', 'Agent', 'Skill'], 'tool list and scopes'],
+  ['allowed-tools: Read, AskUserQuestion', ['Read']],
+  ['allowed-tools: Read\nuser-invocable: false', ['Read']],
+  ['allowed-tools: Read\npaths: src/**', ['Read']],
+]) {
+  test(`a task that stands alone is forked despite ${JSON.stringify(frontmatter)}, and passes the check`, () => {
+    const root = folder({ [fileOf('s')]: skill(frontmatter) });
+    assert.is.not(migrate(root, ['--dry-run']).skills[0].outcome, 'forked');
+    ask(root, reader(), ['--yes']);
+    const [result] = migrate(root).skills;
+    assert.equal([result.outcome, result.tools, result.enforcement], ['forked', tools, enforcement]);
+    assert.is(cli(root, ['check', '--strict']).status, 0);
+  });
+}
 
 test.run();

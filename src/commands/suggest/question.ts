@@ -55,7 +55,8 @@ export interface Question {
 export const MOST_CHARACTERS = 150_000;
 const MOST_FILES = 20;
 /** None of these is written by a migration, so an answer outlives one. */
-const SENT_KEYS = 'name description when_to_use argument-hint arguments disable-model-invocation allowed-tools';
+const SENT_KEYS =
+  'name description when_to_use argument-hint arguments disable-model-invocation user-invocable paths allowed-tools';
 
 /** Nothing for a skill that is too long to send whole. */
 export function questionAbout(skill: Skill): Question | undefined {

@@ -9,7 +9,7 @@ import { fromHistory, leastOf, READING, rulesIn } from '../../needs/proposal.ts'
 import type { Passage, RuleEvidence, Usage } from '../../needs/types.ts';
 import { exampleGuard } from '../../policy/query.ts';
 import { formatRule, parseRule, parseRules, type Rule, toolsOf } from '../../policy/rules.ts';
-import { coversTool, hasTrait, isMcpTool } from '../../policy/tools.ts';
+import { coversTool, hasTrait, isMcpTool, reachesFork } from '../../policy/tools.ts';
 import { describePassage } from '../../report/suggestion.ts';
 import { clipped, listed } from '../../text/words.ts';
 import { type Choice, limitProblem } from '../../workspace/config.ts';
@@ -28,8 +28,8 @@ interface Context {
 }
 
 const QUOTE_WIDTH = 70;
-/** Each keeps a skill from a fork, unless the reader finds no step that uses it. The fork keeps them. */
-const LISTED_JUST_IN_CASE = ['Agent', 'Skill'];
+/** Each keeps a skill from a fork, unless the reader finds no step that uses it. */
+const LISTED_JUST_IN_CASE = ['AskUserQuestion', 'Agent', 'Skill'];
 const READING_BY_DEFAULT = READING.map(({ tool }): RuleEvidence => ({ rule: tool, source: 'default' }));
 
 export function proposeFromAnswer(
@@ -63,9 +63,10 @@ export function proposeFromAnswer(
     ...obstacles.map((obstacle) => `it ${OBSTACLES[obstacle.is]}${at(obstacle)}`),
     ...refusals.map(() => 'its list would lack something'),
   ];
-  const after = declarationOf(skill, workspace, { ...chosen, ...tools });
   const used = toolsOf(parseRules(answer.needs.map(({ tool }) => tool)));
   const unused = LISTED_JUST_IN_CASE.filter((tool) => !used.includes(tool));
+  const shorter = !objection && unused.includes('AskUserQuestion') ? withoutQuestions(declared) : undefined;
+  const after = declarationOf(skill, workspace, { ...chosen, ...tools, ...shorter });
   const {
     strategy,
     isFork,
@@ -79,19 +80,29 @@ export function proposeFromAnswer(
   // The dearest tier is a gain too.
   const setsModel = isFork && !chosen.model && !declared.values.model && (isReviewed || tier.is !== 'opus');
   const bindsAgents = strategy === 'fork' && !chosen.children && toolsOf(after.grants).includes('Agent');
+  const losesQuestions = strategy === 'fork' && shorter;
   const notes = [
     ...refusals,
     note,
+    ...(losesQuestions ? ['No step asks the user, so replace its list with one that lacks AskUserQuestion.'] : []),
     ...(bindsAgents ? ['No step starts an agent, so let its list bind any that it does start.'] : []),
     ...(setsModel ? [`Run it on ${tier.is}${at(tier)}.`] : []),
   ];
   const choice: Choice = {
     ...tools,
+    ...losesQuestions,
     ...(strategy && { strategy }),
     ...(bindsAgents && { children: 'list' }),
     ...(setsModel && { model: tier.is }),
   };
   return { limit, additions, choice, reading: { ...reading, notes, runsAnything: rules.filter(isUnbounded) } };
+}
+
+/** Its list less AskUserQuestion, which no fork gets. Nothing if it lacks that tool, or the config cannot hold the rest. */
+function withoutQuestions({ choice, values }: Declaration): Pick<Choice, 'tools'> | undefined {
+  const own = parseRules(choice.tools ?? values['allowed-tools']);
+  const tools = own.filter(({ tool }) => tool !== 'AskUserQuestion').map(formatRule);
+  return tools.length < own.length && !tools.some(limitProblem) ? { tools } : undefined;
 }
 
 function passageAt({ lines }: Question, number: number): Passage {
@@ -122,7 +133,7 @@ function strategyFor(
 ): Pick<Choice, 'strategy'> & { isFork?: boolean; note?: string } {
   const { skill, choice, authored } = declared;
   if (authored.context === 'fork') return { note: 'Its author has forked it already.' };
-  const grants = declared.grants.filter(({ tool }) => !unused.includes(tool));
+  const grants = declared.grants.filter(({ tool }) => !(unused.includes(tool) && reachesFork(tool)));
   const fact = (whyNotEdited(skill, { tools: choice.tools }) ?? factAgainstFork({ ...declared, grants }))?.cause;
   const cause = objection ?? fact;
   const { outcome } = outcomeFor(declared);
