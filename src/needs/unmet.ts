@@ -32,7 +32,11 @@ export function hasBare(rules: readonly Rule[], ...tools: string[]): boolean {
 
 /** False for a tool whose every need the list meets, so that no text need be searched for it. */
 export function mayLack(rules: readonly Rule[], isForked: boolean): (tool: string) => boolean {
+  // A text may misspell the dashes of an MCP tool. The model calls it by the name that it is offered.
+  const isMisspelt = (tool: string): boolean =>
+    isMcpTool(tool) && rules.some((rule) => rule.tool.replaceAll('-', '_') === tool.replaceAll('-', '_'));
   return (tool) =>
+    !isMisspelt(tool) &&
     !hasBare(rules, tool, ...(tool === 'Bash' ? ['PowerShell'] : [])) &&
     (isForked || !(hasTrait(tool, 'free') || hasTrait(tool, 'reads')));
 }

@@ -25,7 +25,11 @@ const WRITES = /^(?:Write|Edit|mcp__|Bash$)/;
 const BUILDS = bash('(?!(?:git|gh|glab|ls|cat|find|grep|rg|head|tail|wc|echo|date|mkdir|jq|pwd|sort)\\b)');
 
 const ORDERS: [tool: string, metBy: RegExp, words: RegExp][] = [
-  ['Agent', /^Agent/, pattern`\b(?:use|run|invoke|ask|delegate)(?: to)?${FEW}agents?\b(?![-'’/]|\.\w| file)`],
+  [
+    'Agent',
+    /^Agent/,
+    pattern`\b(?:use|run|invoke|ask|have|let|tell|delegate)(?: to)?${FEW}agents?\b(?![-'’/]|\.\w| file)`,
+  ],
   ['WebSearch', /^(?:WebSearch|mcp__)/, pattern`\b(?:search|research|use|do)${FEW}(?:the web|online|web ?search)\b`],
   [
     'WebFetch',

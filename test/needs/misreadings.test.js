@@ -55,6 +55,13 @@ const OUTCOMES = [
   ['guarded', READING, 'Review $ARGUMENTS. It is lighter than /deep-scan. Then go on with /deep-scan.'],
   ['forked', READING, 'Review $ARGUMENTS, and show the progress of the subagent workflow.'],
   ['guarded', READING, 'Review $ARGUMENTS. Use the security-critic agent.'],
+  ['guarded', READING, 'Have the security-critic agent look at $ARGUMENTS.'],
+  ['guarded', READING, 'Let the critic agent look at $ARGUMENTS.'],
+  ['guarded', 'Bash', 'Archive $ARGUMENTS.\n\n1. Confirm with user before you do.'],
+  ['guarded', 'Bash', 'Archive $ARGUMENTS. Check the name with user.'],
+  ['forked', 'Bash', 'Check the login of $ARGUMENTS with user accounts.'],
+  ['guarded', 'Bash', 'Repair $ARGUMENTS, and confirm each repair.'],
+  ['forked', 'mcp__my-db__find', 'Call mcp__my_db__find with $ARGUMENTS.'],
   ['forked', 'Read, TodoWrite, TodoRead', 'Review $ARGUMENTS.'],
   ['forked', READING, 'Review $ARGUMENTS.\n\n## See also\n\n- /deep-scan'],
 ];
