@@ -1,8 +1,8 @@
 import { stringify } from 'yaml';
+import { unicodeEscape } from '../policy/call.ts';
 import { clientEntries, listEntries } from '../policy/rules.ts';
 import { applySplices, eolAt, insertAt, lineAround, type Splice, spliceBetween, startOfLine } from '../text/edits.ts';
 import { parseJson } from '../text/json.ts';
-import { unicodeEscape } from '../text/words.ts';
 import {
   declaredString,
   declaredValue,

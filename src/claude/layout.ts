@@ -1,9 +1,9 @@
 import path from 'node:path';
+import { SKILL_FILE } from '../policy/names.ts';
 import { isWithin, relativePath } from '../text/paths.ts';
 import type { Plugin, Skill } from './types.ts';
 
 export const PROJECT_FOLDER = '.claude';
-export const SKILL_FILE = 'SKILL.md';
 /** The folders of `.claude`, or of the Claude home, that hold Markdown which Claude Code loads. */
 export const CONTENT_FOLDERS = ['skills', 'commands', 'agents'];
 

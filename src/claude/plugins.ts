@@ -2,12 +2,12 @@
 import path from 'node:path';
 import { cached, groupBy } from '../base/collections.ts';
 import type { PluginLayout } from '../policy/names.ts';
+import { MANIFEST_FOLDER } from '../policy/names.ts';
 import { type JsonPath, parseJson, valueAt } from '../text/json.ts';
 import { isRecord, type Values } from '../text/yaml.ts';
 import { asWord } from './hooks.ts';
 import type { MarketplaceEntry, Plugin, SupportFile } from './types.ts';
 
-export const MANIFEST_FOLDER = '.claude-plugin';
 export const MANIFEST = `${MANIFEST_FOLDER}/plugin.json`;
 export const MARKETPLACE = `${MANIFEST_FOLDER}/marketplace.json`;
 /** Only a plugin has this file, so it marks one that has no manifest. */

@@ -1,3 +1,5 @@
+import { unicodeEscape } from './call.ts';
+
 /** Of a policy. The guard's own files have a number of their own. */
 const FORMAT = 2;
 
@@ -118,7 +120,7 @@ const FORMAT_2: Shape<AgentTerms> = { ...TERMS, ...FORMAT_1 };
 export function agentPolicyLine(terms: AgentTerms): string {
   const json = formatStored(terms, FORMAT_2).replace(
     /[`\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]|(?<=-)-(?=-)/g,
-    (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    unicodeEscape,
   );
   return `${AGENT_POLICY_PREFIX}\`${json}\``;
 }

@@ -34,7 +34,7 @@ export interface PluginSkill {
 type NameReader = (file: string) => string | undefined;
 
 const MAX_DEPTH = 16;
-const SKILL_FILE = 'SKILL.md';
+export const SKILL_FILE = 'SKILL.md';
 
 /**
  * What follows `plugin:` when a skill is invoked. The `name` in its frontmatter counts only where its folder is the
@@ -120,7 +120,7 @@ interface Copy extends PluginLayout {
 export type InstalledSkill = PluginSkill & Pick<Copy, 'root' | 'isIdle'> & { plugin: string };
 type Installations = Record<string, { installPath: string; projectPath?: string; entryDeclarations?: Declarations }[]>;
 
-const MANIFEST_FOLDER = '.claude-plugin';
+export const MANIFEST_FOLDER = '.claude-plugin';
 
 export function pluginStore({ path, environment }: Host, claudeHome: string): string {
   return path.resolve(environment.CLAUDE_CODE_PLUGIN_CACHE_DIR || path.join(claudeHome, 'plugins'));

@@ -1,7 +1,7 @@
 import type { Plan } from '../plan/plan.ts';
+import { unicodeEscape } from '../policy/call.ts';
 import { changeKind } from '../text/edits.ts';
 import { relativePath } from '../text/paths.ts';
-import { unicodeEscape } from '../text/words.ts';
 
 type Located = { path: string };
 

@@ -2,12 +2,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { cachedByText, groupBy } from '../base/collections.ts';
 import type { MarkdownFile } from '../claude/frontmatter.ts';
-import { isSkillFileName, PROJECT_FOLDER, SKILL_FILE } from '../claude/layout.ts';
+import { isSkillFileName, PROJECT_FOLDER } from '../claude/layout.ts';
 import { PLUGIN_HOOKS_FILE } from '../claude/plugins.ts';
 import type { GuardFile, Place, SettingsFiles, Skill, SupportFile } from '../claude/types.ts';
 import { nodeHost } from '../guard/host.ts';
 import { CODE_PATHS, HOOK_FILES, MOD_FILES, POLICY_FOLDER } from '../policy/guard-layout.ts';
-import { pluginStore } from '../policy/names.ts';
+import { pluginStore, SKILL_FILE } from '../policy/names.ts';
 import { listEntries } from '../policy/rules.ts';
 import { isWithin } from '../text/paths.ts';
 import {

@@ -5,11 +5,11 @@ import {
   addsComponents,
   definePlugins,
   MANIFEST,
-  MANIFEST_FOLDER,
   PLUGIN_HOOKS_FILE,
   pluginWithoutManifest,
 } from '../claude/plugins.ts';
 import type { Plugin, SupportFile } from '../claude/types.ts';
+import { MANIFEST_FOLDER } from '../policy/names.ts';
 import { ancestors, isWithin } from '../text/paths.ts';
 import { holds, isFolder, isRepository, readSupportFile, realPath } from './files.ts';
 

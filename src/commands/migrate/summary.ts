@@ -3,13 +3,13 @@ import { isRewritten } from '../../../transforms/draft.ts';
 import { HEADINGS, NOTE_GROUPS, type NoteGroup } from '../../../transforms/notes.ts';
 import { groupBy } from '../../base/collections.ts';
 import { packagePath } from '../../base/package.ts';
-import { SKILL_FILE } from '../../claude/layout.ts';
 import { withoutPrefix } from '../../claude/routing.ts';
 import type { Enforcement } from '../../model/analyse.ts';
 import { describeAgent } from '../../model/mechanisms/generated-agent.ts';
 import { OUTCOMES, type Outcome } from '../../model/outcome.ts';
 import type { Finding, Plan, SkillResult } from '../../plan/plan.ts';
 import { RELEASE } from '../../policy/formats.ts';
+import { SKILL_FILE } from '../../policy/names.ts';
 import { formatRule, parseRules } from '../../policy/rules.ts';
 import { SINCE } from '../../policy/versions.ts';
 import {

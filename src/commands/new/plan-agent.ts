@@ -5,7 +5,6 @@ import { UsageError } from '../../base/errors.ts';
 import { readPackageFile } from '../../base/package.ts';
 import { BUILT_IN_AGENTS, forkTools } from '../../claude/agents.ts';
 import { yamlText } from '../../claude/frontmatter-edits.ts';
-import { SKILL_FILE } from '../../claude/layout.ts';
 import type { Place } from '../../claude/types.ts';
 import { startsAgents } from '../../model/access.ts';
 import { denyListFor, markFor } from '../../model/mechanisms/deny-list.ts';
@@ -14,6 +13,7 @@ import { guardGap, whyNoGuard, withGuard } from '../../model/mechanisms/guard.ts
 import type { Finding, Plan } from '../../plan/plan.ts';
 import { planOfChanges, withSupport } from '../../plan/support.ts';
 import { canRunAnything, isGuardable } from '../../policy/covers.ts';
+import { SKILL_FILE } from '../../policy/names.ts';
 import { formatRule, parseRules, type Rule, toolsOf } from '../../policy/rules.ts';
 import type { Change } from '../../text/edits.ts';
 import { loadMarkdown } from '../../text/load-markdown.ts';

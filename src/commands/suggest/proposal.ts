@@ -1,6 +1,6 @@
 import { declaredValue, fieldOf, withText } from '../../claude/frontmatter.ts';
 import { yamlText } from '../../claude/frontmatter-edits.ts';
-import { isSkillFileName, SKILL_FILE } from '../../claude/layout.ts';
+import { isSkillFileName } from '../../claude/layout.ts';
 import { MANIFEST } from '../../claude/plugins.ts';
 import type { Skill } from '../../claude/types.ts';
 import type { Declaration } from '../../model/declaration.ts';
@@ -10,6 +10,7 @@ import { type Suggestion, suggestionFor } from '../../model/suggestion.ts';
 import { needsOf, purposeOf } from '../../needs/index.ts';
 import { rulesIn } from '../../needs/proposal.ts';
 import type { Need, Passage, Usage } from '../../needs/types.ts';
+import { SKILL_FILE } from '../../policy/names.ts';
 import { clientEntries, formatRule, listEntries, parseRules } from '../../policy/rules.ts';
 import { applySplices, eolAt, type Splice, startOfLine } from '../../text/edits.ts';
 import { ancestors, folderAbove, isWithin } from '../../text/paths.ts';

@@ -2,7 +2,6 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { declaredValue } from '../../claude/frontmatter.ts';
-import { MANIFEST_FOLDER } from '../../claude/plugins.ts';
 import type { Skill } from '../../claude/types.ts';
 import { denialsOf } from '../../model/declaration.ts';
 import { isGuide } from '../../model/list-faults.ts';
@@ -10,6 +9,7 @@ import { fillPlaceholders } from '../../needs/command-rules.ts';
 import { type GrantableNeed, needsOf, type ToolNeed } from '../../needs/index.ts';
 import { fullPath } from '../../needs/references.ts';
 import { hasBare, unmetInFork, unmetUnder, waysToStart } from '../../needs/unmet.ts';
+import { MANIFEST_FOLDER } from '../../policy/names.ts';
 import { exampleGuard } from '../../policy/query.ts';
 import { type Rule, toolsOf } from '../../policy/rules.ts';
 import { toolsBeyond } from '../../policy/tools.ts';

@@ -1,11 +1,12 @@
 // Where a skill is tried: the files that its trials need in the copy, and the folders in which the client starts.
 import path from 'node:path';
-import { PROJECT_FOLDER, SKILL_FILE } from '../../claude/layout.ts';
+import { PROJECT_FOLDER } from '../../claude/layout.ts';
 import { type Listing, MANIFEST, PLUGIN_HOOKS_FILE } from '../../claude/plugins.ts';
 import type { Plugin, Skill } from '../../claude/types.ts';
 import { gapsOfKind } from '../../model/analyse.ts';
 import { isGuardCode } from '../../model/mechanisms/guard-files.ts';
 import { MOD_FOLDER } from '../../policy/guard-layout.ts';
+import { SKILL_FILE } from '../../policy/names.ts';
 import { compareVersions, SINCE } from '../../policy/versions.ts';
 import { folderAbove, isWithin } from '../../text/paths.ts';
 import { realPath } from '../../workspace/files.ts';

@@ -2,10 +2,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { declaredValue } from '../../claude/frontmatter.ts';
-import { SKILL_FILE } from '../../claude/layout.ts';
 import type { Listing } from '../../claude/plugins.ts';
 import type { Agent, Skill } from '../../claude/types.ts';
 import { RELEASE } from '../../policy/formats.ts';
+import { SKILL_FILE } from '../../policy/names.ts';
 import { clientToolName, parseRules } from '../../policy/rules.ts';
 import { ancestors, isWithin } from '../../text/paths.ts';
 import { ClientProcess, type Launch, prepareHome, programsOnPath } from '../client/program.ts';

@@ -10,6 +10,7 @@ import { gapsOfKind } from '../../../model/analyse.ts';
 import type { Declaration } from '../../../model/declaration.ts';
 import { describeGap, type GapKind } from '../../../model/gaps.ts';
 import { rulesOfAgent } from '../../../model/mechanisms/fork.ts';
+import { describeAgent } from '../../../model/mechanisms/generated-agent.ts';
 import { whyNotEdited } from '../../../model/obstacles.ts';
 import type { Severity } from '../../../plan/plan.ts';
 import { rulesBeyond } from '../../../policy/covers.ts';
@@ -188,7 +189,7 @@ function remedyForAgent({ agent, values, users: [user] }: AgentInUse, fault: Loa
   if (kind === 'size') return { help: 'Move part of its prompt to a file that it reads.' };
   if (kind === 'hooks')
     return { help: 'Under "hooks", an event lists { matcher, hooks: [{ type, command }] }. Keep hooks nowhere else.' };
-  const value = user && (key === 'name' ? user.agentName : `Runs the /${user.skill.id} skill. Not for direct use.`);
+  const value = user && (key === 'name' ? user.agentName : describeAgent(user.skill.id));
   const canBeAdded = value && agent.frontmatter.range && (values[key] ?? '') === '' && !hasOwnPowers(values);
   const help = 'Give it frontmatter with a "name" that is text without a colon, and a "description".';
   return { help, fix: canBeAdded ? editing(agent, setField(agent, key, yamlText(value))) : undefined };

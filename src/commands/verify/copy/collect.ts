@@ -4,17 +4,17 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { cachedByText } from '../../../base/collections.ts';
-import { CONTENT_FOLDERS, isSkillFileName, PROJECT_FOLDER, SKILL_FILE } from '../../../claude/layout.ts';
+import { CONTENT_FOLDERS, isSkillFileName, PROJECT_FOLDER } from '../../../claude/layout.ts';
 import {
   INSTALLED_FILE,
   type Listing,
   listingsIn,
   MANIFEST,
-  MANIFEST_FOLDER,
   MARKETPLACE,
   MARKETPLACES_FILE,
 } from '../../../claude/plugins.ts';
 import type { Plugin } from '../../../claude/types.ts';
+import { MANIFEST_FOLDER, SKILL_FILE } from '../../../policy/names.ts';
 import { parseJson } from '../../../text/json.ts';
 import { ancestors, isWithin } from '../../../text/paths.ts';
 import { isRecord, type Values } from '../../../text/yaml.ts';

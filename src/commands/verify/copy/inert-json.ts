@@ -2,10 +2,10 @@
 // does the original. Text stays only where it is known to run nothing and to reach nowhere.
 import path from 'node:path';
 import { isGuardCommand, namesGuard } from '../../../model/mechanisms/hooks.ts';
+import { unicodeEscape } from '../../../policy/call.ts';
 import { CODE_FILE } from '../../../policy/guard-layout.ts';
 import { BOM, bomLength } from '../../../text/bytes.ts';
 import { type JsonPath, parseJson, replaceJson } from '../../../text/json.ts';
-import { unicodeEscape } from '../../../text/words.ts';
 import { isRecord, type Values } from '../../../text/yaml.ts';
 import { isOnClientPath } from '../../client/program.ts';
 
