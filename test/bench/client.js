@@ -10,6 +10,17 @@ const CALLS = 100;
 const ROUNDS = Number(process.env.ROUNDS ?? 3);
 const FILES = Object.fromEntries(Array.from({ length: CALLS }, (_, index) => [`src/${index}.txt`, 'A line.\n']));
 
+/** The least that a guard with both hosts can cost. */
+const IDLE_HOSTS = {
+  '.claude/settings.json': { hooks: { PreToolUse: [{ hooks: [{ type: 'command', command: ':' }] }] } },
+  '.claude/skills/idle/.claude-plugin/plugin.json': { name: 'idle' },
+  '.claude/skills/idle/hooks/hooks.json': { modules: ['./idle.mjs'] },
+  '.claude/skills/idle/hooks/idle.mjs': `export function register(on) {
+    on('tool.call', ($, event, next) => next(event));
+    on('tool.check', ($, event, next) => next(event));
+  }`,
+};
+
 const KINDS = {
   Bash: (_, file) => run(`git status ${file}`),
   Read: (root, file) => call('Read', { file_path: join(root, file) }),
@@ -38,6 +49,7 @@ export async function measureClient(kind) {
   const guarded = put(wiredProject({ review: {} }), FILES);
   const cases = {
     'No guard': [client, tree({ ...FILES, '.claude/skills/review/SKILL.md': skillText() }), '/review'],
+    'One hook and a mod that do nothing': [client, tree({ ...FILES, ...IDLE_HOSTS }), 'Work.'],
     'The mod, no restriction': [client, guarded, 'Work.'],
     'The mod, restricted': [client, guarded, '/review'],
     'The hook, no restriction': [withHook(client), guarded, 'Work.'],
