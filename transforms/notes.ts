@@ -27,7 +27,6 @@ const NOTES = {
   'not-bumped': ['May break', 'Plugins whose version could not be raised'],
   'plugin-unnamed': ['May break', 'Plugins with no manifest, which are named after their folders'],
   'hooks-revived': ['May break', 'Hooks that Claude Code skipped until now'],
-  'hook-replaced': ['May break', "Edits to the guard's hooks, which are lost"],
   'config-unmatched': ['May break', 'Entries of the config that have no effect'],
   'list-replaced': ['Good to know', 'Lists that the config replaces with other tools'],
   'update-widens': ['Good to know', 'Under "listed", an update of a skill can widen its list or drop it'],

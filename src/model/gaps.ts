@@ -160,7 +160,7 @@ const CATALOGUE = {
     isWayOut: true,
     describe: ({ by, what }: { by: string; what: 'skill' | 'agent' }, { place }) =>
       what === 'skill'
-        ? `${by} has the same name, and runs in its place.`
+        ? `${by} has the same name, and can run in its place.`
         : `${relativeIfWithin(place.root, by)} has its agent's name, and wins where it is nearer.`,
   },
   'agent-apart': {

@@ -69,7 +69,7 @@ export function describeUnmetNeed({ rules, quote, callee }: UnmetNeed): string {
 
 /** A sentence, if the config's `tools` differs from the list that it replaces, whose author may not know of it. */
 export function describeReplacedList({ skill, choice, grants }: Declaration): string | undefined {
-  const written = choice.tools && !choice.confineTo ? listOf(skill) : [];
+  const written = choice.tools && !choice.confineTo ? parseRules(declaredValue(skill, 'allowed-tools')) : [];
   if (written.length === 0) return undefined;
   const [more, fewer] = [rulesBeyond(written, parseRules(choice.tools)), rulesBeyond(grants, written)];
   const differences = Object.entries({ adds: more, 'leaves out': fewer }).flatMap(([verb, rules]) =>

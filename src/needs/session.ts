@@ -13,10 +13,10 @@ const ASKS = anyOf(
   /ask(?<!\bto ask)\*{0,2}(?::| ["“]| (?:first|before|which|what|whether|if|how|for|about)\b| (?:\w+ ){0,2}questions?\b)/,
   /May I (?:write|create|update|proceed|apply|edit|add|save)\b/,
   /(?:wait|pause)\*{0,2} for (?:the |their |my |an? |explicit )*(?:user|human|confirmation|approval|reply|answer|response|feedback|input|go-ahead)/,
-  /(?:confirm|check|clarify|agree|discuss|iterate)\b[^.]{0,160}\swith (?:the (?:user|maintainer|developer|author)|me|user(?![-'’/]| (?!before|first|and|that|if|whether)\w))\b/,
+  /(?:confirm|check|clarify|agree|discuss|iterate)\b[^.]{0,160}\swith (?:the (?:user|maintainer|developer|author)|me)\b/,
   /(?:get|obtain|request|await|require|after|upon|without) (?:the )?(?:user(?:'s)? |explicit |their )*(?:approval|confirmation|sign-off|consent)\b/,
   /(?:once|after|until|if) (?:the )?user (?:approves|confirms|agrees|answers|replies|responds|chooses|picks|selects|accepts|declines)\b/,
-  /(?:let|have) the user (?:choose|pick|decide|select|confirm)\b|(?:walk|guide) the user through\b|confirm (?:before|each)\b/,
+  /(?:let|have) the user (?:choose|pick|decide|select|confirm)\b|(?:walk|guide) the user through\b|confirm before\b/,
   /one (?:question|test) at a time\b|prompts? at each\b|conduct (?:an )?interactive\b|through (?:conversation|dialogue)\b/,
 );
 /** A question or a choice as the user would see it, so it counts in a quotation and in a code block too. */
@@ -28,6 +28,7 @@ const CHOICE = pattern`${[
 const MAY_ASK = anyOf(
   /(?:with|prompts? for|needs?|requires?) (?:user(?:'s)? |explicit )*(?:confirmation|approval)\b(?! [a-z]+(?:s|flow)\b)/,
   /(?:offer to|(?:offer|present)\*{0,2} (?:\w+ ){0,3}(?:options|choices)|user (?:chooses|picks|selects|decides))\b/,
+  /(?:confirm|check|clarify)\*{0,2} (?:\w+ ){0,3}with user\b|confirm each\b/,
 );
 
 /** What a user puts into a conversation, or gets from it. Rules, steps and tables are the skill's own. */

@@ -5,7 +5,7 @@ import { covers } from '../policy/covers.ts';
 import { isControlFile } from '../policy/files.ts';
 import { exampleGuard } from '../policy/query.ts';
 import { formatRule, parseRule, type Rule, toolsOf } from '../policy/rules.ts';
-import { hasTrait, isMcpTool, toolsBeyond } from '../policy/tools.ts';
+import { coversTool, hasTrait, isMcpTool, toolsBeyond } from '../policy/tools.ts';
 import { fillPlaceholders, NEED_NO_RULE, PLACEHOLDER_WORD, rulesToPass } from './command-rules.ts';
 import { fullPath } from './references.ts';
 import type { CommandNeed, Demand, FileNeed, ToolNeed } from './types.ts';
@@ -32,11 +32,7 @@ export function hasBare(rules: readonly Rule[], ...tools: string[]): boolean {
 
 /** False for a tool whose every need the list meets, so that no text need be searched for it. */
 export function mayLack(rules: readonly Rule[], isForked: boolean): (tool: string) => boolean {
-  // A text may misspell the dashes of an MCP tool. The model calls it by the name that it is offered.
-  const isMisspelt = (tool: string): boolean =>
-    isMcpTool(tool) && rules.some((rule) => rule.tool.replaceAll('-', '_') === tool.replaceAll('-', '_'));
   return (tool) =>
-    !isMisspelt(tool) &&
     !hasBare(rules, tool, ...(tool === 'Bash' ? ['PowerShell'] : [])) &&
     (isForked || !(hasTrait(tool, 'free') || hasTrait(tool, 'reads')));
 }
@@ -100,7 +96,10 @@ function shortfallOfTool(need: Demand<ToolNeed>, rules: readonly Rule[]): Shortf
     // Edit can make a new file, and an MCP tool may do anything. The guard judges another shell by the scopes on Bash.
     const mayStandIn = (rule: Rule): boolean =>
       path ? isMcpTool(rule.tool) || rule.tool === 'Edit' : hasTrait(tool, 'shell') && rule.tool === 'Bash';
-    return { rules: need.rules, certain: !rules.some(mayStandIn) };
+    // Authors mix up `-` and `_` in an MCP tool's name, and nothing shows whether the text or the list has it right.
+    const isSpeltOtherwise = (rule: Rule): boolean =>
+      coversTool(rule.tool.replaceAll('-', '_'), tool.replaceAll('-', '_'));
+    return { rules: need.rules, certain: !rules.some((rule) => mayStandIn(rule) || isSpeltOtherwise(rule)) };
   }
   if (!path) return undefined;
   // A slash at the start may stand for the project.

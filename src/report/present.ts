@@ -1,9 +1,10 @@
 import { spawnSync } from 'node:child_process';
+import { editedHooksLost } from '../model/mechanisms/hooks.ts';
 import type { Plan } from '../plan/plan.ts';
 import { encode } from '../text/bytes.ts';
 import { type Change, lineAt } from '../text/edits.ts';
-import { isWithin } from '../text/paths.ts';
-import { count } from '../text/words.ts';
+import { isWithin, relativePath } from '../text/paths.ts';
+import { count, listed } from '../text/words.ts';
 import { ask } from './ask.ts';
 import { displayOf, foldedPatchOf, inReadingOrder, wholePatchOf } from './diff.ts';
 import { renderJson } from './json.ts';
@@ -51,6 +52,7 @@ export async function present(plan: Plan, flags: WriteFlags, presentation: Prese
   const isSummaryInSight = !isBrief && (await showDetails(plan, flags, presentation, isOnStdout));
   show(presentation.overview?.(!isSummaryInSight) ?? '');
   show(renderWidening(plan, viewOf(process.stderr)));
+  for (const change of plan.changes) warnOfLostEdits(change, plan.cwd);
 
   const isPatch = isOnStdout && !isBrief && flags.dryRun && !process.stdout.isTTY;
   if (isPatch && plan.changes.some(({ path }) => !isWithin(plan.cwd, path))) {
@@ -66,6 +68,13 @@ export async function present(plan: Plan, flags: WriteFlags, presentation: Prese
       ),
     );
   return ending;
+}
+
+function warnOfLostEdits(change: Change, cwd: string): void {
+  const events = editedHooksLost(change);
+  if (events.length === 0) return;
+  const loss = `the guard's hook under ${listed(events)} was edited, and that edit is lost`;
+  say(`warning: In ${relativePath(cwd, change.path)}, ${loss}. Give a command of yours a hook of its own.`);
 }
 
 /** Shows the diff and the summary. Returns whether the summary can still be read afterwards. */

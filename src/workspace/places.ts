@@ -1,25 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { cachedByText, groupBy } from '../base/collections.ts';
-import type { MarkdownFile } from '../claude/frontmatter.ts';
 import { isSkillFileName, PROJECT_FOLDER } from '../claude/layout.ts';
 import { PLUGIN_HOOKS_FILE } from '../claude/plugins.ts';
 import type { GuardFile, Place, SettingsFiles, Skill, SupportFile } from '../claude/types.ts';
 import { nodeHost } from '../guard/host.ts';
 import { CODE_PATHS, HOOK_FILES, MOD_FILES, POLICY_FOLDER } from '../policy/guard-layout.ts';
 import { pluginStore, SKILL_FILE } from '../policy/names.ts';
-import { listEntries } from '../policy/rules.ts';
 import { isWithin } from '../text/paths.ts';
-import {
-  folderEntries,
-  holds,
-  isFolder,
-  isRepository,
-  readMarkdown,
-  readSettingsFile,
-  readSupportFile,
-  realPath,
-} from './files.ts';
+import { folderEntries, holds, isFolder, isRepository, readSettingsFile, readSupportFile, realPath } from './files.ts';
 import { advertisesInstaller } from './installer.ts';
 import { linkedParts } from './linked-home.ts';
 
@@ -147,7 +136,7 @@ function readManagedSettings(): SupportFile[] {
 
 /**
  * Of two with one name, Claude Code runs a skill before a command, and then a personal one before a project's. In a
- * plugin, the command comes first. A personal skill for some files is loaded too late to take a name.
+ * plugin, the command comes first.
  */
 export function markShadowed(skills: Skill[], home: string): Skill[] {
   const personal = new Set(folderEntries(path.join(home, 'skills')));
@@ -167,8 +156,7 @@ export function markShadowed(skills: Skill[], home: string): Skill[] {
     const sibling = kind === (plugin ? 'skill' : 'command') ? namesakes.get(id)?.findLast(beats)?.path : undefined;
     if (place.kind !== 'project') return sibling;
     const twin = personal.has(id) ? inHome(`skills/${id}/${SKILL_FILE}`) : undefined;
-    if (twin && !isForSomeFiles(readMarkdown(twin))) return twin;
-    return sibling ?? (kind === 'command' ? inHome(`commands/${id.replaceAll(':', '/')}.md`) : undefined);
+    return twin ?? sibling ?? (kind === 'command' ? inHome(`commands/${id.replaceAll(':', '/')}.md`) : undefined);
   };
   const commandFolders = new Set(
     commands.filter(({ loadedAt }) => isSkillFileName(loadedAt)).map(({ loadedAt }) => path.dirname(loadedAt)),
@@ -179,8 +167,4 @@ export function markShadowed(skills: Skill[], home: string): Skill[] {
     const winner = winnerOver(skill);
     return winner === undefined || winner === skill.path ? skill : { ...skill, shadowedBy: winner };
   });
-}
-
-function isForSomeFiles({ frontmatter }: MarkdownFile): boolean {
-  return listEntries(frontmatter.read.newest?.paths).some((glob) => glob !== '**');
 }

@@ -1,5 +1,6 @@
 import os from 'node:os';
 import path from 'node:path';
+import { fieldOf } from '../claude/frontmatter.ts';
 import { PROJECT_FOLDER } from '../claude/layout.ts';
 import { effectiveSetting, pluginSwitches } from '../claude/settings.ts';
 import type { Place, Plugin, SettingsFiles, Skill, SupportFile } from '../claude/types.ts';
@@ -120,8 +121,13 @@ function projectsAround(folder: string): string[] {
 
 /** Which of a tree's own skills Claude Code loads when it starts in a folder. */
 export function loadedSkills(skills: readonly Skill[], start: Start): Skill[] {
+  // Newer clients load a skill with `paths` too late to take a name, so either namesake may run.
+  const late = new Set(
+    skills.flatMap((skill) => (skill.place.kind === 'user' && fieldOf(skill, 'paths') ? skill.path : [])),
+  );
   const loaded = skills.filter(({ place, loadedAt, id, neverLoaded, shadowedBy }) => {
-    if (neverLoaded || shadowedBy || place.kind === 'collection') return false;
+    const isHidden = shadowedBy && !(place.kind === 'project' && late.has(shadowedBy));
+    if (neverLoaded || isHidden || place.kind === 'collection') return false;
     if (place.plugin) return pluginLoads(place.plugin, start);
     return isInReach(loadedAt, start) && effectiveSetting(start.settings, 'skillOverrides', id)?.value !== 'off';
   });

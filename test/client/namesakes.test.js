@@ -67,17 +67,21 @@ for (const [what, files, flags = []] of [
   });
 }
 
-for (const paths of ['["src/**"]', '"**"', '[]']) {
+for (const [paths, winner] of [
+  ['["src/**"]', 'project'],
+  ['"**/**"', 'user'],
+]) {
   onGuardClients(
     test,
-    `audit lists the skill that runs when a personal namesake has paths: ${paths}`,
+    `under a personal namesake with paths: ${paths}, audit lists both and calls neither confined`,
     async (client) => {
       const home = folder({ '.claude/skills/review/SKILL.md': skill(`paths: ${paths}`, 'Of the user.') });
-      const root = tree({ '.claude/skills/review/SKILL.md': skill('', 'Of the project.') });
+      const root = tree({ '.claude/skills/review/SKILL.md': skill('allowed-tools: Read', 'Of the project.') });
+      migrate(root, ['--strategy', 'fork']);
       const { requests } = await talk(client, root, { home, scripts: {}, turns: ['/review'] });
-      const [, source] = /Of the (user|project)\./.exec(JSON.stringify(requests));
-      const sources = audit(root, home).skills.map((listed) => listed.source);
-      assert.equal(sources.toSorted(), source === 'user' ? ['user'] : ['project', 'user']);
+      assert.is(/Of the (user|project)\./.exec(JSON.stringify(requests))[1], winner);
+      const listed = audit(root, home).skills.map(({ source, confined }) => `${source} ${confined}`);
+      assert.equal(listed.toSorted(), ['project false', 'user false']);
     },
   );
 }

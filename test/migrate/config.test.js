@@ -42,6 +42,8 @@ test('an edit of a list that the config replaces has no effect, and a rerun says
   assert.equal(notes(), []);
   edit(root, '.claude/skills/review/SKILL.md', 'allowed-tools: Read', 'allowed-tools: Grep, Glob');
   assert.equal(notes(), ['"tools" in the config replaces this list. It adds Read, and leaves out Grep.']);
+  edit(root, '.claude/skills/review/SKILL.md', 'Grep, Glob', '"*"');
+  assert.equal(notes(), ['"tools" in the config replaces this list. It leaves out *.']);
 });
 
 const ERRORS = {

@@ -139,16 +139,29 @@ test('the shared hook restricts its own agent to the scope, fails closed, and st
   assert.is(call('s-sandbox', 'git diff'), 2);
 });
 
-test("a rerun and a removal say that a command which was added to the guard's is lost", () => {
-  const root = project(SCOPED);
-  run(root);
-  const addCommand = () => edit(root, SETTINGS, '"echo `#', '"./notify.sh; echo `#');
-  addCommand();
-  const note = () => run(root).findings.find(({ rule }) => rule === 'hook-replaced');
-  assert.match(note().message, 'under PreToolUse was edited');
-  assert.is(note(), undefined);
-  addCommand();
-  assert.match(cli(root, ['remove', '--dry-run']).stderr, 'under PreToolUse was edited');
-});
+for (const [what, from, to] of [
+  ['a command', '"echo `#', '"./notify.sh; echo `#'],
+  ['an option', '"type": "command"', '"timeout": 5, "type": "command"'],
+]) {
+  test(`each command that would drop ${what} which was added to the guard's hook says so`, () => {
+    const root = project(SCOPED);
+    run(root);
+    const commands = [
+      [],
+      ['remove'],
+      ['allow', 's', 'Grep'],
+      ['check', '--fix'],
+      ['sandbox', 's', '--tools', 'Bash(ls)'],
+    ];
+    const warnings = () =>
+      commands.map((args) => /under PreToolUse was edited/.test(cli(root, [...args, '--dry-run']).stderr));
+    assert.not.ok(warnings().includes(true));
+    edit(root, SETTINGS, from, to);
+    assert.equal(
+      warnings(),
+      commands.map(() => true),
+    );
+  });
+}
 
 test.run();

@@ -59,9 +59,11 @@ const OUTCOMES = [
   ['guarded', READING, 'Let the critic agent look at $ARGUMENTS.'],
   ['guarded', 'Bash', 'Archive $ARGUMENTS.\n\n1. Confirm with user before you do.'],
   ['guarded', 'Bash', 'Archive $ARGUMENTS. Check the name with user.'],
-  ['forked', 'Bash', 'Check the login of $ARGUMENTS with user accounts.'],
+  ['guarded', 'Bash', 'Archive $ARGUMENTS. Clarify with user what is wanted.'],
+  ['forked', 'Bash', 'Check that no query in $ARGUMENTS is built with user input.'],
   ['guarded', 'Bash', 'Repair $ARGUMENTS, and confirm each repair.'],
-  ['forked', 'mcp__my-db__find', 'Call mcp__my_db__find with $ARGUMENTS.'],
+  ['guarded', 'mcp__my-db', 'Call mcp__my_db__find with $ARGUMENTS.'],
+  ['guarded', 'mcp__my_db__find', 'Call mcp__my-db__find with $ARGUMENTS.'],
   ['forked', 'Read, TodoWrite, TodoRead', 'Review $ARGUMENTS.'],
   ['forked', READING, 'Review $ARGUMENTS.\n\n## See also\n\n- /deep-scan'],
 ];
@@ -219,6 +221,12 @@ test('only a task that loads gets a limit', () => {
     limited.map(({ path }) => path),
     ['tools/task.md'],
   );
+});
+
+test('wording that may only mean "make sure" is no fault in a skill that is forked already', () => {
+  const root = project('allowed-tools: Read', 'Read $ARGUMENTS. Confirm each link. Check it with user input.');
+  run(root, { strategy: 'fork' });
+  assert.is(cli(root, ['check', '--strict']).status, 0);
 });
 
 test.run();

@@ -2,7 +2,6 @@ import { remark } from '../../../transforms/notes.ts';
 import { groupBy } from '../../base/collections.ts';
 import { readJson } from '../../claude/plugins.ts';
 import type { Place, Plugin, SupportFile } from '../../claude/types.ts';
-import { describeHooksLost } from '../../model/mechanisms/hooks.ts';
 import type { Finding, Plan } from '../../plan/plan.ts';
 import { bomLength } from '../../text/bytes.ts';
 import type { Change } from '../../text/edits.ts';
@@ -10,21 +9,19 @@ import { replaceJson, valueAt } from '../../text/json.ts';
 import { ancestors, isWithin } from '../../text/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 
-/** What a maintainer would not guess from the diff. */
+/** What the maintainer of a collection or a plugin would not guess from the diff. */
 export function* placeNotes(places: ReadonlySet<Place>, changes: readonly Change[]): Generator<Finding> {
   const install =
     'Install these agents with their skills, and any guard in the hooks folder beside them. A skill without its agent has only its deny list.';
   for (const { kind, agentsDir } of places)
     if (kind === 'collection') yield remark('install-agent', agentsDir, 1, install);
   for (const { plugin, hookSettings, base } of places) {
-    const hooks = changes.find(({ path }) => path === hookSettings?.path);
-    const lost = hooks && describeHooksLost(hooks);
-    if (lost) yield remark('hook-replaced', hooks.path, 1, lost);
     if (!plugin) continue;
     if (!plugin.hasOwnManifest && plugin.entries.length === 0 && changes.some(({ path }) => isWithin(base, path))) {
       const message = `Its skills find their agents only where it is installed as "${plugin.name}". Give it a .claude-plugin/plugin.json with its name, and run again.`;
       yield remark('plugin-unnamed', base, 1, message);
     }
+    const hooks = changes.find(({ path }) => path === hookSettings?.path);
     if (hooks?.after && bomLength(hooks.before ?? '') > bomLength(hooks.after))
       yield remark('hooks-revived', hooks.path, 1, 'Its byte order mark is removed, so all its hooks now run.');
   }

@@ -8,7 +8,7 @@ import { denialsOf } from '../../model/declaration.ts';
 import { hasConfinementNotice } from '../../model/mechanisms/fork.ts';
 import { ownershipOf, whyOwnerIsUnseen } from '../../model/mechanisms/generated-agent.ts';
 import { guardFilesOf } from '../../model/mechanisms/guard-files.ts';
-import { describeHooksLost, namesGuard } from '../../model/mechanisms/hooks.ts';
+import { namesGuard } from '../../model/mechanisms/hooks.ts';
 import type { Finding } from '../../plan/plan.ts';
 import { lineAt } from '../../text/edits.ts';
 import { relativePath } from '../../text/paths.ts';
@@ -44,11 +44,6 @@ export function leftoversOf({ plan, drafts, cleared }: Removal, workspace: Works
       );
     }),
     ...after.places.flatMap((place) => (folders.includes(place.agentsDir) ? inPlace(place, after) : [])),
-    ...plan.changes.flatMap((change) => {
-      const isOfHooks = workspace.places.some(({ hookSettings }) => hookSettings?.path === change.path);
-      const lost = isOfHooks && describeHooksLost(change);
-      return lost ? finding('not-restored', change, lost) : [];
-    }),
     ...versions.map((pin) =>
       finding('not-restored', pin, 'If --bump raised the version, that stays. Raise it to release the removal.'),
     ),

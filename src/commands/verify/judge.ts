@@ -74,7 +74,7 @@ export function obstacleTo({ skill, analysis, agents }: Subject, workspace: Work
   if (isRefused(skill)) return untested(skill.frontmatter.faults.newest?.cause ?? 'it cannot be read');
   if (skill.path.endsWith('.json')) return untested("its text stands in its plugin's manifest, and is not copied");
   if (skill.neverLoaded) return untested(`Claude Code never loads it: ${skill.neverLoaded}`);
-  if (skill.shadowedBy) return untested(`${skill.shadowedBy} has the same name, and runs in its place`);
+  if (skill.shadowedBy) return untested(`${skill.shadowedBy} has the same name, and can run in its place`);
   if (agentName !== undefined && agents.length === 0 && isDeclaredExternal(workspace, skill, agentName))
     return untested(`its agent "${agentName}" is declared external and is not here`);
   if (plugin?.manifest.problem)

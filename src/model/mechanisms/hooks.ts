@@ -23,7 +23,6 @@ import { hasTrait } from '../../policy/tools.ts';
 import type { Change, Splice } from '../../text/edits.ts';
 import { appendJson, parseJson, pruneJson, valueAt } from '../../text/json.ts';
 import { isWithin } from '../../text/paths.ts';
-import { listed } from '../../text/words.ts';
 import { isRecord, type Values } from '../../text/yaml.ts';
 import { fileInPlace } from './policies.ts';
 
@@ -169,13 +168,16 @@ export function withSharedHooks(settings: string | undefined, wire: Wire, reach?
     .reduceRight((text, entry) => text && removeEntry(text, entry), added);
 }
 
-/** A sentence, if a change to the settings takes out a hook that runs the guard in words that no release wrote. */
-export function describeHooksLost({ before = '{}', after = '{}' }: Change): string | undefined {
-  const edited = guardHooksIn(before).filter(({ hook }) => !isGuardCommand(String(hook.command)));
-  const isKept = ({ hook }: Entry): boolean => guardHooksIn(after).some((kept) => kept.hook.command === hook.command);
-  const events = new Set(edited.filter((entry) => !isKept(entry)).map(({ event }) => event));
-  if (events.size === 0) return undefined;
-  return `The guard's command under ${listed([...events])} was edited, and the edit is lost. Give your own command a hook of its own.`;
+/** The events under which a change to settings takes out a hook of the guard's that is not as a release wrote it. */
+export function editedHooksLost(change: Change): string[] {
+  if (!change.path.endsWith('.json') || !namesGuard(change.before)) return [];
+  const [before = [], after = []] = [change.before, change.after].map((text) => guardHooksIn(text ?? '{}'));
+  const isUnedited = ({ type, command, ...options }: Values): boolean =>
+    isGuardCommand(String(command)) && Object.keys(options).length === 0;
+  const lost = before.filter(
+    ({ hook }) => !isUnedited(hook) && !after.some((kept) => isDeepStrictEqual(kept.hook, hook)),
+  );
+  return [...new Set(lost.map(({ event }) => event))];
 }
 
 /** A plugin's `hooks.json` with the guard as its mod, or without. A plugin has one mod, so its author's comes first. */
