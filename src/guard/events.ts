@@ -50,6 +50,7 @@ const HANDLERS = new Map<string, (context: HookContext) => Answer | undefined>([
   ['UserPromptSubmit', onPrompt],
   ['SubagentStart', onAgentStart],
   ['Stop', onStop],
+  ['Rewind', onRewind],
   ['SessionEnd', onSessionEnd],
 ]);
 
@@ -148,6 +149,11 @@ function onStop({ state, input }: HookContext): undefined {
       at: Number(cron.next_fire_at) || undefined,
     })),
   });
+}
+
+/** The user may be back at a question that they had answered. Only the mod hears this. */
+function onRewind({ state }: HookContext): undefined {
+  state.isQuestionOpen = true;
 }
 
 function onSessionEnd(context: HookContext): undefined {

@@ -27,8 +27,9 @@ foreach ($note in Get-ChildItem -LiteralPath $state -Filter taken-*) {
 }
 
 if ($wire -eq 'command') {
-  if ((Exists "$state/wired") -and (Same "$env:CLAUDE_PROJECT_DIR/.claude" $base)) { exit 0 }
   $heard = "$state/heard-$env:CLAUDE_PID-$($name -replace ':', '%')"
+  $isWired = (Exists "$state/wired") -and $text.Contains("$(Lines "$state/wired")")
+  if ($isWired -and (Same "$env:CLAUDE_PROJECT_DIR/.claude" $base)) { $null = New-Item -Force $heard; exit 0 }
   if (Exists $heard) { $name = '' } else { $fallback = 'deny' }
   if ($name -and $kind -eq 'UserPromptSubmit') {
     $lastsTurn = (Lines "$base/hooks/skill-migrate/skills/$($name -replace ':', '/').json") -match '"lasts": ?"turn"'

@@ -4,8 +4,7 @@ wire=$1 base=$2 name=$3 owner=project session=unknown thread=main event=PreToolU
 turn='' agent='' tool='' skill='' prompt='' key='' last='' policy='' needed='' fallback=''; input=$(cat)
 [ -n "$CLAUDECODE$CLAUDE_CODE_ENTRYPOINT" ] || exit 0 # Other agents run these hooks too.
 # Splitting at quotes finds the client's own fields. They come first, and it stops before any that a model could write.
-set -f; IFS='"'
-for word in $input; do
+set -f; IFS='"'; for word in $input; do
   [ "${last% }" != : ] || case $key in
     session_id) session=$word ;; prompt_id) turn=$word ;; hook_event_name) event=$word ;;
     agent_id) thread=$word ;; agent_type) agent=${word##*:}.md ;;
@@ -26,12 +25,13 @@ for note in "$state"/taken-*; do # The mod leaves a note for each event that it 
   { read -r mark && read -r whose; } 2>/dev/null <"$note" || continue
   case "$turn:$event $input" in *"$mark"*) [ ! "$whose" -ef "$base" ] || exit 0 ;; esac
 done
-# A skill's own hook stands in for the project's settings, which Claude Code does not read from a subfolder.
-# It exists from the skill's invocation on, and names the skill until it has heard a prompt.
-if [ "$wire" = command ]; then
-  if [ -e "$state/wired" ] && [ "$CLAUDE_PROJECT_DIR/.claude" -ef "$base" ]; then exit 0; fi
+# A skill's own hook stands in for the project's settings, which Claude Code does not read in a subfolder, or
+# once /cd has moved the transcript. It exists from the skill's invocation on, and names the skill until that is heard.
+if [ "$wire" = command ]; then heard=$state/heard-$CLAUDE_PID-$name
+  if [ "$CLAUDE_PROJECT_DIR/.claude" -ef "$base" ] && read -r transcript 2>/dev/null <"$state/wired"; then
+    case $input in *"$transcript"*) true 2>/dev/null >"$heard"; exit 0 ;; esac; fi
   [ -n "$turn" ] || { echo "The skill $name is not restricted: its guard needs a newer Claude Code." >&2; exit 1; }
-  heard=$state/heard-$CLAUDE_PID-$name; if [ -e "$heard" ]; then name=''; else needed=1 fallback=deny; fi
+  if [ -e "$heard" ]; then name=''; else needed=1 fallback=deny; fi
   case $event:$name in UserPromptSubmit:?*) terms=$base/hooks/skill-migrate/skills/$(echo "$name" | tr : /).json
     command -v node >/dev/null || [ "${prompt#[Rr]elease skill}" != "$prompt" ] || grep -qs 'lasts": *"turn' "$terms" &&
       { mkdir -p "$state" && true >"$heard"; } 2>/dev/null ;; esac # Without Node, only a release ends a dialogue.

@@ -66,6 +66,10 @@ interface Events {
   'classic.PreToolUse': [ToolCall, { allow?: true; ask?: string; deny?: string }];
   'tool.check': [ToolCheck, Verdict];
   'tool.run': [ToolCall, unknown];
+  'classic.UserPromptExpansion': [Fields, { block?: string }];
+  'session.start': [Fields, unknown];
+  /** With both fields, it is a rewind. */
+  'session.load': [{ id?: string; messages?: unknown[] }, unknown];
   'session.end': [{ reason: string; sessionId: string }, unknown];
 }
 

@@ -30,14 +30,11 @@ export async function readSurroundings($: Client): Promise<Surroundings> {
   const found = { path, home, environment, temporary: (await $.env.get('TMPDIR')) || '/tmp' };
   if ($.plugin.name === MOD_NAMES.home) return { ...found, wire: 'home', base: claudeHomeOf(found) };
   if ($.plugin.name !== MOD_NAMES.project) return { ...found, wire: 'plugin', base: $.plugin.root };
-  // The project's `skills` may be a link.
+  // Under `--worktree` the mod comes from the main checkout, and the skills and hooks from the worktree.
+  const base = path.resolve(environment.CLAUDE_PROJECT_DIR ?? '.', '.claude');
   const above = path.resolve($.plugin.root, '..', '..');
-  const isBase = await $.fs.exists(path.join(above, SHELL_PATH));
-  return {
-    ...found,
-    wire: 'project',
-    base: isBase ? above : path.resolve(environment.CLAUDE_PROJECT_DIR ?? '.', '.claude'),
-  };
+  const hasGuard = (folder: string) => $.fs.exists(path.join(folder, SHELL_PATH));
+  return { ...found, wire: 'project', base: !(await hasGuard(base)) && (await hasGuard(above)) ? above : base };
 }
 
 /** A mod may read only the variables that it names, so the names of the others come from a program. */

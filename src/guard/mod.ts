@@ -5,7 +5,7 @@ import { hasTrait } from '../policy/tools.ts';
 import { gistOf, type Objection, reasonOf } from './answers.ts';
 import { ownerOf } from './context.ts';
 import { dialogFor, refusalFor } from './dialog.ts';
-import { isRelease } from './messages.ts';
+import { isRelease, typedNamesIn } from './messages.ts';
 import type { Client, Next, On, ToolCall, ToolCheck, Verdict } from './mod-api.ts';
 import { machineOf, readExportedNames, readSurroundings, type Surroundings } from './mod-machine.ts';
 import { bindingsOf, emptyState, MAIN, outlasting, type State } from './state.ts';
@@ -26,8 +26,12 @@ let latest: State = emptyState();
 const notes = new Set<number>();
 let status: string | undefined;
 let lastCommand = '';
+/** Whether its arguments may name another skill to load. */
+let isStacked = false;
 /** What the user typed during a turn, which may start the next. */
 let queued: string[] = [];
+/** A turn that was sent to the background does not wait for `session.start`, so each later event must. */
+let started: Promise<void> | undefined;
 let openDialog: Promise<unknown> = Promise.resolve();
 /** Each agent's type, known once its start is stored. */
 const agents = new Map<string, Promise<string | undefined>>();
@@ -35,9 +39,22 @@ const agents = new Map<string, Promise<string | undefined>>();
 const questions = new Map<string, { event: Fields; objection: Objection; isUntold?: boolean }>();
 
 export function register(on: On): void {
+  on('session.start', async ($, event, next) => {
+    started = takeOverConversation($).catch(() => {});
+    await started;
+    return next(event);
+  });
+
+  on('session.load', async ($, event, next) => {
+    if (event.id && event.messages) await report($, { hook_event_name: 'Rewind' });
+    return next(event);
+  });
+
   on('command.run', async ($, event, next) => {
     lastCommand = event.command;
-    const sources = (await $.command.list()).flatMap(({ name, source }) => (name === event.command ? source : []));
+    surroundings = await readSurroundings($);
+    const commands = await $.command.list();
+    const sources = commands.flatMap(({ name, source }) => (name === event.command ? source : []));
     const [source, rival] = new Set(sources).size === 1 ? sources : [];
     const isAlias = source === 'plugin' && !event.command.includes(':');
     const typed = {
@@ -53,7 +70,17 @@ export function register(on: On): void {
       ...typed,
     });
     if (objection) return { text: reasonOf(objection) };
-    return whileHookStandsAside($, `${conversation?.common.prompt_id}:UserPromptExpansion`, () => next(event));
+    const [following] = typedNamesIn(event.args);
+    isStacked =
+      following !== undefined && commands.some(({ name }) => name === following || name.endsWith(`:${following}`));
+    return isStacked ? next(event) : whileExpanding($, () => next(event));
+  });
+
+  // `/a /b` may load both skills, and `command.run` names only the first. Where this event is hidden, the hook hears it.
+  on('classic.UserPromptExpansion', async ($, event, next) => {
+    if (!isStacked) return next(event);
+    const objection = await report($, { ...event, is_from_user: false });
+    return objection ? { block: reasonOf(objection) } : whileExpanding($, () => next(event));
   });
 
   on('prompt.submit', async ($, event, next) => {
@@ -124,7 +151,13 @@ export function register(on: On): void {
   });
 }
 
+/** This process may go on with another's conversation. After a prompt, a start only means that the mod was reloaded. */
+async function takeOverConversation($: Client): Promise<void> {
+  if (!(await $.session.info()).promptId) await report($, { hook_event_name: 'SessionStart', source: 'fork' });
+}
+
 async function report($: Client, fields: Fields): Promise<Objection | undefined> {
+  if (fields.hook_event_name !== 'SessionStart') await started;
   surroundings ??= await readSurroundings($);
   const isOfCall = fields.tool_use_id !== undefined;
   const { folder, common } = (isOfCall && conversation) || (await readConversation($, surroundings, fields));
@@ -190,6 +223,10 @@ async function whileHookStandsAside<Result>($: Client, mark: string, work: () =>
   return work().finally(() => notes.delete(number));
 }
 
+function whileExpanding<Result>($: Client, work: () => Promise<Result>): Promise<Result> {
+  return whileHookStandsAside($, `${conversation?.common.prompt_id}:UserPromptExpansion`, work);
+}
+
 async function startAgent($: Client, id: string): Promise<string | undefined> {
   const start = async () => {
     const type = (await $.agent.list()).find((agent) => agent.id === id)?.type;
@@ -211,6 +248,7 @@ function fail(call: ToolCall): void {
 
 async function judgeCall($: Client, call: ToolCall, next: Next<'tool.call'>): ReturnType<Next<'tool.call'>> {
   const { tool, tool_use_id: id, agentId, ...input } = call;
+  await started;
   if (conversation && !isWatchful && !agentId && tool !== 'Skill') return next(call);
   const type = agentId && (await (agents.get(agentId) ?? startAgent($, agentId)));
   if (hasTrait(tool, 'shell') && surroundings)

@@ -1,7 +1,7 @@
 // Runs one event against a conversation's stored state. Every guard on the machine, mod or hook, shares that state.
 import { type Fields, isRecord, optionalText } from '../policy/call.ts';
 import { SESSIONS_FOLDER } from '../policy/guard-layout.ts';
-import { type AsyncDisk, claudeHomeOf, type Host, withAsyncDisk } from '../policy/host.ts';
+import { type AsyncDisk, claudeHomeOf, type Host, readJsonObject, withAsyncDisk } from '../policy/host.ts';
 import { LOG_FOLDER, type LogEntry, withEntries } from '../policy/log.ts';
 import { hasTrait } from '../policy/tools.ts';
 import { eventOf, type HookContext, ownerOf, sessionOf, type Wiring } from './context.ts';
@@ -84,13 +84,17 @@ export async function runEvent(machine: Machine, wiring: Wiring, input: Fields):
   return withLock(machine, wiring.folder, async () => {
     const result = await attempt();
     await save(machine, wiring.folder, result);
-    // By this a skill's own hook knows that it need not stand in.
-    if (wiring.wire === 'project' && result.after) await files.write(path.join(wiring.folder, 'wired'), '');
+    // A skill's own hook need not stand in while its input names this transcript.
+    const transcript = JSON.stringify(input.transcript_path ?? '').slice(1, -1);
+    if (wiring.wire === 'project' && result.after)
+      await files.write(path.join(wiring.folder, 'wired'), `${transcript}\n`);
     // A log that cannot be written stops no call.
     if (result.log.length > 0) await addToLog(machine, session, result.log).catch(() => {});
     return result;
   });
 }
+
+type Given = Omit<HookContext, 'state' | 'log'>;
 
 interface Step extends Answer {
   state: Stored;
@@ -102,14 +106,18 @@ interface Step extends Answer {
   isPremature?: boolean;
 }
 
-function step(given: Omit<HookContext, 'state' | 'log'>): Step {
+function step(given: Given): Step {
   const { disk, path, folder, input, environment } = given;
   const before = disk.read(path.join(folder, STATE));
-  const inherited = input.source === 'fork' ? branchedFrom(given) : undefined;
-  const state = stateOf(parseState(before ?? inherited, input), environment.CLAUDE_PID);
+  const inherited = input.source === 'fork' && before === undefined ? branchedFrom(given) : undefined;
+  const stored = parseState(before ?? inherited, input);
+  const state = stateOf(inherited ? { ...stored, process: undefined, others: {} } : stored, environment.CLAUDE_PID);
   const untouched = before && JSON.stringify(state);
   const log: LogEntry[] = [];
-  const context: HookContext = { ...given, state, log };
+  // In a new client too a turn may have no id: one that goes on in the background, or from a plan with a clear context.
+  const isNewClient = input.is_from_mod || input.context_window;
+  const turn = given.turn || (isNewClient ? state.turn || 'first' : '');
+  const context: HookContext = { ...given, turn, state, log };
   const answer = { ...handleEvent(context), isPremature: context.isPremature };
   if (eventOf(input) === 'SessionEnd') state.process = undefined;
   if (answer.notice) state.others = undefined;
@@ -145,16 +153,28 @@ function stateOf({ process: writer, others = {}, ...top }: Stored, process: stri
 }
 
 /** `/branch` goes on under a new session's id. The mod knows the old one, and a hook finds it in the transcript. */
-function branchedFrom({
-  disk,
-  path,
-  folder,
-  input,
-}: Pick<HookContext, 'disk' | 'path' | 'folder' | 'input'>): string | undefined {
-  const inTranscript = () =>
-    /"forkedFrom":\{"sessionId":"([\w-]+)"/.exec(disk.read(String(input.transcript_path)) ?? '');
-  const session = optionalText(input, 'branched_from') ?? inTranscript()?.[1];
-  return session && disk.read(path.join(folder.replace(sessionOf(input), session), STATE));
+function branchedFrom(given: Given): string | undefined {
+  const { disk, path, folder, input, session } = given;
+  const transcript = () => (input.is_from_mod ? '' : (disk.read(String(input.transcript_path)) ?? ''));
+  const parent =
+    optionalText(input, 'branched_from') ??
+    parentOfJob(given) ??
+    /"forkedFrom":\{"sessionId":"([\w-]+)"/.exec(transcript())?.[1];
+  return parent && disk.read(path.join(folder.replace(session, parent), STATE));
+}
+
+type Roster = { workers: Record<string, { dispatch?: { launch?: { sessionId?: string; fork?: boolean } } }> };
+
+/** `/fork`, `/background` and ← go on in a job. Its file forgets a move once it runs, and the roster does not. */
+function parentOfJob(given: Given): string | undefined {
+  const { disk, path, claudeHome, session } = given;
+  const job = session.slice(0, 8);
+  const { workers } = readJsonObject<Roster>(given, path.join(claudeHome, 'daemon', 'roster.json'));
+  const { sessionId = '', fork } = workers?.[job]?.dispatch?.launch ?? {};
+  // A job that is restarted resumes itself.
+  if (fork === false) return undefined;
+  const text = disk.read(path.join(claudeHome, 'jobs', job, 'state.json')) ?? '';
+  return (/"(?:movedFrom|forkParent)SessionId": ?"([\w-]+)"/.exec(text) ?? /([\w-]+)\.jsonl$/.exec(sessionId))?.[1];
 }
 
 function isWorthKeeping(state: Stored): boolean {

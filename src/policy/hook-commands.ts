@@ -99,6 +99,7 @@ export function agentCommand(name: string): Spellings {
 /**
  * For a project's skill, or for its command at `commandFile`, which Claude Code does not tell where it lies.
  * Without a guard beside it, it acts only while this very skill is restricted, so in a copy of the skill it does nothing.
+ * Nor does it act for a worktree that was removed, while the main checkout's guard is there.
  */
 export function ownCommand(commandFile?: string): Spellings {
   const name = commandFile?.slice('commands/'.length, -'.md'.length).replaceAll('/', ':');
@@ -111,6 +112,7 @@ export function ownCommand(commandFile?: string): Spellings {
     READ_IN,
     FIND_HOME,
     whileRunning('project'),
+    `[ ! -e wired ] || [ ! -f "${BASES.project}/${SHELL_PATH}" ] || exit 0`,
     `grep -q " ${name ?? '$(basename "$CLAUDE_PLUGIN_ROOT")'}$" bound || exit 0`,
     'grep -q tool_input.:{ || exec rm -f running-project',
     REFUSE,
@@ -120,6 +122,7 @@ export function ownCommand(commandFile?: string): Spellings {
     PS.readIn,
     PS.findHome,
     PS.whileRunning('project'),
+    `if((Test-Path -lit "$s/wired") -and (Test-Path -lit "$env:CLAUDE_PROJECT_DIR/.claude/${POWERSHELL_PATH}")){exit 0}`,
     'if(!((gc -lit "$s/bound") -match " $name$")){exit 0}',
     'if([Console]::In.ReadToEnd() -notmatch "tool_input.:{"){del -lit $f; exit 0}',
     PS.refuse,

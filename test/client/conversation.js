@@ -5,10 +5,11 @@ import { once } from 'node:events';
 import { dirname } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { markerIn } from '../../src/policy/formats.ts';
 import { ancestors } from '../../src/text/paths.ts';
 import { openTerminal } from '../support/terminal.js';
-import { folder, put } from '../support/trees.js';
+import { exists, folder, put } from '../support/trees.js';
 import { startModel } from './scripted-model.js';
 
 /** Only for a client that hangs. A sound conversation may wait a minute for a schedule, or start PowerShell many times. */
@@ -131,9 +132,30 @@ export async function atTerminal(client, cwd, { scripts, columns, approved = APP
     await act(terminal);
   } finally {
     await terminal.close();
+    // A conversation that was sent to the background outlives the terminal.
+    if (exists(home, '.claude/daemon.lock')) execFileSync(client.path, ['daemon', 'stop', '--any'], { env });
     model.stop();
   }
   return model.results;
+}
+
+/** The client drops keys that come just after it has drawn something. */
+const SETTLE_MS = 800;
+
+export function userAt(terminal) {
+  const press = async (key) => terminal.press(await sleep(SETTLE_MS, key));
+  return {
+    press,
+    async say(text) {
+      await terminal.waitFor(/^❯\s*$|❯\sTry/m);
+      await press(text);
+      await press('Enter');
+    },
+    async choose(prompt, key) {
+      await terminal.waitFor(prompt);
+      await press(key);
+    },
+  };
 }
 
 export const call = (name, input, after) => ({ name, input, after });

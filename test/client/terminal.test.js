@@ -1,29 +1,10 @@
 // The guard at a real terminal: the mod's dialog and status line, a No, and /branch.
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { installGuard } from '../guard/wiring.js';
-import { atTerminal, call, run, touch } from './conversation.js';
+import { atTerminal, call, run, touch, userAt } from './conversation.js';
 import { exists, folder, onEachHost, onModClients, wiredProject, withMod } from './guarded.js';
-
-/** The client drops keys that come just after it has drawn something. */
-const SETTLE_MS = 800;
-
-function userAt(terminal) {
-  const press = async (key) => terminal.press(await sleep(SETTLE_MS, key));
-  return {
-    async say(text) {
-      await terminal.waitFor(/^❯\s*$|❯\sTry/m);
-      await press(text);
-      await press('Enter');
-    },
-    async choose(prompt, key) {
-      await terminal.waitFor(prompt);
-      await press(key);
-    },
-  };
-}
 
 const WRITE_PROMPT = /Write\(\w+\)[^❯]*Outside the list[^❯]*Yes\s+allows[^❯]*Do you want to create/;
 const STATUS = /review is restricted; "release skill" ends it/;

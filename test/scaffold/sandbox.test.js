@@ -97,7 +97,7 @@ test('is not confined by an agent with hooks of its own, nor when a personal ski
   );
   const home = folder({ [SKILL]: skill('') });
   const { stderr } = cli(project(''), ['sandbox', 's', '--preset', 'read-only', '--yes'], { home });
-  assert.match(stderr, /^s: tools limited.*runs\s+in\s+its\s+place/ms);
+  assert.match(stderr, /^s: tools limited.*can\s+run\s+in\s+its\s+place/ms);
 });
 
 test('a skill may be named help', () => {

@@ -11,6 +11,7 @@ const KEYS = {
   Space: ' ',
   Up: '\x1b[A',
   Down: '\x1b[B',
+  Left: '\x1b[D',
   'C-c': '\x03',
   'C-k': '\x0b',
   'C-u': '\x15',
@@ -60,6 +61,7 @@ export function openTerminal(
 
   return {
     waitFor,
+    waitUntil,
     screen,
     press: (key) => child.stdin.write(KEYS[key] ?? key),
     close: () => child.kill() && closed,

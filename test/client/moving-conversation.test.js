@@ -1,0 +1,134 @@
+// The user moves a conversation: to the background, to another folder, into a worktree, or back in time.
+import { join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { commitAll } from '../support/git.js';
+import { atTerminal, call, run, signal, talk, touch, userAt, useSkill } from './conversation.js';
+import {
+  exists,
+  folder,
+  guardedProject,
+  guardSkills,
+  onEachHost,
+  onModClients,
+  put,
+  skill,
+  tree,
+  withMod,
+} from './guarded.js';
+
+/** Refusing needs nobody to answer, so each script runs to its end. */
+const TERMS = { allow: ['Read', 'Bash(mkdir:*)'], outside: 'refuse' };
+const PROBES = [touch(), run('mkdir done')];
+
+/** Runs `act` at a terminal until the probes have been made, and says whether the unlisted one ran in `place`. */
+async function isOpenAfter(client, root, { place = '', ...options }, act) {
+  await atTerminal(client, root, options, async (terminal) => {
+    await act({ ...terminal, ...userAt(terminal) });
+    await terminal.waitUntil(() => exists(root, join(place, 'done')), 'The last call');
+  });
+  return exists(root, join(place, 'made'));
+}
+
+for (const [how, keys] of Object.entries({ '←': ['Left'], '/background': ['/background', 'Enter'] })) {
+  onEachHost(test, `a skill stays restricted when ${how} sends its turn to the background`, async (client) => {
+    const [root, hasMoved] = [guardedProject({ review: TERMS }), signal()];
+    const scripts = { skill: [run('mkdir begun'), run('mkdir waited', hasMoved.wait), ...PROBES] };
+    const isOpen = await isOpenAfter(client, root, { scripts }, async ({ say, press, waitUntil }) => {
+      await say('/review {{skill}}');
+      await waitUntil(() => exists(root, 'begun'), 'The first call');
+      for (const key of keys) await press(key);
+      await press('');
+      hasMoved.give();
+    });
+    assert.not(isOpen);
+  });
+}
+
+onEachHost(test, 'a restriction of the session goes with /fork', async (client) => {
+  const root = guardedProject({ review: { ...TERMS, lasts: 'session' } });
+  const scripts = { skill: ['Bound.'], copy: PROBES };
+  const isOpen = await isOpenAfter(client, root, { scripts }, async ({ say, waitFor }) => {
+    await say('/review {{skill}}');
+    await waitFor(/Bound\./);
+    await say('/fork {{copy}}');
+  });
+  assert.not(isOpen);
+});
+
+for (const [what, closing, message, expected] of [
+  ['a dialogue goes on', 'Shall I?', 'Yes {{next}}', false],
+  ['another skill is restricted', 'Over.', '/other {{next}}', false],
+  ["the user's own work is free", 'Over.', 'Work {{next}}', true],
+]) {
+  onModClients(test, `after /cd into a subfolder, ${what}`, async (client) => {
+    const root = put(guardedProject({ review: { ...TERMS, lasts: 'dialogue' }, other: TERMS }), { 'src/a': 'A' });
+    const scripts = { skill: [closing], next: PROBES };
+    const isOpen = await isOpenAfter(client, root, { scripts, place: 'src' }, async ({ say, waitFor }) => {
+      await say('/review {{skill}}');
+      await waitFor(/Shall I|Over/);
+      await say('/cd src');
+      await waitFor(/Moved/);
+      await say(message);
+    });
+    assert.is(isOpen, expected);
+  });
+}
+
+onModClients(test, 'under the mod, a rewind to a question brings its restriction back', async (client) => {
+  const root = guardedProject({ review: { ...TERMS, lasts: 'dialogue' } });
+  const scripts = { skill: ['Shall I?'], yes: ['Over.'], no: PROBES };
+  const isOpen = await isOpenAfter(withMod(client), root, { scripts }, async ({ say, press, waitFor }) => {
+    await say('/review {{skill}}');
+    await waitFor(/Shall I/);
+    await say('Yes {{yes}}');
+    await waitFor(/Over\./);
+    await say('/rewind');
+    for (const key of ['Up', 'Enter', 'Enter', 'C-u']) await press(key);
+    await say('No {{no}}');
+  });
+  assert.not(isOpen);
+});
+
+onEachHost(test, 'the second of two skills in one prompt is restricted, and may use its list', async (client) => {
+  const [root, home] = [tree({ '.claude/skills/free/SKILL.md': skill('') }), folder()];
+  // A personal skill has no hook of its own to fall back on.
+  guardSkills(folder(), join(home, '.claude'), { review: TERMS }, { flags: ['--user'], home });
+  const options = { home, scripts: { both: PROBES } };
+  assert.not(await isOpenAfter(client, root, options, ({ say }) => say('/free /review {{both}}')));
+});
+
+onEachHost(test, 'a plan that is accepted with a clear context can start a guarded skill', async (client) => {
+  const root = tree({ '.claude/settings.json': { showClearContextOnPlanAccept: true, plansDirectory: 'plans' } });
+  guardSkills(root, join(root, '.claude'), { review: TERMS });
+  const plan = call('Write', { content: 'Do {{planned}}' }, ({ messages }) => {
+    [plan.input.file_path] = JSON.stringify(messages).match(/\/[^ "\\]*\/plans\/[\w-]+\.md/);
+  });
+  const scripts = {
+    planning: [call('EnterPlanMode', {}), plan, call('ExitPlanMode', {})],
+    planned: [useSkill('review', '{{skill}}')],
+    skill: PROBES,
+  };
+  const isOpen = await isOpenAfter(client, root, { scripts }, async ({ say, choose }) => {
+    await say('{{planning}}');
+    await choose(/clear context/, '1');
+  });
+  assert.not(isOpen);
+});
+
+onEachHost(test, 'a skill is restricted under --worktree, and also once that is removed', async (client) => {
+  const probes = () => [run('mkdir made-here'), touch()];
+  const { outcomes } = await talk(client, commitAll(guardedProject({ review: TERMS })), {
+    flags: ['--worktree', 'topic'],
+    turns: ['/review {{inside}}', '{{leave}}', '/review {{after}}', '{{own}}'],
+    scripts: {
+      inside: probes(),
+      leave: [call('ExitWorktree', { action: 'remove', discard_changes: true })],
+      after: probes(),
+      own: [touch()],
+    },
+  });
+  assert.equal(outcomes, { inside: ['ran', 'outside'], leave: ['ran'], after: ['ran', 'outside'], own: ['ran'] });
+});
+
+test.run();
