@@ -153,7 +153,7 @@ function onStop({ state, input }: HookContext): undefined {
 
 /** The user may be back at a question that they had answered. Only the mod hears this. */
 function onRewind({ state }: HookContext): undefined {
-  state.isQuestionOpen = true;
+  state.isQuestionOpen ||= bindingsOf(state, MAIN).some(({ began }) => began !== state.turn);
 }
 
 function onSessionEnd(context: HookContext): undefined {
@@ -172,6 +172,8 @@ const idOf = ({ input }: HookContext): string => optionalText(input, 'tool_use_i
 
 function beforeCall(context: HookContext): Answer {
   const call = parseCall(context);
+  // A Stop hook can make a turn go on.
+  if (context.thread === MAIN) context.state.isAtRest &&= false;
   const callers = bindingsInForce(context);
   const found = call.tool === 'Skill' && context.wire !== 'agent' ? calledPolicies(context, call, callers) : [];
   const called = found.map((policy) => skillBinding(context, policy, chainOf(context, callers)));

@@ -23,7 +23,7 @@ case $wire in home) owner=home ;; plugin) owner=plugin-${CLAUDE_PLUGIN_DATA##*[/
 esac
 for note in "$state"/taken-*; do # The mod leaves a note for each event that it is dealing with.
   { read -r mark && read -r whose; } 2>/dev/null <"$note" || continue
-  case "$turn:$event $input" in *"$mark"*) [ ! "$whose" -ef "$base" ] || exit 0 ;; esac
+  case "$turn:$event:$skill $input" in *"$mark"*) [ ! "$whose" -ef "$base" ] || exit 0 ;; esac
 done
 # A skill's own hook stands in for the project's settings, which Claude Code does not read in a subfolder, or
 # once /cd has moved the transcript. It exists from the skill's invocation on, and names the skill until that is heard.

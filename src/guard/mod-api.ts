@@ -67,6 +67,7 @@ interface Events {
   'tool.check': [ToolCheck, Verdict];
   'tool.run': [ToolCall, unknown];
   'classic.UserPromptExpansion': [Fields, { block?: string }];
+  'classic.Stop': [Fields, unknown];
   'session.start': [Fields, unknown];
   /** With both fields, it is a rewind. */
   'session.load': [{ id?: string; messages?: unknown[] }, unknown];

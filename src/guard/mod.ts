@@ -5,7 +5,7 @@ import { hasTrait } from '../policy/tools.ts';
 import { gistOf, type Objection, reasonOf } from './answers.ts';
 import { ownerOf } from './context.ts';
 import { dialogFor, refusalFor } from './dialog.ts';
-import { isRelease, typedNamesIn } from './messages.ts';
+import { isRelease } from './messages.ts';
 import type { Client, Next, On, ToolCall, ToolCheck, Verdict } from './mod-api.ts';
 import { machineOf, readExportedNames, readSurroundings, type Surroundings } from './mod-machine.ts';
 import { bindingsOf, emptyState, MAIN, outlasting, type State } from './state.ts';
@@ -27,7 +27,9 @@ const notes = new Set<number>();
 let status: string | undefined;
 let lastCommand = '';
 /** Whether its arguments may name another skill to load. */
-let isStacked = false;
+let mayBeStacked = false;
+/** A call was heard as a hook hears it, and the turn's `Stop` not yet. Managed settings hide both. */
+let awaitsStop = false;
 /** What the user typed during a turn, which may start the next. */
 let queued: string[] = [];
 /** A turn that was sent to the background does not wait for `session.start`, so each later event must. */
@@ -53,8 +55,7 @@ export function register(on: On): void {
   on('command.run', async ($, event, next) => {
     lastCommand = event.command;
     surroundings = await readSurroundings($);
-    const commands = await $.command.list();
-    const sources = commands.flatMap(({ name, source }) => (name === event.command ? source : []));
+    const sources = (await $.command.list()).flatMap(({ name, source }) => (name === event.command ? source : []));
     const [source, rival] = new Set(sources).size === 1 ? sources : [];
     const isAlias = source === 'plugin' && !event.command.includes(':');
     const typed = {
@@ -70,24 +71,23 @@ export function register(on: On): void {
       ...typed,
     });
     if (objection) return { text: reasonOf(objection) };
-    const [following] = typedNamesIn(event.args);
-    isStacked =
-      following !== undefined && commands.some(({ name }) => name === following || name.endsWith(`:${following}`));
-    return isStacked ? next(event) : whileExpanding($, () => next(event));
+    mayBeStacked = event.args.startsWith('/');
+    return whileExpanding($, mayBeStacked ? `:${event.command} ` : '', () => next(event));
   });
 
   // `/a /b` may load both skills, and `command.run` names only the first. Where this event is hidden, the hook hears it.
   on('classic.UserPromptExpansion', async ($, event, next) => {
-    if (!isStacked) return next(event);
+    if (!mayBeStacked) return next(event);
     const objection = await report($, { ...event, is_from_user: false });
-    return objection ? { block: reasonOf(objection) } : whileExpanding($, () => next(event));
+    return objection ? { block: reasonOf(objection) } : whileExpanding($, `:${event.command_name} `, () => next(event));
   });
 
   on('prompt.submit', async ($, event, next) => {
     const isFromUser = USERS_ORIGINS.includes(event.origin.kind);
     if (event.turnId && isFromUser) queued.push(event.text);
     if (!event.turnId) surroundings = await readSurroundings($);
-    if (event.command && isFromUser)
+    // `/goal` carries on with the work in hand.
+    if (event.command && event.command.name !== 'goal' && isFromUser)
       await report($, {
         hook_event_name: 'UserPromptExpansion',
         command_name: event.command.name,
@@ -102,6 +102,7 @@ export function register(on: On): void {
     if (event.agentId) {
       await startAgent($, event.agentId);
     } else {
+      awaitsStop = false;
       const typed = queued.find((text) => event.text.includes(text));
       queued = typed === undefined ? queued : [];
       await report($, { hook_event_name: 'UserPromptSubmit', prompt: event.text, is_from_user: typed !== undefined });
@@ -109,8 +110,16 @@ export function register(on: On): void {
     return next(event);
   });
 
+  // A Stop hook of the user's can make the model go on after its question.
+  on('classic.Stop', async ($, event, next) => {
+    awaitsStop = false;
+    await report($, { hook_event_name: 'Stop', last_assistant_message: event.last_assistant_message });
+    return next(event);
+  });
+
+  // A turn that `--max-turns` or a hook cuts short also ends with an answer, but has no `Stop`.
   on('turn.complete', async ($, event, next) => {
-    if (event.agentId || event.reason !== 'answer') return next(event);
+    if (event.agentId || event.reason !== 'answer' || awaitsStop) return next(event);
     const running = (await $.agent.list()).filter((agent) => !['completed', 'failed', 'killed'].includes(agent.status));
     await report($, { hook_event_name: 'Stop', last_assistant_message: event.answer, running_agents: running });
     return next(event);
@@ -130,6 +139,7 @@ export function register(on: On): void {
 
   // A program that hosts the client is told the reason for a question only if a hook raises it.
   on('classic.PreToolUse', async ($, event, next) => {
+    awaitsStop = true;
     const { allow, ...decision } = await next(event);
     const objection = questions.get(event.tool_use_id)?.objection;
     const asks = objection && decision.deny === undefined && !(await $.session.surfaces()).includes('terminal');
@@ -151,9 +161,10 @@ export function register(on: On): void {
   });
 }
 
-/** This process may go on with another's conversation. After a prompt, a start only means that the mod was reloaded. */
+/** A job may go on with another process's conversation. After a prompt, a start only means that the mod was reloaded. */
 async function takeOverConversation($: Client): Promise<void> {
-  if (!(await $.session.info()).promptId) await report($, { hook_event_name: 'SessionStart', source: 'fork' });
+  const isNewJob = (await $.env.get('CLAUDE_JOB_DIR')) && !(await $.session.info()).promptId;
+  if (isNewJob) await report($, { hook_event_name: 'SessionStart', source: 'fork' });
 }
 
 async function report($: Client, fields: Fields): Promise<Objection | undefined> {
@@ -223,8 +234,9 @@ async function whileHookStandsAside<Result>($: Client, mark: string, work: () =>
   return work().finally(() => notes.delete(number));
 }
 
-function whileExpanding<Result>($: Client, work: () => Promise<Result>): Promise<Result> {
-  return whileHookStandsAside($, `${conversation?.common.prompt_id}:UserPromptExpansion`, work);
+/** With no `skill`, the hook stands aside for each one in this prompt. */
+function whileExpanding<Result>($: Client, skill: string, work: () => Promise<Result>): Promise<Result> {
+  return whileHookStandsAside($, `${conversation?.common.prompt_id}:UserPromptExpansion${skill}`, work);
 }
 
 async function startAgent($: Client, id: string): Promise<string | undefined> {

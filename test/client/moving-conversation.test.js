@@ -75,25 +75,30 @@ for (const [what, closing, message, expected] of [
   });
 }
 
-onModClients(test, 'under the mod, a rewind to a question brings its restriction back', async (client) => {
-  const root = guardedProject({ review: { ...TERMS, lasts: 'dialogue' } });
-  const scripts = { skill: ['Shall I?'], yes: ['Over.'], no: PROBES };
-  const isOpen = await isOpenAfter(withMod(client), root, { scripts }, async ({ say, press, waitFor }) => {
-    await say('/review {{skill}}');
-    await waitFor(/Shall I/);
-    await say('Yes {{yes}}');
-    await waitFor(/Over\./);
-    await say('/rewind');
-    for (const key of ['Up', 'Enter', 'Enter', 'C-u']) await press(key);
-    await say('No {{no}}');
+for (const [what, turns, expected] of [
+  ['to a question brings its restriction back', ['/review {{asks}}', 'Yes {{ends}}'], false],
+  ['to before a skill that asked nothing leaves the work free', ['Hello {{asks}}', '/review {{ends}}'], true],
+]) {
+  onModClients(test, `under the mod, a rewind ${what}`, async (client) => {
+    const root = guardedProject({ review: { ...TERMS, lasts: 'dialogue' } });
+    const scripts = { asks: ['Shall I?'], ends: ['Over.'], again: PROBES };
+    const isOpen = await isOpenAfter(withMod(client), root, { scripts }, async ({ say, press, waitFor }) => {
+      await say(turns[0]);
+      await waitFor(/Shall I/);
+      await say(turns[1]);
+      await waitFor(/Over\./);
+      await say('/rewind');
+      for (const key of ['Up', 'Enter', 'Enter', 'C-u']) await press(key);
+      await say('No {{again}}');
+    });
+    assert.is(isOpen, expected);
   });
-  assert.not(isOpen);
-});
+}
 
 onEachHost(test, 'the second of two skills in one prompt is restricted, and may use its list', async (client) => {
   const [root, home] = [tree({ '.claude/skills/free/SKILL.md': skill('') }), folder()];
-  // A personal skill has no hook of its own to fall back on.
-  guardSkills(folder(), join(home, '.claude'), { review: TERMS }, { flags: ['--user'], home });
+  // A personal skill has no hook of its own to fall back on, and one with an alias is listed only under that.
+  guardSkills(folder(), join(home, '.claude'), { review: { ...TERMS, alias: 'look' } }, { flags: ['--user'], home });
   const options = { home, scripts: { both: PROBES } };
   assert.not(await isOpenAfter(client, root, options, ({ say }) => say('/free /review {{both}}')));
 });

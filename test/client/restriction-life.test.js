@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { CONFINED, LIST, skillText } from '../guard/wiring.js';
-import { call, run, signal, startAgent, talk, touch, useSkill } from './conversation.js';
+import { call, INTERRUPT, run, signal, startAgent, talk, touch, useSkill } from './conversation.js';
 import { agent, folder, guardedProject, onEachHost, onGuardClients, put, wiredProject } from './guarded.js';
 
 const ORCHESTRATOR = [...LIST, 'Agent', 'Bash(sleep:*)'];
@@ -140,5 +140,25 @@ onEachHost(test, 'a generated agent asks, and binds its children', async (client
   assert.equal(outcomes, { fork: ['ran', 'ran', 'ran'], child: ['declined'], main: ['ran', 'ran'] });
   assert.is(prompts.length, 2);
 });
+
+const STOP_ONCE = `grep -q '"stop_hook_active":true' || { echo "Run the checks." >&2; exit 2; }`;
+const withStopHook = () =>
+  folder({ '.claude/settings.json': { hooks: { Stop: [{ hooks: [{ type: 'command', command: STOP_ONCE }] }] } } });
+
+for (const [what, skill, reply, options = () => ({})] of [
+  ['--max-turns cuts its turn short', Array(4).fill(run('pwd')), 'Go on.', () => ({ flags: ['--max-turns', '3'] })],
+  ['the reply is a /goal', ['Shall I?'], '/goal Finish it.'],
+  ['a Stop hook makes it go on after its question', ['Shall I?', 'Checked.'], 'Yes.', () => ({ home: withStopHook() })],
+  ['it is interrupted after a Stop hook', ['Made.', run('pwd'), INTERRUPT], 'Go on.', () => ({ home: withStopHook() })],
+]) {
+  onEachHost(test, `a skill stays restricted when ${what}`, async (client) => {
+    const { outcomes } = await talk(client, guardedProject({ review: { lasts: 'dialogue' } }), {
+      ...options(),
+      turns: ['/review {{skill}}', `${reply} {{next}}`],
+      scripts: { skill, next: [touch()] },
+    });
+    assert.equal(outcomes.next, ['outside']);
+  });
+}
 
 test.run();
