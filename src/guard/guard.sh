@@ -19,8 +19,7 @@ set +f; unset IFS; umask 077; [ "$OS" != Windows_NT ] || HOME=${USERPROFILE:-$HO
 state=${CLAUDE_CONFIG_DIR:-$HOME/.claude}/skill-migrate-sessions/$session
 spare=${TMPDIR:-/tmp}/skill-migrate-$session; [ ! -d "$spare" ] || state=$spare
 case $wire in home) owner=home ;; plugin) owner=plugin-${CLAUDE_PLUGIN_DATA##*[/\\]} ;;
-  skill) wire=command base=$CLAUDE_PLUGIN_ROOT/../.. name=${CLAUDE_PLUGIN_ROOT##*[/\\]} ;;
-esac
+  skill) wire=command base=$CLAUDE_PLUGIN_ROOT/../.. name=${CLAUDE_PLUGIN_ROOT##*[/\\]} ;; esac
 for note in "$state"/taken-*; do # The mod leaves a note for each event that it is dealing with.
   { read -r mark && read -r whose; } 2>/dev/null <"$note" || continue
   case "$turn:$event:$skill $input" in *"$mark"*) [ ! "$whose" -ef "$base" ] || exit 0 ;; esac
@@ -30,7 +29,8 @@ done
 if [ "$wire" = command ]; then heard=$state/heard-$CLAUDE_PID-$name
   if [ "$CLAUDE_PROJECT_DIR/.claude" -ef "$base" ] && read -r transcript 2>/dev/null <"$state/wired"; then
     case $input in *"$transcript"*) true 2>/dev/null >"$heard"; exit 0 ;; esac; fi
-  [ -n "$turn" ] || { echo "The skill $name is not restricted: its guard needs a newer Claude Code." >&2; exit 1; }
+  [ -n "$turn" ] || case $input in *'"context_window":'*) ;; # In a new client too, a turn may have no id.
+    *) echo "The skill $name is not restricted: its guard needs a newer Claude Code." >&2; exit 1 ;; esac
   if [ -e "$heard" ]; then name=''; else needed=1 fallback=deny; fi
   case $event:$name in UserPromptSubmit:?*) terms=$base/hooks/skill-migrate/skills/$(echo "$name" | tr : /).json
     command -v node >/dev/null || [ "${prompt#[Rr]elease skill}" != "$prompt" ] || grep -qs 'lasts": *"turn' "$terms" &&

@@ -2,7 +2,7 @@
 // It shares no code with `verify`, which it judges.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -119,15 +119,16 @@ export async function talk(client, cwd, { turns, scripts, cues, answer, home = f
 }
 
 /** Runs `act` with the client at a terminal, as a user who trusts `cwd`. */
-export async function atTerminal(client, cwd, { scripts, columns, approved = APPROVED, home = folder() }, act) {
-  const projects = { [cwd]: { hasTrustDialogAccepted: true } };
+export async function atTerminal(client, root, options, act) {
+  const { scripts, columns, approved = APPROVED, home = folder(), below = '' } = options;
+  const projects = { [root]: { hasTrustDialogAccepted: true } };
   put(home, {
     '.claude.json': { hasCompletedOnboarding: true, customApiKeyResponses: { approved: ['placeholder'] }, projects },
   });
   const model = await startModel(scripts);
   const env = { ...environmentFor(home), ...apiAt(model.url), ...client.env, LANG: 'C.UTF-8' };
   const flags = ['--permission-mode', 'default', '--allowedTools', approved, ...(client.flags ?? [])];
-  const terminal = openTerminal(cwd, flags, { program: [client.path], env, columns, rows: 50 });
+  const terminal = openTerminal(join(root, below), flags, { program: [client.path], env, columns, rows: 50 });
   try {
     await act(terminal);
   } finally {

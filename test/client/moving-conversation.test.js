@@ -103,8 +103,9 @@ onEachHost(test, 'the second of two skills in one prompt is restricted, and may 
   assert.not(await isOpenAfter(client, root, options, ({ say }) => say('/free /review {{both}}')));
 });
 
-onEachHost(test, 'a plan that is accepted with a clear context can start a guarded skill', async (client) => {
-  const root = tree({ '.claude/settings.json': { showClearContextOnPlanAccept: true, plansDirectory: 'plans' } });
+async function isOpenAfterPlan(client, below = '') {
+  const settings = { showClearContextOnPlanAccept: true, plansDirectory: 'plans' };
+  const root = tree({ [join(below, '.claude/settings.json')]: settings });
   guardSkills(root, join(root, '.claude'), { review: TERMS });
   const plan = call('Write', { content: 'Do {{planned}}' }, ({ messages }) => {
     [plan.input.file_path] = JSON.stringify(messages).match(/\/[^ "\\]*\/plans\/[\w-]+\.md/);
@@ -114,11 +115,18 @@ onEachHost(test, 'a plan that is accepted with a clear context can start a guard
     planned: [useSkill('review', '{{skill}}')],
     skill: PROBES,
   };
-  const isOpen = await isOpenAfter(client, root, { scripts }, async ({ say, choose }) => {
+  return isOpenAfter(client, root, { scripts, below, place: below }, async ({ say, choose }) => {
     await say('{{planning}}');
     await choose(/clear context/, '1');
   });
-  assert.not(isOpen);
+}
+
+onEachHost(test, 'a plan that is accepted with a clear context can start a guarded skill', async (client) => {
+  assert.not(await isOpenAfterPlan(client));
+});
+
+onModClients(test, 'from a subfolder too, a skill that such a plan starts is restricted', async (client) => {
+  assert.not(await isOpenAfterPlan(client, 'src'));
 });
 
 onEachHost(test, 'a skill is restricted under --worktree, and also once that is removed', async (client) => {

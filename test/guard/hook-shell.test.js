@@ -179,6 +179,19 @@ inEachShell('the hooks in frontmatter find the guard from a subfolder', (open) =
   assert.match(fire(ownCommand(), { CLAUDE_PLUGIN_ROOT: join(session.base, 'skills/review') }).reason, /"review"/);
 });
 
+inEachShell("a skill's own hook binds in a turn that has no id, and once /cd has moved the transcript", (open) => {
+  const fire = (session, fields, env) => {
+    const input = session.inputFor('PreToolUse', { ...fields, tool_name: 'Bash', tool_input: { command: 'touch x' } });
+    return session.run(ownCommand()[0], input, { CLAUDE_PLUGIN_ROOT: join(session.base, 'skills/review'), ...env })
+      .verdict;
+  };
+  const [below, moved] = [open(), open()];
+  const subfolder = { CLAUDE_PROJECT_DIR: join(below.project, 'src') };
+  assert.is(fire(below, { prompt_id: undefined, context_window: {} }, subfolder), 'ask outside');
+  moved.type('review');
+  assert.equal([fire(moved, {}), fire(moved, { transcript_path: '/moved.jsonl' })], ['pass', 'ask outside']);
+});
+
 inEachShell("a skill's own hook, with no guard beside it, acts only while that skill is restricted", (open) => {
   const session = open();
   session.type('review');
