@@ -8,7 +8,7 @@ import type { Skill } from '../claude/types.ts';
 import {
   type Evidence,
   type GrantableNeed,
-  isReadable,
+  languageOf,
   namedSkill,
   needsForTools,
   purposeOf,
@@ -281,7 +281,10 @@ function doubtAboutFork(declared: Declaration): Objection | undefined {
 }
 
 function doubtAboutNeeds({ skill, grants, calls }: Declaration): Objection | undefined {
-  if (!isReadable(skill))
+  const { takesArguments, isTyped } = purposeOf(skill);
+  const language = languageOf(skill);
+  // A few words cannot tell a task from a guide, so there the frontmatter must.
+  if (language !== 'english' && !(language === 'cjk' && (takesArguments || isTyped)))
     return {
       ...keyed(skill, 'description', 'it is not all in English, or too long, so its needs are unknown'),
       certain: false,
@@ -304,7 +307,11 @@ function doubtAboutTask({ skill, grants }: Declaration): Objection | undefined {
   const purpose = purposeOf(skill);
   const doubt = (claim: string): Objection => quoted(claim, { ...purpose, certain: false });
   // With a list that only reads there is little to lose, so it takes a sign against a fork, and none for it.
-  if (purpose.kind !== 'task' && (purpose.isReference || skill.isUnbuilt || toolsOf(grants).some(acts)))
+  if (
+    purpose.kind !== 'task' &&
+    !purpose.isInspection &&
+    (purpose.isReference || skill.isUnbuilt || toolsOf(grants).some(acts))
+  )
     return doubt('sets no task');
   if (purpose.takesArguments || declaredFlag(skill, 'disable-model-invocation')) return undefined;
   const trigger = TRIGGER.exec(declaredString(skill, 'description') ?? '');

@@ -1,9 +1,9 @@
 import { cached } from '../base/collections.ts';
-import { declaredFlag, declaredString, fieldOf, type MarkdownFile } from '../claude/frontmatter.ts';
+import { declaredFlag, declaredString, fieldOf } from '../claude/frontmatter.ts';
 import type { Skill } from '../claude/types.ts';
 import { lineAt } from '../text/edits.ts';
 import { clipped } from '../text/words.ts';
-import { blockAt, blocksOf, bodyOf, matchesIn, proseOf, wordSet } from './body.ts';
+import { blockAt, blocksOf, bodyOf, matchesIn, proseOf } from './body.ts';
 import { describesWork, opensWithOrder } from './stance.ts';
 import type { Passage } from './types.ts';
 
@@ -12,11 +12,16 @@ export interface Purpose extends Passage {
   kind: 'task' | 'guide' | 'unclear';
   /** Whether its invocation can tell it what to work on. A fork knows nothing else of the request. */
   takesArguments: boolean;
+  /** Whether it is made for the user to type: a command, or a skill that Claude may not load. */
+  isTyped: boolean;
   /** Whether it is laid out as a page to look things up in, so that its commands are samples. */
   isReference: boolean;
+  /** Whether it is described as a check. That needs no input but the project, however its text is laid out. */
+  isInspection: boolean;
 }
 
 const ASSIGNMENT = /\byour (?:task|job|goal|mission) is\b|\bwhen (?:this skill is )?(?:invoked|called|run)\b/i;
+const INSPECTS = /^(?:audit|check|diagnose|measure|review|scan|verif(?:y|ie))s?\b/i;
 const ROLE = /^You are an? /m;
 const TAKES_ARGUMENTS = /\$(?<![\w"'{].)[01]\b(?![.,]\d)|!(?<!\S.)`/;
 const STEP_HEADING = /^(?:#{1,4} |\*\*)(?:(?:step|phase|stage) \d|\d\. )/gim;
@@ -53,7 +58,7 @@ export const purposeOf = cached((skill: Skill): Purpose => {
   const isHinted = Boolean(fieldOf(skill, 'argument-hint') ?? fieldOf(skill, 'arguments'));
   const namesArguments = isHinted || matchesIn(body, /\$ARGUMENTS\b/g).some(isUsed);
   const takesArguments = namesArguments || TAKES_ARGUMENTS.test(prose);
-  const isTyped = skill.kind === 'command' || declaredFlag(skill, 'disable-model-invocation');
+  const isTyped = skill.kind === 'command' || declaredFlag(skill, 'disable-model-invocation') === true;
   const kind = takesArguments || isTyped ? 'task' : kindOf(skill, description, prose);
   const isManual = (): boolean =>
     MANUAL_HEADING.test(prose) ||
@@ -64,7 +69,9 @@ export const purposeOf = cached((skill: Skill): Purpose => {
   const isReference = isGuide || isPage || (!takesArguments && !isTyped && isManual());
   const line = lineAt(skill.text, fieldOf(skill, 'description')?.start ?? 0);
   const quote = clipped(description.replace(/\s+/g, ' '), 80);
-  return { kind: isReference && kind === 'task' ? 'unclear' : kind, takesArguments, isReference, line, quote };
+  const isInspection = !isGuide && !isPage && INSPECTS.test(description);
+  const traits = { takesArguments, isTyped, isReference, isInspection };
+  return { kind: isReference && kind === 'task' ? 'unclear' : kind, ...traits, line, quote };
 });
 
 function callsItselfGuide({ name }: Skill, description: string, prose: string): boolean {
@@ -96,34 +103,4 @@ function isMaxims(prose: string): boolean {
   const sentences = prose.split(/\n|(?<=\.) /).filter((sentence) => /\w/.test(sentence) && !sentence.startsWith('#'));
   const maxims = sentences.filter((sentence) => MAXIM.test(sentence)).length;
   return maxims >= 3 && maxims >= sentences.length * 0.7;
-}
-
-const COMMON_ENGLISH =
-  wordSet(`the and of to for with that this it its is are be if or not from each every all any you your then
-  when what which on by at into only use run read check review list find write report show create summarize summarise explain search`);
-/** A few words, or a list of nouns, may well lack those, so there it takes one of these to show another language. */
-const NOT_ENGLISH =
-  /[\u00df-\u024f]|\b(?:d(?:er|ie|as|en|e)|und|el|l[aeo]s?|une?|que|para|il|het|een|dan|ao|yang|untuk|che)\b/;
-/** Inline code, addresses, variables and tags, which are the same in every language. */
-const NO_WORDS = /`[^`\n]*`|[/$<_]\S*/g;
-const WORD = /[a-z\u00df-\u024f]{2,}/g;
-const OTHER_SCRIPT = /[\u0370-\u1fff\u3040-\ud7af]/g;
-/** About a sentence: fewer letters are a name or a trigger word. */
-const LETTERS_OF_A_SENTENCE = 30;
-/** In English prose these words make up about a third, and in terse lists a tenth. */
-const LEAST_SHARE = 0.08;
-const FEWEST_WORDS = 15;
-
-/** Whether we read all of the prose: it is in English, the only language that we know, and not too long. */
-export function isReadable(file: MarkdownFile): boolean {
-  const body = bodyOf(file);
-  if (body.text.length < file.text.length) return false;
-  const prose = proseOf(body);
-  const foreignLetters = prose.match(OTHER_SCRIPT)?.length ?? 0;
-  if (foreignLetters >= Math.min(LETTERS_OF_A_SENTENCE, prose.length / 4) && foreignLetters > 0) return false;
-
-  const words = prose.slice(0, SHORT_TEXT).toLowerCase().replace(NO_WORDS, ' ').match(WORD) ?? [];
-  const english = words.filter((word) => COMMON_ENGLISH.has(word)).length;
-  if (english >= words.length * LEAST_SHARE) return true;
-  return !NOT_ENGLISH.test(words.join(' ')) && (english > 1 || words.length < FEWEST_WORDS);
 }

@@ -109,7 +109,9 @@ const WRITTEN_FILE = anyOf(
 export const writtenFiles = cached((body: Body): Clue[] =>
   matchesIn(body, WRITTEN_FILE).flatMap(({ index, 1: makes, 2: path }) => {
     const tool = makes ? 'Write' : 'Edit';
-    return clueAt(index, stanceOfOrder(body, index), { kind: 'tool', tool, rules: [tool], path });
+    // A folder is made by `mkdir`, or with the first file in it.
+    const own = /^create/i.test(makes ?? '') && path?.endsWith('/') ? 'possible' : 'instruction';
+    return clueAt(index, weakest(own, stanceOfOrder(body, index)), { kind: 'tool', tool, rules: [tool], path });
   }),
 );
 

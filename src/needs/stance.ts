@@ -1,6 +1,7 @@
 import { cached } from '../base/collections.ts';
 import { startOfLine } from '../text/edits.ts';
-import { type Body, blockAt, type CodeBlock, matchesIn, splitProseAt, wordSet } from './body.ts';
+import { type Body, blockAt, type CodeBlock, matchesIn, splitLineAt, splitProseAt, wordSet } from './body.ts';
+import { hasOtherScript } from './language.ts';
 
 /** Whether a passage tells the model to do something, may do so, or only speaks of it. */
 export type Stance = 'instruction' | 'possible' | 'mention';
@@ -9,11 +10,11 @@ export type Stance = 'instruction' | 'possible' | 'mention';
 const TITLE_OF_MENTIONS =
   /\b(?:anti-?patterns?|never|don['’]?ts?|do not|must not|not to|not for|avoid|forbidden|prohibited|out of scope|bad|wrong|incorrect|mistakes|red flags|related|see also|when to (?:use|invoke|apply|activate)|triggers?|changelog|(?:sample|example|expected) (?:output|report|response|session)s?|output (?:example|format|template))\b|[❌✗🚫]/iu;
 const TITLE_OF_POSSIBILITIES =
-  /\b(?:examples?|troubleshooting|prerequisites?|requirements|install(?:ation|ing)?|set-?up|optional|next steps?|follow-?ups?|tips|faq|integrations?|alternatives?|references?|resources)\b/i;
+  /\b(?:examples?|troubleshooting|prerequisites?|requirements|install(?:ation|ing)?|set-?up|optional|next steps?|follow-?ups?|tips|faq|integrations?|alternatives?|references?|resources|debugging|gotchas|failure modes)\b|\w (?:commands|targets)\b|^(?:notes|output)$/i;
 const STEP_TITLE = /^\W*(?:(?:step|phase|stage)\s+\w+|\d+[a-z]?[.):])/i;
 
 const NEGATION =
-  /(?:\b(?:never|not|cannot|no need (?:to|for)|without|instead of|rather than|avoid|nor)|n['’]t)\b(?!,| forget| only| skip)[^.;:!?—–(]{0,80}$|\bno\W+(?:\w+\W+)?$|[❌✗🚫]/iu;
+  /(?:\b(?:never|not|cannot|no need (?:to|for)|without|instead of|rather than|avoid|nor)|n['’]t)\b(?!,| forget| only| skip)(?:[^.;:!?—–(`]|`[^`]*`){0,120}`?$|\bno\W+(?:\w+\W+)?$|[❌✗🚫]/iu;
 /** A negation in a condition ends with it: "If it does not exist, create it". */
 const CLOSED_CONDITION =
   /\b(?:if|when|unless|where)\b[^,]*(?:,|\bthen\b|→)|(?<=^|,|then|→).*(?:\bbut\b|\binstead,| - )/gi;
@@ -114,17 +115,26 @@ function stanceOfTitle(title: string): Stance {
 
 /** A section takes the stance of those that enclose it. The first heading is the skill's title, and says nothing. */
 const sectionsOf = cached((body: Body) => {
-  const enclosing: Stance[] = [];
+  const enclosing: string[] = [];
   const headings = matchesIn(body, HEADING).filter(({ index }) => !blockAt(body, index));
   return headings.map(({ index: start, 1: { length: depth } = '', 2: title = '' }, index) => {
     enclosing.length = depth;
-    enclosing[depth] = index === 0 && depth === 1 ? 'instruction' : stanceOfTitle(title.trim());
-    return { start, stance: weakest(...enclosing) };
+    enclosing[depth] = index === 0 && depth === 1 ? '' : title.trim();
+    const titles = enclosing.filter(Boolean);
+    return { start, titles, stance: weakest(...titles.map(stanceOfTitle)) };
   });
 });
 
-const stanceOfSection = (body: Body, offset: number): Stance =>
-  sectionsOf(body).findLast(({ start }) => start <= offset)?.stance ?? 'instruction';
+const sectionAt = (body: Body, offset: number) => sectionsOf(body).findLast(({ start }) => start <= offset);
+const stanceOfSection = (body: Body, offset: number): Stance => sectionAt(body, offset)?.stance ?? 'instruction';
+
+/** Words in another script may forbid a command, or call it a sample. Among them, only a block in a step is an order. */
+export function isAmongUnreadWords(body: Body, offset: number): boolean {
+  const { before, after } = splitLineAt(body.text, offset);
+  if (!blockAt(body, offset)) return hasOtherScript(`${before}${after}`.replace(/`[^`]*`/g, ''));
+  const titles = sectionAt(body, offset)?.titles ?? [];
+  return titles.some(hasOtherScript) && !titles.some((title) => STEP_TITLE.test(title));
+}
 
 /** The nearest line above that of `offset` that is not blank and passes `test`. */
 function lineAbove({ text, start }: Body, offset: number, test: (line: string) => boolean): string {
@@ -175,7 +185,9 @@ export function ordersIn(body: Body, words: RegExp): number[] {
 
 /** The stance of the verb at `offset`. */
 export function stanceOfOrder(body: Body, offset: number): Stance {
-  return isOrder(splitProseAt(body.text, offset).before) ? stanceAt(body, offset) : 'mention';
+  const { before } = splitProseAt(body.text, offset);
+  const isInCode = before.split('`').length % 2 === 0;
+  return isOrder(before) && !isInCode ? stanceAt(body, offset) : 'mention';
 }
 
 /** "Review the diff." */

@@ -6,7 +6,7 @@ import { isControlFile } from '../policy/files.ts';
 import { exampleGuard } from '../policy/query.ts';
 import { formatRule, parseRule, type Rule, toolsOf } from '../policy/rules.ts';
 import { coversTool, hasTrait, isMcpTool, toolsBeyond } from '../policy/tools.ts';
-import { fillPlaceholders, NEED_NO_RULE, PLACEHOLDER_WORD, rulesToPass } from './command-rules.ts';
+import { fillPlaceholders, isWellKnownProgram, NEED_NO_RULE, PLACEHOLDER_WORD, rulesToPass } from './command-rules.ts';
 import { fullPath } from './references.ts';
 import type { CommandNeed, Demand, FileNeed, ToolNeed } from './types.ts';
 
@@ -138,7 +138,10 @@ export function waysToStart({ path }: Pick<FileNeed, 'path'>): string[] {
 
 /** Not so if what fills a placeholder, or the model's spelling of a script's path, may yet match a rule. */
 function isPlainlyUncovered(words: string[], rules: string[]): boolean {
-  if (NEED_NO_RULE.has(words[0] ?? '') || words[0] === 'export') return false;
+  const [program = ''] = words;
+  if (NEED_NO_RULE.has(program) || program === 'export' || program === 'unset') return false;
+  // A text may say `widget` for the listed `npx @acme/widget`.
+  if (!isWellKnownProgram(program) && rules.some((written) => written.split(/[ /:)@]/).includes(program))) return false;
   const line = words.join(' ');
   const script = SCRIPT_NAME.exec(words.slice(0, 3).join(' '))?.[0];
   if (script && rules.some((written) => written.includes(script) && !written.includes('{baseDir}'))) return false;

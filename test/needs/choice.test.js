@@ -33,6 +33,9 @@ const FORKED = [
   ['Read', 'Review the file. Never run `npm publish`, and do not edit any file.'],
   ['Read', 'Review $ARGUMENTS. If no path is given, ask the user for one.'],
   ['Read', 'Review the spec named $ARGUMENTS.\n- If multiple exist, list them and ask which one.'],
+  ['Read', 'Review the spec named $ARGUMENTS. If it cannot be found, ask the user where it is.'],
+  ['Read', 'Review $ARGUMENTS. For each change, ask:\n\n- Is the input checked?'],
+  ['Bash(gh pr:*)', 'Show pull request $ARGUMENTS. Add `--web` to open it, and read the files that it changes.'],
 ];
 for (const [list, body] of FORKED) {
   test(`${list} is forked with no warning for ${JSON.stringify(body)}`, () => {
@@ -55,7 +58,9 @@ const GUARDED = [
   ['Read, Bash', 'Use the Edit tool on each match.', 'Edit'],
   ['Read', 'Review the file and fix any errors.'],
   ['Read', 'Review the file. If no path is given, ask the user for one.'],
-  ['Read', 'Review $ARGUMENTS. If there are no errors, ask the user which file is next.'],
+  ['Read', 'Review $ARGUMENTS. Then ask the user which file is next.'],
+  ['Read', 'Review $ARGUMENTS. If there are findings, ask if they want them listed.'],
+  ['Read', 'Review $ARGUMENTS. If it is large, wait for the user.'],
   ['Read', 'Review $ARGUMENTS. If a check fails, ask the user whether to go on.'],
   ['Read', 'Review $ARGUMENTS. If it is empty, stop. Ask the user what they expected.'],
   ['Read', 'Search the codebase for callers.'],

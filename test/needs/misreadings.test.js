@@ -40,6 +40,8 @@ const OUTCOMES = [
   ],
   ['guarded', 'Read, Bash', `${STEPS}\n\n${SNIPPETS}`, 'Render charts'],
   ['forked', 'Read, Bash', STEPS, 'Render charts'],
+  ['forked', 'Read, Bash', `## Step 1: Find\n\n## Step 2: Report\n\n${SNIPPETS}`, 'Audit the charts'],
+  ['guarded', 'Read, Bash', `## Step 1: Find\n\n## Step 2: Report\n\n${SNIPPETS}`, 'Checklist of patterns for charts'],
   ['forked', READING, 'Skill instructions go here.', 'My skill'],
   ['forked', READING, '# Notes', 'My skill'],
   ['forked', READING, 'Security checklist, OWASP top ten.', 'My skill'],
@@ -65,6 +67,9 @@ const OUTCOMES = [
   ['guarded', 'mcp__my-db', 'Call mcp__my_db__find with $ARGUMENTS.'],
   ['guarded', 'mcp__my_db__find', 'Call mcp__my-db__find with $ARGUMENTS.'],
   ['forked', 'Read, TodoWrite, TodoRead', 'Review $ARGUMENTS.'],
+  ['guarded', 'Bash', 'Apply $ARGUMENTS. Get an explicit yes.'],
+  ['guarded', 'Bash', 'Apply $ARGUMENTS. Show the SQL to the user for review.'],
+  ['guarded', 'Bash', 'Start each app of $ARGUMENTS in background.'],
   ['forked', READING, 'Review $ARGUMENTS.\n\n## See also\n\n- /deep-scan'],
 ];
 for (const [outcome, list, body, description = 'Summarise a file'] of OUTCOMES) {
@@ -102,6 +107,18 @@ const WARNINGS = [
   [`Put it here:\n\n${fence('bash', '~/notes/today.md', 'docs/plans/')}`],
   [`Run:\n\n${fence('bash', './scan.sh docs/ notes.md')}`, 'Bash(./scan.sh:*)'],
   ['Invoke the `absent` skill.'],
+  ['Review it. Run `git` directly.'],
+  ['Review it. Do not read `.config/a-long-name.json` or `.config/another-long-name.json` by hand, or run `bash -n`.'],
+  ['Review it. The tools that it may have:\n\n- TypeScript: `tsc --noEmit`'],
+  ['Check these:\n\n- Types: `tsc --noEmit`', 'Bash(tsc:*)'],
+  ['Add the entry: `"./${name}": "./src/index.ts"`'],
+  ['Create `docs/archive/` if it is missing.'],
+  [`Review it.\n\n## Docker commands\n\n${fence('bash', 'docker rm box')}`],
+  [`Run:\n\n${fence('bash', 'browser back | forward | reload')}`],
+  [`Run:\n\n${fence('bash', 'test -f a.md || abort "Missing"')}`],
+  ['- `git reset --hard` は禁止'],
+  [`## 使用例\n\n${fence('bash', 'make test')}`],
+  [`## ステップ 1: テスト\n\n${fence('bash', 'make test')}`, 'Bash(make test:*)'],
   ['Remove the directory, commit the changes and run the tests.'],
   [`Review it.\n\nFor example:\n\n${fence('bash', 'security find-key')}`],
   [`Review it. It takes jq:\n\n${fence('bash', 'brew install jq')}`],
@@ -115,6 +132,11 @@ for (const [body, rule] of WARNINGS) {
     );
   });
 }
+
+test('a program that a listed rule runs by a longer name is not surely missing', () => {
+  const lacking = (list) => warningsOf(plan(project(`allowed-tools: ${list}`, 'Run `widget sync`.'))).length;
+  assert.equal(['Bash(npx @acme/widget:*)', 'Bash(npx @acme/other:*)'].map(lacking), [0, 1]);
+});
 
 const plugin = () =>
   folder({
