@@ -53,6 +53,8 @@ const CASES = {
   short: ['allowed-tools: Read', 'Lance `git push`.', needing('Bash', 'git push', 3), 'fork', ['Bash(git push:*)']],
   reads: ['allowed-tools: Read', 'Lance `git diff`.', needing('Bash', 'git diff', 3), 'fork', ['Bash(git diff:*)']],
   edits: ['allowed-tools: Grep', 'Corrige.', needing('Edit', '', 3, 'Corrige'), 'fork', ['Edit', 'Read']],
+  blind: ['allowed-tools: Edit', 'Corrige.', needing('Edit', '', 3, 'Corrige'), 'fork', ['Read']],
+  stray: ['allowed-tools: Read, Update', 'Résume.', {}, 'fork', []],
   scoped: ['allowed-tools: Read, Edit(docs/**)', 'Crée docs/a.md.', needing('Write', 'docs/a.md', 3), 'fork', []],
   at: [
     'allowed-tools: Read',
@@ -162,7 +164,7 @@ test('an answer leads to a rule only with its line, and overrules no fact, scope
   assert.match(stderr, 'Bash can run anything.');
 
   const before = snapshot(join(root, '.claude/skills'));
-  assert.match(ask(root, client, ['--yes'], home).stderr, '6 left for a review');
+  assert.match(ask(root, client, ['--yes'], home).stderr, '7 left for a review');
   assert.not.match(read(root, CONFIG), /add-tools|Bash|short|unlisted/);
   assert.equal(snapshot(join(root, '.claude/skills')), before);
   const outcomes = Object.fromEntries(migrate(root).skills.map(({ name, outcome, model }) => [name, [outcome, model]]));
@@ -209,6 +211,22 @@ test('a skill is sent with its own pages and scripts, and with nothing beyond th
   assert.equal(evidence, [
     { rule: 'Bash(git push:*)', source: 'text', file: 'deep/more.md', line: 2, quote: 'Run `git push`.' },
   ]);
+});
+
+test("a project's command is sent with the page among the skills that it names, and with no other file of the project", () => {
+  const root = folder({
+    '.claude/commands/s.md': skill(
+      'allowed-tools: Read',
+      'Follow `.claude/skills/shared/a.md`, docs/b.md and .claude/c.md.',
+    ),
+    '.claude/skills/shared/a.md': 'Shared steps.',
+    '.claude/c.md': 'SECRET',
+    'docs/b.md': 'SECRET',
+  });
+  const client = reader();
+  ask(root, client);
+  assert.match(client.sent().s, 'Shared steps.');
+  assert.not.match(client.sent().s, 'SECRET');
 });
 
 const three = () =>

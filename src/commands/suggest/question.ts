@@ -103,9 +103,9 @@ const PAGE_OR_SCRIPT = /^.*\.(?:mdx?|txt|sh|bash|py|[cm]?js|ts|rb|ps1)(?![\w-])/
 /** The files that the skill names, and those that they name, nearest first. One for which there is no room has no text. */
 function filesBehind(skill: Skill): [name: string, text?: string][] {
   const folder = realPath(path.dirname(skill.loadedAt));
-  const { plugin } = skill.place;
+  const { plugin, base, root } = skill.place;
   // The folder of a command holds other commands, and nothing of its own.
-  const bounds = [...(skill.kind === 'skill' ? [folder] : []), ...(plugin ? [plugin.root] : [])];
+  const bounds = [...(skill.kind === 'skill' ? [folder] : []), plugin?.root ?? path.join(base, 'skills')];
   const isOwn = (file: string): boolean =>
     bounds.some((bound) => isWithin(bound, file) && !/(?:^|\/)\./.test(relativePath(bound, file)));
   const found = new Map<string, string | undefined>([[skill.path, skill.text]]);
@@ -116,7 +116,7 @@ function filesBehind(skill: Skill): [name: string, text?: string][] {
       const candidates = [
         path.join(path.dirname(from), name),
         path.join(folder, name.split(`/${path.basename(folder)}/`).at(-1) ?? name),
-        ...(plugin && name.includes('/') ? [path.join(plugin.root, name)] : []),
+        ...(name.includes('/') ? [path.join(plugin?.root ?? root, name)] : []),
       ];
       const own = candidates
         .map((file) => realPath(file))

@@ -8,8 +8,8 @@ import { commandRules, fillPlaceholders, isAllOfBash, rulesToPass } from '../../
 import { fromHistory, leastOf, READING, rulesIn } from '../../needs/proposal.ts';
 import type { Passage, RuleEvidence, Usage } from '../../needs/types.ts';
 import { exampleGuard } from '../../policy/query.ts';
-import { formatRule, parseRule, parseRules, type Rule, toolsOf } from '../../policy/rules.ts';
-import { coversTool, hasTrait, isMcpTool, reachesFork } from '../../policy/tools.ts';
+import { formatRule, isKnownTool, parseRule, parseRules, type Rule, toolsOf } from '../../policy/rules.ts';
+import { coversTool, hasTrait, isMcpTool } from '../../policy/tools.ts';
 import { describePassage } from '../../report/suggestion.ts';
 import { clipped, listed } from '../../text/words.ts';
 import { type Choice, limitProblem } from '../../workspace/config.ts';
@@ -28,8 +28,6 @@ interface Context {
 }
 
 const QUOTE_WIDTH = 70;
-/** Each keeps a skill from a fork, unless the reader finds no step that uses it. */
-const LISTED_JUST_IN_CASE = ['AskUserQuestion', 'Agent', 'Skill'];
 const READING_BY_DEFAULT = READING.map(({ tool }): RuleEvidence => ({ rule: tool, source: 'default' }));
 
 export function proposeFromAnswer(
@@ -64,14 +62,13 @@ export function proposeFromAnswer(
     ...refusals.map(() => 'its list would lack something'),
   ];
   const used = toolsOf(parseRules(answer.needs.map(({ tool }) => tool)));
-  const unused = LISTED_JUST_IN_CASE.filter((tool) => !used.includes(tool));
-  const shorter = !objection && unused.includes('AskUserQuestion') ? withoutQuestions(declared) : undefined;
+  const shorter = !objection && !used.includes('AskUserQuestion') ? withoutQuestions(declared) : undefined;
   const after = declarationOf(skill, workspace, { ...chosen, ...tools, ...shorter });
   const {
     strategy,
     isFork,
     note = `Fork it: it is a task that stands alone${at(kind)}.`,
-  } = strategyFor(after, { isTask, objection, unused });
+  } = strategyFor(after, { isTask, objection, used });
   const rules = rulesIn([...limit, ...additions].filter(({ source }) => source !== 'default'));
   const gains = [...rules, ...looserTerms(declared, strategy)];
   if (gains.length > 0 && !isReviewed)
@@ -126,14 +123,19 @@ function looserTerms({ forks, choice, stored }: Declaration, strategy: Choice['s
   return strategy === 'fork' && lasts === 'session' ? ['a fork in place of "lasts: session"'] : [];
 }
 
+/** Each keeps a skill from a fork, unless the reader finds no step that uses it. */
+function mayBeListedIdly(tool: string): boolean {
+  return tool === 'Agent' || tool === 'Skill' || !isKnownTool(tool);
+}
+
 /** `strategy: fork` overrides every objection, so it is proposed only where wording alone could raise one. */
 function strategyFor(
   declared: Declaration,
-  { isTask, objection, unused }: { isTask: boolean; objection?: string; unused: string[] },
+  { isTask, objection, used }: { isTask: boolean; objection?: string; used: string[] },
 ): Pick<Choice, 'strategy'> & { isFork?: boolean; note?: string } {
   const { skill, choice, authored } = declared;
   if (authored.context === 'fork') return { note: 'Its author has forked it already.' };
-  const grants = declared.grants.filter(({ tool }) => !(unused.includes(tool) && reachesFork(tool)));
+  const grants = declared.grants.filter(({ tool }) => used.includes(tool) || !mayBeListedIdly(tool));
   const fact = (whyNotEdited(skill, { tools: choice.tools }) ?? factAgainstFork({ ...declared, grants }))?.cause;
   const cause = objection ?? fact;
   const { outcome } = outcomeFor(declared);
@@ -171,15 +173,17 @@ function rulesLacking(need: Need, granted: readonly Rule[], skill: Skill): strin
   const target = fillPlaceholders(need.target.replaceAll('＠', '@'));
   const own = granted.filter((rule) => isFor(rule, tool));
   const hasBash = granted.some((rule) => rule.tool === 'Bash');
+  // Edit fails on a file that has not been read.
+  const withIt = tool === 'Edit' && !granted.some((rule) => rule.tool === 'Read') ? ['Read'] : [];
   if (own.some((rule) => rule.scope === undefined) || (hasTrait(tool, 'free') && !hasTrait(tool, 'main-only')))
-    return [];
+    return withIt;
   if (tool === 'Bash') return target.trim() === '' ? [tool] : rulesForCommand(target, granted, hasBash, skill);
   // An agent that has Bash searches with it.
   if (hasBash && (tool === 'Grep' || tool === 'Glob')) return [];
   const input = { file_path: target, notebook_path: target, url: target };
   const isCheckable = target !== '' && (hasTrait(tool, 'writes') || tool === 'WebFetch');
-  if (own.length > 0 && (!isCheckable || exampleGuard(granted)(tool, input).pass)) return [];
-  return tool === 'Edit' && !granted.some((rule) => rule.tool === 'Read') ? [tool, 'Read'] : [tool];
+  if (own.length > 0 && (!isCheckable || exampleGuard(granted)(tool, input).pass)) return withIt;
+  return [tool, ...withIt];
 }
 
 /** A scope on Edit governs Write too. */
