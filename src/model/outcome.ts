@@ -14,6 +14,7 @@ import {
   purposeOf,
   type SessionNeed,
   sessionNeedOf,
+  signInCjk,
   skillsCalledBy,
   stepsElsewhere,
   unmetNeedsIn,
@@ -277,18 +278,24 @@ export function guideObjection({ skill, authored }: Declaration): Objection | un
 /** A fork fails in silence, so a new one takes evidence: of a task, and of a list that is all that the task needs. */
 function doubtAboutFork(declared: Declaration): Objection | undefined {
   if (declared.authored.context === 'fork') return undefined;
-  return ruleObjection(declared) ?? doubtAboutNeeds(declared) ?? doubtAboutTask(declared);
+  return (
+    ruleObjection(declared) ?? doubtAboutLanguage(declared) ?? doubtAboutNeeds(declared) ?? doubtAboutTask(declared)
+  );
+}
+
+/** Single words cannot tell a task from a guide, so in Chinese, Japanese and Korean the skill's form must. */
+function doubtAboutLanguage({ skill, grants }: Declaration): Objection | undefined {
+  const language = languageOf(skill);
+  if (language === 'english') return undefined;
+  if (language === 'cjk' && purposeOf(skill).isCommandLike) {
+    const sign = signInCjk(skill, grants);
+    return sign && quoted(sign.claim, { ...sign, certain: false });
+  }
+  const cause = 'it is not all in English, or too long, so its needs are unknown';
+  return { ...keyed(skill, 'description', cause), certain: false };
 }
 
 function doubtAboutNeeds({ skill, grants, calls }: Declaration): Objection | undefined {
-  const { takesArguments, isTyped } = purposeOf(skill);
-  const language = languageOf(skill);
-  // A few words cannot tell a task from a guide, so there the frontmatter must.
-  if (language !== 'english' && !(language === 'cjk' && (takesArguments || isTyped)))
-    return {
-      ...keyed(skill, 'description', 'it is not all in English, or too long, so its needs are unknown'),
-      certain: false,
-    };
   const unmet = unmetNeedsIn(skill, grants, { isForked: true });
   // Subagents that the text only speaks of are no loss: at worst, a fork does their work itself.
   const isAside = (need: GrantableNeed): boolean => need.kind === 'tool' && need.tool === 'Agent' && !need.metBy;
@@ -307,11 +314,7 @@ function doubtAboutTask({ skill, grants }: Declaration): Objection | undefined {
   const purpose = purposeOf(skill);
   const doubt = (claim: string): Objection => quoted(claim, { ...purpose, certain: false });
   // With a list that only reads there is little to lose, so it takes a sign against a fork, and none for it.
-  if (
-    purpose.kind !== 'task' &&
-    !purpose.isInspection &&
-    (purpose.isReference || skill.isUnbuilt || toolsOf(grants).some(acts))
-  )
+  if (purpose.kind !== 'task' && (purpose.isReference || skill.isUnbuilt || toolsOf(grants).some(acts)))
     return doubt('sets no task');
   if (purpose.takesArguments || declaredFlag(skill, 'disable-model-invocation')) return undefined;
   const trigger = TRIGGER.exec(declaredString(skill, 'description') ?? '');

@@ -1,22 +1,9 @@
 import { cached } from '../base/collections.ts';
-import { WITH_SUBCOMMANDS } from '../policy/command-prefix.ts';
 import { parseShell } from '../policy/shell-syntax.ts';
 import { lineAt } from '../text/edits.ts';
 import { type Body, blockAt, blocksOf, type CodeBlock, matchesIn, splitProseAt } from './body.ts';
 import { commandRules, fillPlaceholders, isWellKnownProgram, NEED_NO_RULE, programsIn } from './command-rules.ts';
-import {
-  clueAt,
-  inPlace,
-  isMeans,
-  isOrder,
-  leadOf,
-  opensWithOrder,
-  type Stance,
-  sentenceOf,
-  stanceAt,
-  stanceOfBlock,
-  weakest,
-} from './stance.ts';
+import { clueAt, inPlace, isMeans, isOrder, type Stance, stanceAt, stanceOfBlock, weakest } from './stance.ts';
 import type { Clue } from './types.ts';
 
 const SHELL_LANGUAGE = /^(?:bash|sh|shell|zsh|console|shell-session|terminal)$/;
@@ -83,18 +70,18 @@ function inlineCommands(body: Body): Clue[] {
     if (bang || /\w/.test(body.text[index + span.length] ?? '')) return [];
     if (!isLikeCommand(code) && !/^[a-z][\w./-]* \S/.test(code)) return [];
     const { before, after } = splitProseAt(body.text, index);
-    const wording = stanceOfInline(before, code.trim(), after.slice(span.length), () => leadOf(body, index));
+    const wording = stanceOfInline(before, code.trim(), after.slice(span.length));
     return wording === 'mention' ? [] : commandAt(index, inPlace(wording, stanceAt(body, index)), code.trim());
   });
 }
 
-function stanceOfInline(before: string, code: string, after: string, lead: () => string): Stance {
+function stanceOfInline(before: string, code: string, after: string): Stance {
   const isKnown = isLikeCommand(code);
-  // "Run `git` directly" says how commands are to be written.
-  if (WITH_SUBCOMMANDS.has(code) && !/^(?:make|yarn)$/.test(code)) return 'mention';
   const run = RUN.exec(before);
   if (run && isOrder(before.slice(0, run.index))) {
     const isNext = /^(?:re-?)?(?:run|execute)\W*$/i.test(run[0]);
+    // "Run `git` directly" only says how commands are to be written.
+    if (/^\W*directly\b/.test(after) && !code.includes(' ')) return 'possible';
     if (isNext || (isKnown && code.includes(' '))) return 'instruction';
   }
   if (!code.includes(' ')) return 'mention';
@@ -102,10 +89,7 @@ function stanceOfInline(before: string, code: string, after: string, lead: () =>
   if (!isTold && IS_SUBJECT.test(after)) return 'mention';
   // A list of commands with a remark on each is a reference.
   const isStep = isTold || (STANDS_ALONE.test(before) && !/^\W*\s[-–—:]\s|^:/.test(after));
-  if (!isKnown) return isStep && HAS_ARGUMENTS.test(code) ? 'possible' : 'mention';
-  const isOrdered =
-    isTold || !/^\s*[-*+] /.test(before) || opensWithOrder(before) || opensWithOrder(sentenceOf(lead()));
-  return isStep && isOrdered ? 'instruction' : 'possible';
+  return isKnown ? (isStep ? 'instruction' : 'possible') : isStep && HAS_ARGUMENTS.test(code) ? 'possible' : 'mention';
 }
 
 function isLikeCommand(line: string): boolean {
@@ -120,10 +104,7 @@ function commandAt(offset: number, stance: Stance, command: string): Clue[] {
   const programs = programsIn(sample)?.map((words) => words.find((word) => !/^\w+=/.test(word)) ?? '');
   // In `deploy staging | production` the bar offers a choice, and `test -f a || abort` is pseudocode.
   const mayBeChoice = (word: string) =>
-    /^[a-z]+$/.test(word) &&
-    !isWellKnownProgram(word) &&
-    !NEED_NO_RULE.has(word) &&
-    new RegExp(`\\| ?${word}\\b`).test(sample);
+    !isWellKnownProgram(word) && !NEED_NO_RULE.has(word) && sample.replaceAll('| ', '|').includes(`|${word}`);
   const isRead = programs?.every((program) => PROGRAM.test(program) && !mayBeChoice(program));
   const rules = isRead ? commandRules(sample) : ['Bash'];
   const own = isRead && !SETS_UP.test(command) && !STANDS_FOR_ANOTHER.test(command) ? 'instruction' : 'possible';

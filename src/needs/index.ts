@@ -7,11 +7,12 @@ import { bodyOf, passageAt } from './body.ts';
 import { commandsIn } from './commands.ts';
 import { bundledFiles, calledSkills, namedTools, writtenFiles } from './references.ts';
 import { sessionNeedsOf } from './session.ts';
-import { isAmongUnreadWords } from './stance.ts';
+import { mayBeNoOrder } from './stance.ts';
 import type { Clue, GrantableNeed, Need, Passage, SkillNeed } from './types.ts';
 import { mayLack, unmetInFork, unmetUnder } from './unmet.ts';
 import { wordingIn } from './wording.ts';
 
+export { signInCjk } from './cjk.ts';
 export { isReadable, languageOf } from './language.ts';
 export { type Purpose, purposeOf } from './purpose.ts';
 export { namedSkill, stepsElsewhere } from './references.ts';
@@ -61,7 +62,7 @@ function cluesIn(skill: Skill, isWanted: (tool: string) => boolean): Clue[] {
     ...(isWanted('Write') || isWanted('Edit') ? writtenFiles(body) : []),
     ...(isWanted('Read') || isWanted('Bash') ? bundledFiles(body) : []),
     ...(isWanted('Skill') ? calledSkills(skill) : []),
-  ].map((clue) => (clue.certain && isAmongUnreadWords(body, clue.offset) ? { ...clue, certain: false } : clue));
+  ].map((clue) => (clue.certain && mayBeNoOrder(body, clue.offset) ? { ...clue, certain: false } : clue));
 }
 
 /** Gives each clue its line and its quotation, in the order of the text. */

@@ -1,7 +1,6 @@
-// Which prose we can read. English is parsed. In Chinese, Japanese and Korean we know only words that speak against a fork.
 import { cached } from '../base/collections.ts';
 import type { MarkdownFile } from '../claude/frontmatter.ts';
-import { bodyOf, pattern, proseOf, wordSet } from './body.ts';
+import { bodyOf, proseOf, wordSet } from './body.ts';
 
 const COMMON_ENGLISH =
   wordSet(`the and of to for with that this it its is are be if or not from each every all any you your then
@@ -36,22 +35,7 @@ export const languageOf = cached((file: MarkdownFile): 'english' | 'cjk' | undef
   return !NOT_ENGLISH.test(words.join(' ')) && (english > 1 || words.length < FEWEST_WORDS) ? 'english' : undefined;
 });
 
+/** Only English is parsed. */
 export const isReadable = (file: MarkdownFile): boolean => languageOf(file) === 'english';
 
 export const hasOtherScript = (text: string): boolean => text.search(OTHER_SCRIPT) !== -1;
-
-/** Each row is Japanese, Chinese and Korean. Grammar is not read, so a word may count where it is negated. */
-export const CJK_WORDS = {
-  user: pattern`${[
-    /ユーザー?(?:[にへ](?![^。\n]{0,20}(?:報告|通知|案内)[^。\n]{0,8}[。\n])|と|の(?:確認|回答|返答|指示|選択|判断))|承認|許可を|ヒアリング|質問|尋ね|選(?:択さ|ば)せ|確認を[取求待得](?!.ず)|(?<!非)対話|[すい]か[?？]/,
-    /[向让讓请請与與和跟问問待](?:用户|用戶|使用者|我)|(?:用户|用戶|使用者)(?:确认|確認|选择|選擇|同意|回答)|[询詢追提][问問]|确认后|批准|交互式|[吗嗎][?？]/,
-    /사용자(?:에게|와|[의가]? (?:확인|선택|응답|답변))|물어|묻[고는]|질문|승인|[을를] (?:받|기다)|대화형|까요\?/,
-  ]}`,
-  /** The case in which an argument is missing. */
-  noArgument: pattern`${[/未指定|指定されていない|引数(?:なし|が[な無空])/, /未(?:提供|指定)|[没沒]有(?:提供|指定)/, /(?:인자|인수)가 없/]}`,
-  conversation: pattern`${[/会話|(?:この|現在の|前回の)セッション/, /[对對][话話]|[会會][话話]/, /대화|(?:현재|이번|이전) 세션/]}`,
-  process: pattern`${[/バックグラウンド|サーバー?を起動/, /[后後]台|[启啟][动動].{0,6}服[务務]/, /백그라운드|서버를? (?:시작|실행)/]}`,
-  Agent: pattern`${[/エージェント|agent ?[をにで]/, /子代理|智能[体體]/, /에이전트/]}`,
-  Edit: pattern`${[/(?:修正|編集|実装|更新|保存)(?:する|して|しま)|書き[込出]/, /修[改复復]|[编編][辑輯]|保存|[写寫]入/, /(?:수정|구현|저장)[하한합해]/]}`,
-  Bash: pattern`${[/(?:テスト|ビルド|コマンド)を実行|コミット(?:する|し)/, /[运運执執]行.{0,4}(?:[测測][试試]|命令)|提交/, /(?:테스트|빌드|명령어?)[을를]? 실행|커밋[하한합해]/]}`,
-};

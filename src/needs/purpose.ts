@@ -12,16 +12,13 @@ export interface Purpose extends Passage {
   kind: 'task' | 'guide' | 'unclear';
   /** Whether its invocation can tell it what to work on. A fork knows nothing else of the request. */
   takesArguments: boolean;
-  /** Whether it is made for the user to type: a command, or a skill that Claude may not load. */
-  isTyped: boolean;
+  /** Whether its form shows a task, in any language: it takes arguments, is a command, or only the user may start it. */
+  isCommandLike: boolean;
   /** Whether it is laid out as a page to look things up in, so that its commands are samples. */
   isReference: boolean;
-  /** Whether it is described as a check. That needs no input but the project, however its text is laid out. */
-  isInspection: boolean;
 }
 
 const ASSIGNMENT = /\byour (?:task|job|goal|mission) is\b|\bwhen (?:this skill is )?(?:invoked|called|run)\b/i;
-const INSPECTS = /^(?:audit|check|diagnose|measure|review|scan|verif(?:y|ie))s?\b/i;
 const ROLE = /^You are an? /m;
 const TAKES_ARGUMENTS = /\$(?<![\w"'{].)[01]\b(?![.,]\d)|!(?<!\S.)`/;
 const STEP_HEADING = /^(?:#{1,4} |\*\*)(?:(?:step|phase|stage) \d|\d\. )/gim;
@@ -58,20 +55,26 @@ export const purposeOf = cached((skill: Skill): Purpose => {
   const isHinted = Boolean(fieldOf(skill, 'argument-hint') ?? fieldOf(skill, 'arguments'));
   const namesArguments = isHinted || matchesIn(body, /\$ARGUMENTS\b/g).some(isUsed);
   const takesArguments = namesArguments || TAKES_ARGUMENTS.test(prose);
-  const isTyped = skill.kind === 'command' || declaredFlag(skill, 'disable-model-invocation') === true;
-  const kind = takesArguments || isTyped ? 'task' : kindOf(skill, description, prose);
+  const isCommandLike =
+    takesArguments || skill.kind === 'command' || declaredFlag(skill, 'disable-model-invocation') === true;
+  const kind = isCommandLike ? 'task' : kindOf(skill, description, prose);
   const isManual = (): boolean =>
     MANUAL_HEADING.test(prose) ||
     blocksOf(body).filter(({ language }) => PROGRAM_CODE.test(language)).length >= CODE_BLOCKS_OF_A_SHORT_TASK ||
     (prose.length > SHORT_TEXT && (kind === 'unclear' || !(describesWork(description) || NAMED_STEP.test(prose))));
   const isPage = SUPPORTING_PAGE.test(skill.idByPath ?? skill.id) && !(takesArguments && description);
   const isGuide = kind === 'guide' || (!namesArguments && callsItselfGuide(skill, description, prose));
-  const isReference = isGuide || isPage || (!takesArguments && !isTyped && isManual());
+  const isReference = isGuide || isPage || (!isCommandLike && isManual());
   const line = lineAt(skill.text, fieldOf(skill, 'description')?.start ?? 0);
   const quote = clipped(description.replace(/\s+/g, ' '), 80);
-  const isInspection = !isGuide && !isPage && INSPECTS.test(description);
-  const traits = { takesArguments, isTyped, isReference, isInspection };
-  return { kind: isReference && kind === 'task' ? 'unclear' : kind, ...traits, line, quote };
+  return {
+    kind: isReference && kind === 'task' ? 'unclear' : kind,
+    takesArguments,
+    isCommandLike,
+    isReference,
+    line,
+    quote,
+  };
 });
 
 function callsItselfGuide({ name }: Skill, description: string, prose: string): boolean {

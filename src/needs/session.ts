@@ -3,7 +3,6 @@ import { cached } from '../base/collections.ts';
 import { fieldOf } from '../claude/frontmatter.ts';
 import type { Skill } from '../claude/types.ts';
 import { anyOf, type Body, blockAt, bodyOf, matchesIn, passageAt, pattern, splitProseAt } from './body.ts';
-import { CJK_WORDS, hasOtherScript } from './language.ts';
 import { purposeOf } from './purpose.ts';
 import { inPlace, isNegated, leadOf, type Stance, sentenceOf, stanceAt, weakest } from './stance.ts';
 import type { SessionNeed } from './types.ts';
@@ -11,11 +10,12 @@ import type { SessionNeed } from './types.ts';
 const ASKS = anyOf(
   /(?:AskUserQuestion|E(?:nter|xit)PlanMode)\b|(?:enter|switch to) plan mode\b/,
   /(?:ask|prompt|interview)\*{0,2} (?:the )?(?:user|human|developer|operator|me|them)\b/,
-  /ask(?<!(?:\bto |\.|\bfor each [^.\n]{1,40}, )ask)\*{0,2}(?::| ["“]| (?:first|before|which|what|whether|if|how|for|about)\b| (?:\w+ ){0,2}questions?\b)/,
+  /ask(?<!(?:\bto |\w\.)ask)\*{0,2}(?::| ["“]| (?:first|before|which|what|whether|if|how|for|about)\b| (?:\w+ ){0,2}questions?\b)/,
   /May I (?:write|create|update|proceed|apply|edit|add|save)\b/,
   /(?:wait|pause)\*{0,2} for (?:the |their |my |an? |explicit )*(?:user|human|confirmation|approval|reply|answer|response|feedback|input|go-ahead)/,
   /(?:confirm|check|clarify|agree|discuss|iterate)\b[^.]{0,160}\swith (?:the (?:user|maintainer|developer|author)|me)\b/,
-  /(?:get|obtain|request|await|require|after|upon|without) (?:the |an? )?(?:user(?:'s)? |explicit |their )*(?:approval|confirmation|sign-off|consent|yes)\b|to the user for (?:review|approval)\b/,
+  /(?:get|obtain|request|await|require|after|upon|without) (?:the |an? )?(?:user(?:'s)? |explicit |their )*(?:approval|confirmation|sign-off|consent|yes)\b/,
+  /to the user for (?:review|approval)\b/,
   /(?:once|after|until|if) (?:the )?user (?:approves|confirms|agrees|answers|replies|responds|chooses|picks|selects|accepts|declines)\b/,
   /(?:let|have) the user (?:choose|pick|decide|select|confirm)\b|(?:walk|guide) the user through\b|confirm before\b/,
   /one (?:question|test) at a time\b|prompts? at each\b|conduct (?:an )?interactive\b|through (?:conversation|dialogue)\b/,
@@ -65,7 +65,10 @@ const OUTLIVES = anyOf(
 const CONDITIONAL = /\b(?:if|when|unless|otherwise|optional(?:ly)?|in case|or ask|no argument|unclear|ambiguous)\b/i;
 /** The start of a line that sets out one case of several. */
 const OPENS_A_CASE = /^[\W\d]*(?:if\b|in case\b|for (?!each|every|all)[^:.]{1,40}:)/i;
-const CONSENT = /confirm|approv|consent|permission|whether|to proceed|before|if (?:they|the user) wants?/i;
+/** The case in which an argument is missing or ambiguous, or a step has failed. */
+const IS_STUCK =
+  /\bif\b[^,]*?(?:\bno arguments?|(?:\bno|not|n['’]t)\b[^,]*\b(?:provided|given|specified|passed|supplied|found|match(?:es)?)|\b(?:none|empty|missing|omitted|insufficient|unclear|uncertain|vague|ambiguous|unsure|multiple|fail(?:s|ed)?))\b/i;
+const CONSENT = /confirm|approv|consent|permission|whether|to proceed|before/i;
 /** A server that is only started may be stopped again before the skill ends. */
 const ONLY_STARTS = /^(?:start|launch|spin|run|nohup)/i;
 
@@ -75,15 +78,12 @@ const OF_THE_USER: Sign[] = [
   ['user', ASKS, stanceOfWords],
   ['user', CHOICE, (body, { index }) => (isNegated(splitProseAt(body.text, index).before) ? 'mention' : 'possible')],
   ['user', MAY_ASK, (body, match) => inPlace('possible', stanceOfWords(body, match))],
-  ['user', CJK_WORDS.user, () => 'possible'],
 ];
 const SIGNS: Sign[] = [
   ...OF_THE_USER,
   ['conversation', RECALLS, stanceOfWords],
   ['conversation', POINTS_BACK, stanceOfPointer],
-  ['conversation', CJK_WORDS.conversation, () => 'possible'],
   ['process', OUTLIVES, stanceOfWords],
-  ['process', CJK_WORDS.process, () => 'possible'],
 ];
 
 /** A need that arises only in some case is not certain. The search goes no further than the caller does. */
@@ -95,7 +95,7 @@ function* needsBy(signs: Sign[], skill: Skill, withFallbacks = false): Generator
     if (described !== -1) yield { kind, ...passageAt(skill.text, start + described), certain: words === RECALLS };
     for (const match of matchesIn(body, words)) {
       const stance = stanceOf(body, match);
-      if (stance === 'mention' || (kind === 'user' && !withFallbacks && isFallback(skill, match))) continue;
+      if (stance === 'mention' || (words === ASKS && !withFallbacks && isFallback(skill, match))) continue;
       yield { kind, ...passageAt(skill.text, match.index), certain: stance === 'instruction' };
     }
   }
@@ -120,36 +120,24 @@ export function asksTheUser(skill: Skill, { certainOnly = false } = {}): boolean
   return false;
 }
 
-/**
- * A question for a fact that is missing in some case. A fork stops with it, and the user runs the skill again with an
- * argument. Not so with a request for consent, whose "yes" would reach a conversation that has every tool.
- */
-function isFallback(skill: Skill, { index, 0: words }: RegExpExecArray): boolean {
-  const { takesArguments, isTyped } = purposeOf(skill);
-  if (!takesArguments && !isTyped) return false;
-  const sentence = sentenceAt(bodyOf(skill), index);
-  if (hasOtherScript(words)) return sentence.search(CJK_WORDS.noArgument) !== -1;
-  return /^(?:ask|prompt|clarify)\b/i.test(words) && !CONSENT.test(sentence) && isInCase(bodyOf(skill), index);
-}
-
-function sentenceAt({ text }: Body, offset: number): string {
-  const { before, after } = splitProseAt(text, offset);
-  return sentenceOf(before) + (after.split(/\.\s/)[0] ?? '');
-}
-
-function isInCase(body: Body, offset: number): boolean {
-  const openings = [splitProseAt(body.text, offset).before, leadOf(body, offset)];
-  return CONDITIONAL.test(sentenceAt(body, offset)) || openings.some((opening) => OPENS_A_CASE.test(opening));
+/** A question that is asked only when stuck. A fork stops with it, and the user runs the skill again with an argument. */
+function isFallback(skill: Skill, { index }: RegExpExecArray): boolean {
+  const { before, after } = splitProseAt(skill.text, index);
+  const condition = sentenceOf(before);
+  const isForConsent = CONSENT.test(condition + after.split(/\.\s/)[0]);
+  return IS_STUCK.test(condition) && !isForConsent && purposeOf(skill).takesArguments;
 }
 
 function stanceOfWords(body: Body, { index, 0: words }: RegExpExecArray): Stance {
-  const { before } = splitProseAt(body.text, index);
+  const { before, after } = splitProseAt(body.text, index);
   // "Never push without approval" asks for it, and "push without approval" does not.
   if (/^without/i.test(words)) return isNegated(before) ? 'instruction' : 'mention';
   if (isNegated(before)) return 'mention';
   if (blockAt(body, index)) return /^(?:May I|AskUserQuestion|nohup|run_in)/.test(words) ? 'possible' : 'mention';
   if (/^May I/.test(words)) return 'instruction';
-  return weakest(isInCase(body, index) || ONLY_STARTS.test(words) ? 'possible' : 'instruction', stanceAt(body, index));
+  const sentence = sentenceOf(before) + (after.split(/\.\s/)[0] ?? '');
+  const isInCase = CONDITIONAL.test(sentence) || OPENS_A_CASE.test(before) || OPENS_A_CASE.test(leadOf(body, index));
+  return weakest(isInCase || ONLY_STARTS.test(words) ? 'possible' : 'instruction', stanceAt(body, index));
 }
 
 function stanceOfPointer(body: Body, match: RegExpExecArray): Stance {

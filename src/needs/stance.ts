@@ -1,6 +1,6 @@
 import { cached } from '../base/collections.ts';
 import { startOfLine } from '../text/edits.ts';
-import { type Body, blockAt, type CodeBlock, matchesIn, splitLineAt, splitProseAt, wordSet } from './body.ts';
+import { type Body, blockAt, type CodeBlock, matchesIn, splitProseAt, wordSet } from './body.ts';
 import { hasOtherScript } from './language.ts';
 
 /** Whether a passage tells the model to do something, may do so, or only speaks of it. */
@@ -10,11 +10,12 @@ export type Stance = 'instruction' | 'possible' | 'mention';
 const TITLE_OF_MENTIONS =
   /\b(?:anti-?patterns?|never|don['’]?ts?|do not|must not|not to|not for|avoid|forbidden|prohibited|out of scope|bad|wrong|incorrect|mistakes|red flags|related|see also|when to (?:use|invoke|apply|activate)|triggers?|changelog|(?:sample|example|expected) (?:output|report|response|session)s?|output (?:example|format|template))\b|[❌✗🚫]/iu;
 const TITLE_OF_POSSIBILITIES =
-  /\b(?:examples?|troubleshooting|prerequisites?|requirements|install(?:ation|ing)?|set-?up|optional|next steps?|follow-?ups?|tips|faq|integrations?|alternatives?|references?|resources|debugging|gotchas|failure modes)\b|\w (?:commands|targets)\b|^(?:notes|output)$/i;
-const STEP_TITLE = /^\W*(?:(?:step|phase|stage)\s+\w+|\d+[a-z]?[.):])/i;
+  /\b(?:examples?|troubleshooting|prerequisites?|requirements|install(?:ation|ing)?|set-?up|optional|next steps?|follow-?ups?|tips|faq|integrations?|alternatives?|references?|resources)\b/i;
+const TITLE_OF_ASIDES = /\w (?:commands|targets)\b|^(?:debugging|gotchas|failure modes|notes|output)$/i;
+const STEP_TITLE = /^\W*(?:(?:step|phase|stage)\s+\w+|\d+[a-z]?[.):：])/i;
 
 const NEGATION =
-  /(?:\b(?:never|not|cannot|no need (?:to|for)|without|instead of|rather than|avoid|nor)|n['’]t)\b(?!,| forget| only| skip)(?:[^.;:!?—–(`]|`[^`]*`){0,120}`?$|\bno\W+(?:\w+\W+)?$|[❌✗🚫]/iu;
+  /(?:\b(?:never|not|cannot|no need (?:to|for)|without|instead of|rather than|avoid|nor)|n['’]t)\b(?!,| forget| only| skip)[^.;:!?—–(]{0,80}$|\bno\W+(?:\w+\W+)?$|[❌✗🚫]/iu;
 /** A negation in a condition ends with it: "If it does not exist, create it". */
 const CLOSED_CONDITION =
   /\b(?:if|when|unless|where)\b[^,]*(?:,|\bthen\b|→)|(?<=^|,|then|→).*(?:\bbut\b|\binstead,| - )/gi;
@@ -115,25 +116,39 @@ function stanceOfTitle(title: string): Stance {
 
 /** A section takes the stance of those that enclose it. The first heading is the skill's title, and says nothing. */
 const sectionsOf = cached((body: Body) => {
-  const enclosing: string[] = [];
+  const enclosing: { stance: Stance; isStep: boolean; isAside: boolean }[] = [];
   const headings = matchesIn(body, HEADING).filter(({ index }) => !blockAt(body, index));
   return headings.map(({ index: start, 1: { length: depth } = '', 2: title = '' }, index) => {
     enclosing.length = depth;
-    enclosing[depth] = index === 0 && depth === 1 ? '' : title.trim();
+    const words = index === 0 && depth === 1 ? '' : title.trim();
+    const isAside = hasOtherScript(words) || (TITLE_OF_ASIDES.test(words) && !opensWithOrder(words));
+    enclosing[depth] = { stance: stanceOfTitle(words), isStep: STEP_TITLE.test(words), isAside };
     const titles = enclosing.filter(Boolean);
-    return { start, titles, stance: weakest(...titles.map(stanceOfTitle)) };
+    return {
+      start,
+      stance: weakest(...titles.map(({ stance }) => stance)),
+      isAside: titles.some(({ isAside }) => isAside) && !titles.some(({ isStep }) => isStep),
+    };
   });
 });
 
 const sectionAt = (body: Body, offset: number) => sectionsOf(body).findLast(({ start }) => start <= offset);
 const stanceOfSection = (body: Body, offset: number): Stance => sectionAt(body, offset)?.stance ?? 'instruction';
 
-/** Words in another script may forbid a command, or call it a sample. Among them, only a block in a step is an order. */
-export function isAmongUnreadWords(body: Body, offset: number): boolean {
-  const { before, after } = splitLineAt(body.text, offset);
-  if (!blockAt(body, offset)) return hasOtherScript(`${before}${after}`.replace(/`[^`]*`/g, ''));
-  const titles = sectionAt(body, offset)?.titles ?? [];
-  return titles.some(hasOtherScript) && !titles.some((title) => STEP_TITLE.test(title));
+const FORBIDS = /^\W*(?:do not|don['’]t|never)\b(?! forget| skip)/i;
+/** "- TypeScript: `tsc`" may only say which program goes with what. */
+const IS_ENTRY = /^\s*[-*+] [^`:]{1,30}:\W*$/;
+
+/**
+ * Whether what reads as an instruction is too unsure for a warning or a rule. It stays a doubt, so it still keeps a
+ * skill from a fork and Bash in its list. Words in another script may forbid a command, or call it a sample.
+ */
+export function mayBeNoOrder(body: Body, offset: number): boolean {
+  if (sectionAt(body, offset)?.isAside) return true;
+  if (blockAt(body, offset)) return false;
+  const { before, after } = splitProseAt(body.text, offset);
+  const isEntry = IS_ENTRY.test(before) && !opensWithOrder(before) && !opensWithOrder(leadOf(body, offset));
+  return isEntry || FORBIDS.test(sentenceOf(before)) || hasOtherScript(`${before}${after}`.replace(/`[^`]*`/g, ''));
 }
 
 /** The nearest line above that of `offset` that is not blank and passes `test`. */
@@ -185,9 +200,7 @@ export function ordersIn(body: Body, words: RegExp): number[] {
 
 /** The stance of the verb at `offset`. */
 export function stanceOfOrder(body: Body, offset: number): Stance {
-  const { before } = splitProseAt(body.text, offset);
-  const isInCode = before.split('`').length % 2 === 0;
-  return isOrder(before) && !isInCode ? stanceAt(body, offset) : 'mention';
+  return isOrder(splitProseAt(body.text, offset).before) ? stanceAt(body, offset) : 'mention';
 }
 
 /** "Review the diff." */

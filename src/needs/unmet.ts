@@ -141,7 +141,7 @@ function isPlainlyUncovered(words: string[], rules: string[]): boolean {
   const [program = ''] = words;
   if (NEED_NO_RULE.has(program) || program === 'export' || program === 'unset') return false;
   // A text may say `widget` for the listed `npx @acme/widget`.
-  if (!isWellKnownProgram(program) && rules.some((written) => written.split(/[ /:)@]/).includes(program))) return false;
+  if (!isWellKnownProgram(program) && rules.some((written) => written.includes(`/${program}`))) return false;
   const line = words.join(' ');
   const script = SCRIPT_NAME.exec(words.slice(0, 3).join(' '))?.[0];
   if (script && rules.some((written) => written.includes(script) && !written.includes('{baseDir}'))) return false;

@@ -2,8 +2,7 @@
 // out of a fork, and a tool in a list.
 import { declaredString } from '../claude/frontmatter.ts';
 import type { Skill } from '../claude/types.ts';
-import { anyOf, type Body, blockAt, bodyOf, matchesIn, passageAt, pattern } from './body.ts';
-import { CJK_WORDS } from './language.ts';
+import { anyOf, type Body, bodyOf, passageAt, pattern } from './body.ts';
 import { purposeOf } from './purpose.ts';
 import { ordersIn } from './stance.ts';
 import type { Clue, Passage } from './types.ts';
@@ -13,7 +12,8 @@ const CLAUSE = /\b[^.;:\n]{0,60}?\b/;
 const SOURCE = /\$(?:ARGUMENTS|\d)|(?:README|codebase|repo(?:sitory)?|project|code|function|component|script|test)s?\b/;
 const FILE = /files?\b(?! (?:path|name|list|tree|count))|\S*\w\.[a-z]{2,4}\b|\S+\/[\s`]|disk\b/;
 const REPLY = /report|output|response|answer|reply|summary|finding|result|review|table|list|note|section|score|todo/;
-const CHANGE = /bump|change|clean|delete|edit|fix|implement|migrate|modify|re(?:factor|move|name|place)|update/;
+const CHANGE =
+  /add|append|bump|change|clean|delete|edit|fix|implement|migrate|modify|re(?:factor|move|name|place)|update/;
 /** A change is taken to be to a file unless the words say that it is to the reply, or the verb has no object. */
 const NO_FILE = pattern`(?:${CLAUSE}(?:to|in|from))?${FEW}${REPLY}| (?:and|or|is|of|for|to|in|on|as|with|if|no\w*|the file using)\b`;
 const PULL_REQUEST = /(?:PR|pull request|GitHub issue|issue (?=[#$]))s?(?!\w| (?:description|title|body|template))/;
@@ -50,12 +50,7 @@ const ORDERS: [tool: string, metBy: RegExp, words: RegExp][] = [
   ['Bash', BUILDS, pattern`\b(?:build|compile|lint|deploy|format(?=[^.\n]{0,40} with ))(?! an? )${FEW}${SOURCE}`],
   ['Write', WRITES, pattern`\b(?:write|save|store|export|output)${CLAUSE}(?:to|in|into|as|at|under):?${FEW}${FILE}`],
   ['Write', WRITES, pattern`\b(?:write|save|create|generate|scaffold)${FEW}(?:${FILE}|${SOURCE}(?! ${REPLY}))`],
-  [
-    'Edit',
-    WRITES,
-    pattern`\b(?:${CHANGE}|add|append)(?:${CLAUSE}(?:to|in|from)|(?!${NO_FILE}))${FEW}(?:${SOURCE}|${FILE})`,
-  ],
-  ['Edit', WRITES, pattern`\b${CHANGE}(?!${NO_FILE}| \`-)\*{0,2} [\w$\`@]`],
+  ['Edit', WRITES, pattern`\b${CHANGE}(?:${CLAUSE}(?:to|in|from)${FEW}${SOURCE}|(?!${NO_FILE}| \`-)\*{0,2} [\w$\`@])`],
   ['Edit', WRITES, pattern`\b(?:convert|document|optimi[sz]e|simplify)${FEW}${SOURCE}|\bapply${FEW}(?:fix|change)`],
   ['Read', /^(?:Read|Bash)/, pattern`\b(?:read|open|load)${FEW}(?:${FILE}|${SOURCE})`],
   [
@@ -69,25 +64,12 @@ const ORDERS: [tool: string, metBy: RegExp, words: RegExp][] = [
 const ANY_ORDER = pattern`\b(?:(?<![a-z] )|(?<=(?:and|then|first|next|now|also|always|please|must|should|will|to|ly) ))(?=${ORDERS.map((row) => row[2])})\w`;
 const LONGEST_ORDER = 200;
 
-const IN_CJK: typeof ORDERS = [
-  ['Agent', /^Agent/, CJK_WORDS.Agent],
-  ['Edit', WRITES, CJK_WORDS.Edit],
-  ['Bash', bash(''), CJK_WORDS.Bash],
-];
-
 export function wordingIn(body: Body, isWanted: (tool: string) => boolean): Clue[] {
-  const clue = ([tool, metBy]: (typeof ORDERS)[number], offset: number): Clue[] =>
-    isWanted(tool) ? [{ kind: 'tool', tool, rules: [tool], metBy, certain: false, offset }] : [];
-  const inEnglish = ordersIn(body, ANY_ORDER).flatMap((offset) => {
+  return ordersIn(body, ANY_ORDER).flatMap((offset) => {
     const text = body.text.slice(offset, offset + LONGEST_ORDER);
-    return ORDERS.filter(([tool, , words]) => isWanted(tool) && text.search(words) === 0).flatMap((row) =>
-      clue(row, offset),
-    );
+    const rows = ORDERS.filter(([tool, , words]) => isWanted(tool) && text.search(words) === 0);
+    return rows.map(([tool, metBy]): Clue => ({ kind: 'tool', tool, rules: [tool], metBy, certain: false, offset }));
   });
-  const inCjk = IN_CJK.flatMap((row) =>
-    matchesIn(body, row[2]).flatMap(({ index }) => (blockAt(body, index) ? [] : clue(row, index))),
-  );
-  return [...inEnglish, ...inCjk];
 }
 
 const FREE_FORM = anyOf(

@@ -34,7 +34,6 @@ const FORKED = [
   ['Read', 'Review $ARGUMENTS. If no path is given, ask the user for one.'],
   ['Read', 'Review the spec named $ARGUMENTS.\n- If multiple exist, list them and ask which one.'],
   ['Read', 'Review the spec named $ARGUMENTS. If it cannot be found, ask the user where it is.'],
-  ['Read', 'Review $ARGUMENTS. For each change, ask:\n\n- Is the input checked?'],
   ['Bash(gh pr:*)', 'Show pull request $ARGUMENTS. Add `--web` to open it, and read the files that it changes.'],
 ];
 for (const [list, body] of FORKED) {
@@ -58,7 +57,10 @@ const GUARDED = [
   ['Read, Bash', 'Use the Edit tool on each match.', 'Edit'],
   ['Read', 'Review the file and fix any errors.'],
   ['Read', 'Review the file. If no path is given, ask the user for one.'],
-  ['Read', 'Review $ARGUMENTS. Then ask the user which file is next.'],
+  ['Read', 'Review $ARGUMENTS. If there are no errors, ask the user which file is next.'],
+  ['Read', 'Review $ARGUMENTS. For each finding, ask: "Keep or drop?"'],
+  ['Read', 'Review $ARGUMENTS.\n\n## Output\n\nSave the report to a file.'],
+  ['Read', 'Review $ARGUMENTS. Do not edit `package.json` by hand, run `npm version patch`.'],
   ['Read', 'Review $ARGUMENTS. If there are findings, ask if they want them listed.'],
   ['Read', 'Review $ARGUMENTS. If it is large, wait for the user.'],
   ['Read', 'Review $ARGUMENTS. If a check fails, ask the user whether to go on.'],

@@ -9,15 +9,20 @@ const decisionOn = (body, list = 'Read, Grep, Glob') =>
 
 const TASKS = ['$ARGUMENTS の内容を要約する。', '总结 $ARGUMENTS 的内容。', '$ARGUMENTS 내용을 요약한다.'];
 
-// By the cause: what follows the task in Japanese, Chinese and Korean.
-const OBSTACLES = {
-  'asks the user': ['ユーザーに確認する。', '然后询问用户。', '사용자에게 확인한다.'],
-  'needs the conversation': ['会話の内容も使う。', '结合当前对话。', '대화 내용도 쓴다.'],
-  'leaves a process running': ['サーバーを起動する。', '启动开发服务器。', '서버를 시작한다.'],
-  'unlisted Agent': ['エージェントに任せる。', '交给子代理。', '에이전트에 맡긴다.'],
-  'unlisted Edit': ['誤字を修正する。', '修复错别字。', '오타를 수정한다.'],
-  'unlisted Bash': ['テストを実行する。', '运行测试。', '테스트를 실행한다.'],
-};
+// The cause, and then what follows the task in Japanese, Chinese and Korean.
+const OBSTACLES = [
+  ['asks the user', 'ユーザーに確認する。', '然后询问用户。', '사용자에게 확인한다.'],
+  ['asks the user', '削除してよいか確認する。', '等待确认，再继续。', '진행 여부를 확인한 후 계속한다.'],
+  ['needs the conversation', '会話の内容も使う。', '结合当前对话。', '대화 내용도 쓴다.'],
+  ['needs the conversation', '上記のエラーも調べる。', '根据上面的讨论。', '지금까지 논의한 내용도 쓴다.'],
+  ['leaves a process running', 'サーバーを起動する。', '启动开发服务器。', '서버를 시작한다.'],
+  ['starts agents or skills', 'エージェントに任せる。', '交给子代理。', '에이전트에 맡긴다.'],
+  ['starts agents or skills', '翻訳スキルを使って訳す。', '调用翻译技能。', '번역 스킬을 호출한다.'],
+  ['changes files', '誤字を修正する。', '修复错别字。', '오타를 수정한다.'],
+  ['changes files', '結果を report.md に出力する。', '生成单元测试文件。', '테스트 파일을 작성하세요.'],
+  ['searches the web', 'ウェブで検索する。', '联网搜索。', '웹 검색을 한다.'],
+  ['does more than read', 'テストを実行する。', '运行测试。', '테스트를 실행한다.'],
+];
 
 for (const [index, task] of TASKS.entries()) {
   test(`${task} is forked, but not without its arguments`, () => {
@@ -25,7 +30,7 @@ for (const [index, task] of TASKS.entries()) {
     assert.match(decisionOn(task.replace('$ARGUMENTS', '')).reason, 'not all in English');
   });
 
-  for (const [cause, sentences] of Object.entries(OBSTACLES)) {
+  for (const [cause, ...sentences] of OBSTACLES) {
     test(`${sentences[index]} keeps a task from a fork`, () => {
       const { outcome, reason, line } = decisionOn(`${task}\n${sentences[index]}`);
       assert.equal([outcome, line], ['guarded', 6]);
@@ -37,10 +42,9 @@ for (const [index, task] of TASKS.entries()) {
 for (const [sentence, list] of [
   ['誤字を修正する。', 'Read, Edit'],
   ['運行測試。', 'Bash'],
-  ['結果をユーザーに報告する。'],
-  ['パスが未指定なら質問する。'],
+  ['ウェブで検索する。', 'Read, WebSearch'],
 ]) {
-  test(`${sentence} is no obstacle under ${list ?? 'a list that reads'}`, () => {
+  test(`${sentence} is no obstacle under ${list}`, () => {
     assert.is(decisionOn(`${TASKS[0]}\n${sentence}`, list).outcome, 'forked');
   });
 }

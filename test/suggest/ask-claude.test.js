@@ -217,10 +217,11 @@ test("a project's command is sent with the page among the skills that it names, 
   const root = folder({
     '.claude/commands/s.md': skill(
       'allowed-tools: Read',
-      'Follow `.claude/skills/shared/a.md`, docs/b.md and .claude/c.md.',
+      'Follow `.claude/skills/shared/a.md`, docs/b.md, .claude/c.md and .claude/skills/shared/d.py.',
     ),
     '.claude/skills/shared/a.md': 'Shared steps.',
     '.claude/c.md': 'SECRET',
+    '.claude/skills/shared/d.py': 'SECRET',
     'docs/b.md': 'SECRET',
   });
   const client = reader();

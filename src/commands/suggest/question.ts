@@ -103,11 +103,14 @@ const PAGE_OR_SCRIPT = /^.*\.(?:mdx?|txt|sh|bash|py|[cm]?js|ts|rb|ps1)(?![\w-])/
 /** The files that the skill names, and those that they name, nearest first. One for which there is no room has no text. */
 function filesBehind(skill: Skill): [name: string, text?: string][] {
   const folder = realPath(path.dirname(skill.loadedAt));
-  const { plugin, base, root } = skill.place;
+  const { plugin, kind, base, root } = skill.place;
   // The folder of a command holds other commands, and nothing of its own.
-  const bounds = [...(skill.kind === 'skill' ? [folder] : []), plugin?.root ?? path.join(base, 'skills')];
+  const bounds = [...(skill.kind === 'skill' ? [folder] : []), ...(plugin ? [plugin.root] : [])];
+  // A project's skills share pages.
+  const boundsOf = (file: string): string[] =>
+    kind === 'project' && file.endsWith('.md') ? [...bounds, path.join(base, 'skills')] : bounds;
   const isOwn = (file: string): boolean =>
-    bounds.some((bound) => isWithin(bound, file) && !/(?:^|\/)\./.test(relativePath(bound, file)));
+    boundsOf(file).some((bound) => isWithin(bound, file) && !/(?:^|\/)\./.test(relativePath(bound, file)));
   const found = new Map<string, string | undefined>([[skill.path, skill.text]]);
   let room = MOST_CHARACTERS - skill.text.length;
   // The loop also visits what it adds.

@@ -123,7 +123,7 @@ function looserTerms({ forks, choice, stored }: Declaration, strategy: Choice['s
   return strategy === 'fork' && lasts === 'session' ? ['a fork in place of "lasts: session"'] : [];
 }
 
-/** Each keeps a skill from a fork, unless the reader finds no step that uses it. */
+/** Such a tool keeps a skill from a fork only if the reader finds a step that uses it. */
 function mayBeListedIdly(tool: string): boolean {
   return tool === 'Agent' || tool === 'Skill' || !isKnownTool(tool);
 }
@@ -174,16 +174,16 @@ function rulesLacking(need: Need, granted: readonly Rule[], skill: Skill): strin
   const own = granted.filter((rule) => isFor(rule, tool));
   const hasBash = granted.some((rule) => rule.tool === 'Bash');
   // Edit fails on a file that has not been read.
-  const withIt = tool === 'Edit' && !granted.some((rule) => rule.tool === 'Read') ? ['Read'] : [];
+  const readForEdit = tool === 'Edit' && !granted.some((rule) => rule.tool === 'Read') ? ['Read'] : [];
   if (own.some((rule) => rule.scope === undefined) || (hasTrait(tool, 'free') && !hasTrait(tool, 'main-only')))
-    return withIt;
+    return readForEdit;
   if (tool === 'Bash') return target.trim() === '' ? [tool] : rulesForCommand(target, granted, hasBash, skill);
   // An agent that has Bash searches with it.
   if (hasBash && (tool === 'Grep' || tool === 'Glob')) return [];
   const input = { file_path: target, notebook_path: target, url: target };
   const isCheckable = target !== '' && (hasTrait(tool, 'writes') || tool === 'WebFetch');
-  if (own.length > 0 && (!isCheckable || exampleGuard(granted)(tool, input).pass)) return withIt;
-  return [tool, ...withIt];
+  if (own.length > 0 && (!isCheckable || exampleGuard(granted)(tool, input).pass)) return readForEdit;
+  return [tool, ...readForEdit];
 }
 
 /** A scope on Edit governs Write too. */
