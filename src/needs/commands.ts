@@ -32,6 +32,8 @@ const STANDS_FOR_ANOTHER = /^(?:[^\s"'-]\S* ){0,4}\S*(?:\b(?:my|your)[_-]|path\/
 const SETS_UP =
   /^(?:sudo |export )|(?:^|& )claude\b|\b(?:(?:brew|apt(?:-get)?|pipx?3?|tool|cargo|go|gem|choco|winget) install|i(?:nstall)? -g|(?<= )login)\b/;
 const RUN = /(?<![\w`]|\w-)(?:run|re-?run|execute|call|invoke)\b(?:\W+\w+){0,3}\W*$/i;
+/** Where a text has `npx tsc`, a bare `tsc` in its prose may be short for that. */
+const LAUNCHED = /\b(?:npx|bunx|uvx|(?:uv|poetry) run|(?:pnpm|bundle) exec) ([\w-]+)/g;
 const STANDS_ALONE = /(?:^[\W\d]*|:\W*)$/;
 /** "`git pull` fails when…" speaks of the command. */
 const IS_SUBJECT = /^\** (?!to |and |then |for |or |if )[a-z]/;
@@ -65,13 +67,16 @@ function fencedCommands(body: Body, block: CodeBlock): Clue[] {
 }
 
 function inlineCommands(body: Body): Clue[] {
+  const launched = new Set(matchesIn(body, LAUNCHED).map(([, program]) => program));
   return matchesIn(body, INLINE_CODE).flatMap(({ index, 0: span, 1: bang, 3: code = '' }) => {
     // A letter after it makes a word of it: "it `pip install`s them".
     if (bang || /\w/.test(body.text[index + span.length] ?? '')) return [];
     if (!isLikeCommand(code) && !/^[a-z][\w./-]* \S/.test(code)) return [];
     const { before, after } = splitProseAt(body.text, index);
     const wording = stanceOfInline(before, code.trim(), after.slice(span.length));
-    return wording === 'mention' ? [] : commandAt(index, inPlace(wording, stanceAt(body, index)), code.trim());
+    if (wording === 'mention') return [];
+    const own = launched.has(code.trim().split(' ')[0]) ? 'possible' : 'instruction';
+    return commandAt(index, weakest(own, inPlace(wording, stanceAt(body, index))), code.trim());
   });
 }
 

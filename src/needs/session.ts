@@ -14,7 +14,7 @@ const ASKS = anyOf(
   /May I (?:write|create|update|proceed|apply|edit|add|save)\b/,
   /(?:wait|pause)\*{0,2} for (?:the |their |my |an? |explicit )*(?:user|human|confirmation|approval|reply|answer|response|feedback|input|go-ahead)/,
   /(?:confirm|check|clarify|agree|discuss|iterate)\b[^.]{0,160}\swith (?:the (?:user|maintainer|developer|author)|me)\b/,
-  /(?:get|obtain|request|await|require|after|upon|without) (?:the |an? )?(?:user(?:'s)? |explicit |their )*(?:approval|confirmation|sign-off|consent|yes)\b/,
+  /(?:get|obtain|request|await|require|after|upon|without) (?:the |an? )?(?:user(?:'s)? |explicit |their )*(?:approval|confirmation|sign-off|consent|yes|pick|choice)\b/,
   /to the user for (?:review|approval)\b/,
   /(?:once|after|until|if) (?:the )?user (?:approves|confirms|agrees|answers|replies|responds|chooses|picks|selects|accepts|declines)\b/,
   /(?:let|have) the user (?:choose|pick|decide|select|confirm)\b|(?:walk|guide) the user through\b|confirm before\b/,
@@ -53,11 +53,11 @@ const RECALLS = anyOf(
   /your (?:last|previous) (?:message|response|answer|reply)\b|(?:context|session) hand-?off\b/,
   // A skill that fills the conversation's context, or sets its rules, achieves nothing in a fork.
   /(?:save|restore|resume|load|capture|start|end|close)s? (?:the |a |this )?(?:current |previous |work(?:ing)? )?session\b(?![-_/.]\w)/,
-  /(?:prime|refresh|restore) (?:\w+ ){0,2}(?:context|session)\b|into (?:the |your )?(?:current )?context\b|session (?:orientation|start-?up)\b|familiari[sz]e yourself\b/,
+  /(?:prime|refresh|restore) (?:\w+ ){0,2}(?:context|session)\b|into (?:the |your )?(?:current )?(?:context|session)\b|session (?:orientation|start-?up)\b|familiari[sz]e yourself\b/,
   /from now on\b|for the (?:rest|remainder) of (?:the|this) (?:session|conversation|chat)\b|you are now in\b/,
 );
 const OUTLIVES = anyOf(
-  /(?:leave|keep) (?:\w+ ){1,3}running\b|run_in_background\b|nohup /,
+  /(?:leave|keep) (?:\w+ ){1,3}running\b|run_in_background\b|nohup |(?:dev|serve|start) &(?!&)/,
   /(?:start|run|launch)\b[^.\n]{0,50} in (?:the )?background\b/,
   /(?:starts?|launch(?:es)?|spins? up) (?:the |an? )?(?:[\w-]+ ){0,2}(?:server|daemon|watcher|tunnel)s?\b/,
 );
@@ -133,7 +133,7 @@ function stanceOfWords(body: Body, { index, 0: words }: RegExpExecArray): Stance
   // "Never push without approval" asks for it, and "push without approval" does not.
   if (/^without/i.test(words)) return isNegated(before) ? 'instruction' : 'mention';
   if (isNegated(before)) return 'mention';
-  if (blockAt(body, index)) return /^(?:May I|AskUserQuestion|nohup|run_in)/.test(words) ? 'possible' : 'mention';
+  if (blockAt(body, index)) return /^(?:May I|AskUserQuestion|nohup|run_in)|&$/.test(words) ? 'possible' : 'mention';
   if (/^May I/.test(words)) return 'instruction';
   const sentence = sentenceOf(before) + (after.split(/\.\s/)[0] ?? '');
   const isInCase = CONDITIONAL.test(sentence) || OPENS_A_CASE.test(before) || OPENS_A_CASE.test(leadOf(body, index));

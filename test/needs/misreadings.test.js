@@ -67,6 +67,11 @@ const OUTCOMES = [
   ['forked', 'Read, TodoWrite, TodoRead', 'Review $ARGUMENTS.'],
   ['guarded', 'Bash', 'Apply $ARGUMENTS. Get an explicit yes.'],
   ['guarded', 'Bash', 'Apply $ARGUMENTS. Show the SQL to the user for review.'],
+  ['guarded', 'Bash', "Sketch three designs for $ARGUMENTS, and get the user's pick."],
+  ['guarded', 'Bash', 'Load the notes on $ARGUMENTS into the session.'],
+  ['guarded', 'Bash', `Show $ARGUMENTS:\n\n${fence('bash', 'pnpm dev &')}`],
+  ['forked', 'Bash', `Show $ARGUMENTS:\n\n${fence('bash', 'git switch dev && git log')}`],
+  ['guarded', 'Bash(npx:*)', `Run \`tsc --noEmit\` on $ARGUMENTS:\n\n${fence('bash', 'npx tsc --noEmit')}`],
   ['guarded', 'Bash', 'Start each app of $ARGUMENTS in background.'],
   ['forked', READING, 'Review $ARGUMENTS.\n\n## See also\n\n- /deep-scan'],
 ];
