@@ -24,6 +24,7 @@ import {
   noteSpawn,
   noteWork,
   type OutsideCall,
+  outlasting,
   passesOn,
   type Reply,
   releaseAll,
@@ -50,6 +51,7 @@ const HANDLERS = new Map<string, (context: HookContext) => Answer | undefined>([
   ['UserPromptSubmit', onPrompt],
   ['SubagentStart', onAgentStart],
   ['Stop', onStop],
+  ['Interruption', undoStop],
   ['Rewind', onRewind],
   ['SessionEnd', onSessionEnd],
 ]);
@@ -107,6 +109,7 @@ function onPrompt(context: HookContext): Answer | undefined {
   // A message that arrives in the middle of a turn has that turn's id, and changes nothing.
   if (state.turn !== turn) {
     forgetUnasked(context);
+    if (wasInterrupted(context)) undoStop(context);
     if (isUsers) startUserTurn(state, turn);
     else continueWork(state, turn, prompt);
   }
@@ -119,12 +122,26 @@ function isUsersPrompt({ input, state }: HookContext): boolean {
   return input.is_from_user !== false && isFromUser(optionalText(input, 'prompt') ?? '/', state, Date.now());
 }
 
+/** A hook hears no interruption, which matters if one came after `Stop`. */
+function wasInterrupted(context: HookContext): boolean {
+  const wouldEnd = outlasting(context.state).length < bindingsOf(context.state, MAIN).length;
+  const isLastWord = (line: string) => line.includes('"role":"assistant"') || line.includes(INTERRUPTED);
+  return Boolean(wouldEnd && transcriptOf(context).findLast(isLastWord)?.includes(INTERRUPTED));
+}
+
+const INTERRUPTED = '"text":"[Request interrupted by user';
+
+/** The mod has no need of it. */
+function transcriptOf({ input, disk }: HookContext): string[] {
+  const file = !input.is_from_mod && optionalText(input, 'transcript_path');
+  return (file && disk.read(file)?.split('\n')) || [];
+}
+
 /** A hook hears neither a no nor that nobody was there to ask. Only the transcript tells them apart; in doubt it is a no. */
 function forgetUnasked(context: HookContext): void {
-  const { state, input, disk } = context;
+  const { state, input } = context;
   const ids = input.is_from_mod ? [] : unanswered(state);
-  const transcript = ids.length > 0 && optionalText(input, 'transcript_path');
-  const lines = (transcript && disk.read(transcript)?.split('\n')) || [];
+  const lines = ids.length > 0 ? transcriptOf(context) : [];
   for (const id of ids) {
     const result = lines.findLast((line) => line.includes(`"tool_use_id":"${id}"`));
     if (result === undefined) context.isPremature = true;
@@ -151,9 +168,14 @@ function onStop({ state, input }: HookContext): undefined {
   });
 }
 
+/** A Stop hook of the user's can make a turn go on. */
+function undoStop({ state }: HookContext): undefined {
+  state.isAtRest &&= false;
+}
+
 /** The user may be back at a question that they had answered. Only the mod hears this. */
 function onRewind({ state }: HookContext): undefined {
-  state.isQuestionOpen ||= bindingsOf(state, MAIN).some(({ began }) => began !== state.turn);
+  state.isQuestionOpen ||= bindingsOf(state, MAIN).some(({ began }) => began !== (state.turn ?? began));
 }
 
 function onSessionEnd(context: HookContext): undefined {
@@ -172,8 +194,7 @@ const idOf = ({ input }: HookContext): string => optionalText(input, 'tool_use_i
 
 function beforeCall(context: HookContext): Answer {
   const call = parseCall(context);
-  // A Stop hook can make a turn go on.
-  if (context.thread === MAIN) context.state.isAtRest &&= false;
+  if (context.thread === MAIN) undoStop(context);
   const callers = bindingsInForce(context);
   const found = call.tool === 'Skill' && context.wire !== 'agent' ? calledPolicies(context, call, callers) : [];
   const called = found.map((policy) => skillBinding(context, policy, chainOf(context, callers)));

@@ -23,7 +23,7 @@ $spare = "$([IO.Path]::GetTempPath())skill-migrate-$session"
 if (Exists $spare) { $state = $spare }
 foreach ($note in Get-ChildItem -LiteralPath $state -Filter taken-*) {
   $mark, $whose = Lines $note.FullName
-  if ($whose -and "${turn}:${kind}:$skill $text".Contains($mark) -and (Same $whose $base)) { exit 0 }
+  if ($whose -and "${turn}:${kind}:$skill|$text".Contains($mark) -and (Same $whose $base)) { exit 0 }
 }
 
 if ($wire -eq 'command') {

@@ -22,14 +22,14 @@ case $wire in home) owner=home ;; plugin) owner=plugin-${CLAUDE_PLUGIN_DATA##*[/
   skill) wire=command base=$CLAUDE_PLUGIN_ROOT/../.. name=${CLAUDE_PLUGIN_ROOT##*[/\\]} ;; esac
 for note in "$state"/taken-*; do # The mod leaves a note for each event that it is dealing with.
   { read -r mark && read -r whose; } 2>/dev/null <"$note" || continue
-  case "$turn:$event:$skill $input" in *"$mark"*) [ ! "$whose" -ef "$base" ] || exit 0 ;; esac
+  case "$turn:$event:$skill|$input" in *"$mark"*) [ ! "$whose" -ef "$base" ] || exit 0 ;; esac
 done
 # A skill's own hook stands in for the project's settings, which Claude Code does not read in a subfolder, or
 # once /cd has moved the transcript. It exists from the skill's invocation on, and names the skill until that is heard.
 if [ "$wire" = command ]; then heard=$state/heard-$CLAUDE_PID-$name
   if [ "$CLAUDE_PROJECT_DIR/.claude" -ef "$base" ] && read -r transcript 2>/dev/null <"$state/wired"; then
     case $input in *"$transcript"*) true 2>/dev/null >"$heard"; exit 0 ;; esac; fi
-  [ -n "$turn" ] || case $input in *'"context_window":'*) ;; # In a new client too, a turn may have no id.
+  [ -n "$turn" ] || [ -f "$state/bound" ] || case $input in *'"context_window":'*) ;; # New clients may omit the id too.
     *) echo "The skill $name is not restricted: its guard needs a newer Claude Code." >&2; exit 1 ;; esac
   if [ -e "$heard" ]; then name=''; else needed=1 fallback=deny; fi
   case $event:$name in UserPromptSubmit:?*) terms=$base/hooks/skill-migrate/skills/$(echo "$name" | tr : /).json

@@ -72,14 +72,16 @@ export function register(on: On): void {
     });
     if (objection) return { text: reasonOf(objection) };
     mayBeStacked = event.args.startsWith('/');
-    return whileExpanding($, mayBeStacked ? `:${event.command} ` : '', () => next(event));
+    return whileExpanding($, mayBeStacked && event.command, () => next(event));
   });
 
   // `/a /b` may load both skills, and `command.run` names only the first. Where this event is hidden, the hook hears it.
   on('classic.UserPromptExpansion', async ($, event, next) => {
     if (!mayBeStacked) return next(event);
     const objection = await report($, { ...event, is_from_user: false });
-    return objection ? { block: reasonOf(objection) } : whileExpanding($, `:${event.command_name} `, () => next(event));
+    return objection
+      ? { block: reasonOf(objection) }
+      : whileExpanding($, String(event.command_name), () => next(event));
   });
 
   on('prompt.submit', async ($, event, next) => {
@@ -119,6 +121,7 @@ export function register(on: On): void {
 
   // A turn that `--max-turns` or a hook cuts short also ends with an answer, but has no `Stop`.
   on('turn.complete', async ($, event, next) => {
+    if (!event.agentId && event.reason !== 'answer') await report($, { hook_event_name: 'Interruption' });
     if (event.agentId || event.reason !== 'answer' || awaitsStop) return next(event);
     const running = (await $.agent.list()).filter((agent) => !['completed', 'failed', 'killed'].includes(agent.status));
     await report($, { hook_event_name: 'Stop', last_assistant_message: event.answer, running_agents: running });
@@ -235,8 +238,9 @@ async function whileHookStandsAside<Result>($: Client, mark: string, work: () =>
 }
 
 /** With no `skill`, the hook stands aside for each one in this prompt. */
-function whileExpanding<Result>($: Client, skill: string, work: () => Promise<Result>): Promise<Result> {
-  return whileHookStandsAside($, `${conversation?.common.prompt_id}:UserPromptExpansion${skill}`, work);
+function whileExpanding<Result>($: Client, skill: string | false, work: () => Promise<Result>): Promise<Result> {
+  const mark = `${conversation?.common.prompt_id}:UserPromptExpansion:`;
+  return whileHookStandsAside($, skill ? `${mark}${skill}|` : mark, work);
 }
 
 async function startAgent($: Client, id: string): Promise<string | undefined> {

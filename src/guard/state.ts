@@ -190,7 +190,7 @@ export function startUserTurn(state: State, turn: string): void {
 
 /** For a turn that a background task, an agent or a schedule starts. */
 export function continueWork(state: State, turn: string, prompt: string): void {
-  state.wasCutShort ||= !state.isAtRest && bindingsOf(state, MAIN).length > 0;
+  state.wasCutShort ||= !state.isAtRest && bindingsOf(state, MAIN).some(({ began }) => began !== turn);
   Object.assign(state, { turn, isAtRest: false });
   const origins = state.origins.filter(({ marks }) => marks.some((mark) => prompt.includes(mark)));
   for (const { bindings } of origins) bind(state, MAIN, bindings);

@@ -7,7 +7,7 @@ import { hasTrait } from '../policy/tools.ts';
 import { eventOf, type HookContext, ownerOf, sessionOf, type Wiring } from './context.ts';
 import { type Answer, handleEvent } from './events.ts';
 import { isRelease } from './messages.ts';
-import { type Binding, emptyState, MAIN, outlasting, type State } from './state.ts';
+import { type Binding, bindingsOf, emptyState, MAIN, outlasting, type State } from './state.ts';
 
 /** New files are private, and get their folders. */
 export interface Files extends AsyncDisk {
@@ -115,7 +115,7 @@ function step(given: Given): Step {
   const untouched = before && JSON.stringify(state);
   const log: LogEntry[] = [];
   // In a new client too a turn may have no id: one that goes on in the background, or from a plan with a clear context.
-  const isNewClient = input.is_from_mod || input.context_window;
+  const isNewClient = input.is_from_mod || input.context_window || bindingsOf(state, MAIN).some(({ began }) => began);
   const turn = given.turn || (isNewClient ? state.turn || 'first' : '');
   const context: HookContext = { ...given, turn, state, log };
   const answer = { ...handleEvent(context), isPremature: context.isPremature };

@@ -1,9 +1,10 @@
 // The user moves a conversation: to the background, to another folder, into a worktree, or back in time.
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { commitAll } from '../support/git.js';
-import { atTerminal, call, run, signal, talk, touch, userAt, useSkill } from './conversation.js';
+import { atTerminal, call, run, signal, startAgent, talk, touch, userAt, useSkill } from './conversation.js';
 import {
   exists,
   folder,
@@ -16,6 +17,7 @@ import {
   tree,
   withMod,
 } from './guarded.js';
+import { canMount, underPolicy } from './managed.js';
 
 /** Refusing needs nobody to answer, so each script runs to its end. */
 const TERMS = { allow: ['Read', 'Bash(mkdir:*)'], outside: 'refuse' };
@@ -103,7 +105,19 @@ onEachHost(test, 'the second of two skills in one prompt is restricted, and may 
   assert.not(await isOpenAfter(client, root, options, ({ say }) => say('/free /review {{both}}')));
 });
 
-async function isOpenAfterPlan(client, below = '') {
+onModClients(
+  canMount ? test : test.skip,
+  'under managed settings, so is a second skill whose name begins like the first',
+  async (client) => {
+    const [root, home] = [tree({ '.claude/skills/review/SKILL.md': skill('') }), folder()];
+    guardSkills(folder(), join(home, '.claude'), { 'review-pr': TERMS }, { flags: ['--user'], home });
+    const path = underPolicy({ 'managed-settings.json': { cleanupPeriodDays: 30 } }, client.path);
+    const options = { home, scripts: { both: PROBES } };
+    assert.not(await isOpenAfter({ ...client, path }, root, options, ({ say }) => say('/review /review-pr {{both}}')));
+  },
+);
+
+async function isOpenAfterPlan(client, { below = '', skill = PROBES, meanwhile } = {}) {
   const settings = { showClearContextOnPlanAccept: true, plansDirectory: 'plans' };
   const root = tree({ [join(below, '.claude/settings.json')]: settings });
   guardSkills(root, join(root, '.claude'), { review: TERMS });
@@ -113,11 +127,13 @@ async function isOpenAfterPlan(client, below = '') {
   const scripts = {
     planning: [call('EnterPlanMode', {}), plan, call('ExitPlanMode', {})],
     planned: [useSkill('review', '{{skill}}')],
-    skill: PROBES,
+    skill,
+    own: PROBES,
   };
-  return isOpenAfter(client, root, { scripts, below, place: below }, async ({ say, choose }) => {
-    await say('{{planning}}');
-    await choose(/clear context/, '1');
+  return isOpenAfter(client, root, { scripts, below, place: below }, async (user) => {
+    await user.say('{{planning}}');
+    await user.choose(/clear context/, '1');
+    await meanwhile?.(user, (name) => user.waitUntil(() => exists(root, join(below, name)), name));
   });
 }
 
@@ -126,7 +142,39 @@ onEachHost(test, 'a plan that is accepted with a clear context can start a guard
 });
 
 onModClients(test, 'from a subfolder too, a skill that such a plan starts is restricted', async (client) => {
-  assert.not(await isOpenAfterPlan(client, 'src'));
+  assert.not(await isOpenAfterPlan(client, { below: 'src' }));
+});
+
+onModClients(test, 'from a subfolder, the user can release that skill in the middle of its turn', async (client) => {
+  const hasSent = signal();
+  const skill = [run('mkdir begun'), run('mkdir waited', hasSent.wait)];
+  const meanwhile = async ({ press }, waitForFile) => {
+    await waitForFile('begun');
+    for (const key of ['release skill {{own}}', 'Enter', '']) await press(key);
+    hasSent.give();
+  };
+  assert.ok(await isOpenAfterPlan(client, { below: 'src', skill, meanwhile }));
+});
+
+onEachHost(test, "an agent that ends during a skill's turn leaves the next message free", async (client) => {
+  const root = guardedProject({ review: { ...TERMS, allow: [...TERMS.allow, 'Agent'] } });
+  const isOver = signal();
+  const scripts = {
+    skill: [
+      startAgent('child', true),
+      run('mkdir waited', () => isOver.wait().then(() => sleep(1500))),
+      run('pwd'),
+      'Over.',
+    ],
+    child: [run('pwd', isOver.give)],
+    own: PROBES,
+  };
+  const isOpen = await isOpenAfter(client, root, { scripts }, async ({ say, waitFor }) => {
+    await say('/review {{skill}}');
+    await waitFor(/Over\./);
+    await say('Mine {{own}}');
+  });
+  assert.ok(isOpen);
 });
 
 onEachHost(test, 'a skill is restricted under --worktree, and also once that is removed', async (client) => {

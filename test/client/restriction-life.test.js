@@ -149,6 +149,7 @@ for (const [what, skill, reply, options = () => ({})] of [
   ['--max-turns cuts its turn short', Array(4).fill(run('pwd')), 'Go on.', () => ({ flags: ['--max-turns', '3'] })],
   ['the reply is a /goal', ['Shall I?'], '/goal Finish it.'],
   ['a Stop hook makes it go on after its question', ['Shall I?', 'Checked.'], 'Yes.', () => ({ home: withStopHook() })],
+  ['it is interrupted just after a Stop hook', ['Made.', INTERRUPT], 'Go on.', () => ({ home: withStopHook() })],
   ['it is interrupted after a Stop hook', ['Made.', run('pwd'), INTERRUPT], 'Go on.', () => ({ home: withStopHook() })],
 ]) {
   onEachHost(test, `a skill stays restricted when ${what}`, async (client) => {

@@ -91,6 +91,16 @@ inEachShell('it stands aside only for what the mod of its own place is dealing w
   assert.equal(notes.map(verdictWith), ['pass', 'ask outside', 'ask outside', 'ask outside']);
 });
 
+inEachShell('a note on one typed skill is none on another whose name begins like it', (open) => {
+  const verdictWith = (name) => {
+    const session = open();
+    put(session.state, { 'taken-1': `turn:UserPromptExpansion:${name}|\n${session.base}\n` });
+    session.fire('UserPromptExpansion', { prompt_id: 'turn', command_name: 'review' });
+    return session.touch();
+  };
+  assert.equal(['review', 'rev'].map(verdictWith), ['pass', 'ask outside']);
+});
+
 inEachShell("a skill's own hook binds again in a client that resumes a killed one", (open) => {
   const session = open();
   const fire = (CLAUDE_PID, event, fields) => {
