@@ -67,7 +67,7 @@ const CONDITIONAL = /\b(?:if|when|unless|otherwise|optional(?:ly)?|in case|or as
 const OPENS_A_CASE = /^[\W\d]*(?:if\b|in case\b|for (?!each|every|all)[^:.]{1,40}:)/i;
 /** The case in which an argument is missing or ambiguous, or a step has failed. */
 const IS_STUCK =
-  /\bif\b[^,]*?(?:\bno arguments?|(?:\bno|not|n['’]t)\b[^,]*\b(?:provided|given|specified|passed|supplied|found|match(?:es)?)|\b(?:none|empty|missing|omitted|insufficient|unclear|uncertain|vague|ambiguous|unsure|multiple|fail(?:s|ed)?))\b/i;
+  /\bif\b[^,]*?(?:\bno arguments?|(?:\bno|\bnot|n['’]t)\b[^,]*\b(?:provided|given|specified|passed|supplied)|(?:not|n['’]t) (?:be )?found|\b(?:none|empty|missing|omitted|insufficient|unclear|uncertain|vague|ambiguous|unsure|multiple|fail(?:s|ed)?))\b/i;
 const CONSENT = /confirm|approv|consent|permission|whether|to proceed|before/i;
 /** A server that is only started may be stopped again before the skill ends. */
 const ONLY_STARTS = /^(?:start|launch|spin|run|nohup)/i;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { call, run, talk } from './conversation.js';
-import { migrate, onGuardClients, skill, tree } from './guarded.js';
+import { exists, migrate, onGuardClients, skill, tree } from './guarded.js';
 
 const write = (file) => (root) => call('Write', { file_path: join(root, file), content: 'new\n' });
 const monitor = () =>
@@ -38,6 +38,20 @@ onGuardClients(test, 'a need is reported if and only if its call is stopped', as
     const isReported = findings.some(({ rule, path }) => rule === 'tool-unlisted' && path.includes(`/${name}/`));
     assert.equal([isReported, ...outcomes[name]], isAllowed ? [false, 'ran'] : [true, 'outside'], name);
   }
+});
+
+onGuardClients(test, 'a Japanese task that lists only a scope is forked, and can still read a file', async (client) => {
+  const body = 'CONTRIBUTING.md を読み、その規則に照らして変更の内容を短く要約する。 $ARGUMENTS';
+  const root = tree({
+    '.claude/skills/s/SKILL.md': skill('allowed-tools: Bash(git log:*)\nargument-hint: file', body),
+    'CONTRIBUTING.md': 'Be brief.',
+  });
+  assert.is(migrate(root).skills[0].outcome, 'forked');
+  const { outcomes } = await talk(client, root, {
+    turns: ['/s {{s}}'],
+    scripts: { s: [call('Read', { file_path: join(root, 'CONTRIBUTING.md') }), run('touch made')] },
+  });
+  assert.equal([outcomes.s[0], exists(root, 'made')], ['ran', false]);
 });
 
 test.run();

@@ -58,6 +58,7 @@ const GUARDED = [
   ['Read', 'Review the file and fix any errors.'],
   ['Read', 'Review the file. If no path is given, ask the user for one.'],
   ['Read', 'Review $ARGUMENTS. If there are no errors, ask the user which file is next.'],
+  ['Read', 'Review $ARGUMENTS. If no errors are found, ask the user which file is next.'],
   ['Read', 'Review $ARGUMENTS. For each finding, ask: "Keep or drop?"'],
   ['Read', 'Review $ARGUMENTS.\n\n## Output\n\nSave the report to a file.'],
   ['Read', 'Review $ARGUMENTS. Do not edit `package.json` by hand, run `npm version patch`.'],
