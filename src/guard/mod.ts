@@ -121,10 +121,15 @@ export function register(on: On): void {
 
   // A turn that `--max-turns` or a hook cuts short also ends with an answer, but has no `Stop`.
   on('turn.complete', async ($, event, next) => {
-    if (!event.agentId && event.reason !== 'answer') await report($, { hook_event_name: 'Interruption' });
-    if (event.agentId || event.reason !== 'answer' || awaitsStop) return next(event);
-    const running = (await $.agent.list()).filter((agent) => !['completed', 'failed', 'killed'].includes(agent.status));
-    await report($, { hook_event_name: 'Stop', last_assistant_message: event.answer, running_agents: running });
+    if (event.agentId) return next(event);
+    if (event.reason !== 'answer') {
+      await report($, { hook_event_name: 'Interruption' });
+    } else if (!awaitsStop) {
+      const running = (await $.agent.list()).filter(
+        ({ status }) => !['completed', 'failed', 'killed'].includes(status),
+      );
+      await report($, { hook_event_name: 'Stop', last_assistant_message: event.answer, running_agents: running });
+    }
     return next(event);
   });
 

@@ -12,7 +12,7 @@ import {
   namedSkill,
   needsForTools,
   purposeOf,
-  type SessionNeed,
+  SESSION_CLAIMS,
   sessionNeedOf,
   signInCjk,
   skillsCalledBy,
@@ -343,12 +343,6 @@ function routingObjection({ skill, authored: { agent, context }, choice }: Decla
 function hookObjection(skill: Skill): Objection | undefined {
   return hasHooks(authorsHooks(skill)) ? keyed(skill, 'hooks', 'it has hooks, which do not fire in a fork') : undefined;
 }
-
-const SESSION_CLAIMS: Record<SessionNeed['kind'], string> = {
-  user: 'asks the user',
-  conversation: 'needs the conversation',
-  process: 'leaves a process running',
-};
 
 /** What no agent can give the skill: the user, the conversation, a process that outlives it. A certain need comes first. */
 export function sessionCost(skill: Skill, rules: readonly Rule[] = []): Objection | undefined {

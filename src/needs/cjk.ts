@@ -2,6 +2,7 @@
 import type { Skill } from '../claude/types.ts';
 import { formatRule, type Rule } from '../policy/rules.ts';
 import { bodyOf, matchesIn, passageAt, pattern } from './body.ts';
+import { SESSION_CLAIMS } from './session.ts';
 import type { Passage } from './types.ts';
 
 type Sign = [claim: string, words: RegExp, metBy?: RegExp];
@@ -13,17 +14,17 @@ const sign = (claim: string, words: [ja: RegExp, zh: RegExp, ko: RegExp], metBy?
 ];
 
 const SIGNS = [
-  sign('asks the user', [
+  sign(SESSION_CLAIMS.user, [
     /ユーザー?(?:[にへと]|の(?:確認|回答|返答|指示|選択|判断))|承認|許可を|ヒアリング|質問|尋ね|聞[いきく]|選(?:択さ|ば)せ|確認(?:を[取求待得]|してから|後)|[よ良い]いか|対話|[すい]か[?？]/,
     /[向让讓请請与與和跟问問](?:用户|用戶|使用者|我)|(?:用户|用戶|使用者)(?:确认|確認|选择|選擇|同意|回答)|[询詢追提][问問]|等待|确认后|批准|交互式|[吗嗎][?？]/,
     /사용자(?:에게|와|[의가]? (?:확인|선택|응답|답변))|물어|묻[고는]|질문|승인|확인[을한]? (?:받|후)|기다|대화형|까요\?/,
   ]),
-  sign('needs the conversation', [
+  sign(SESSION_CLAIMS.conversation, [
     /会話|やり取り|(?:この|現在の|前回の)セッション|(?:上記|直前|先ほど)の(?:エラー|コード|内容)|以降の(?:回答|作業)/,
     /[对對][话話](?!框)|[会會][话話]|[讨討][论論]|[刚剛]才|上面的/,
     /대화|논의|지금까지|방금|(?:현재|이번|이전) 세션/,
   ]),
-  sign('leaves a process running', [
+  sign(SESSION_CLAIMS.process, [
     /バックグラウンド|サーバー?を起動/,
     /[后後]台|[启啟][动動].{0,6}服[务務]/,
     /백그라운드|서버를? (?:시작|실행)/,

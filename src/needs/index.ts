@@ -16,7 +16,7 @@ export { signInCjk } from './cjk.ts';
 export { isReadable, languageOf } from './language.ts';
 export { type Purpose, purposeOf } from './purpose.ts';
 export { namedSkill, stepsElsewhere } from './references.ts';
-export { asksTheUser, sessionNeedOf, sessionNeedsOf } from './session.ts';
+export { asksTheUser, SESSION_CLAIMS, sessionNeedOf, sessionNeedsOf } from './session.ts';
 export type * from './types.ts';
 
 /** What a skill's own text shows that it needs, in the order of its lines. */

@@ -7,6 +7,12 @@ import { purposeOf } from './purpose.ts';
 import { inPlace, isNegated, leadOf, type Stance, sentenceOf, stanceAt, weakest } from './stance.ts';
 import type { SessionNeed } from './types.ts';
 
+export const SESSION_CLAIMS: Record<SessionNeed['kind'], string> = {
+  user: 'asks the user',
+  conversation: 'needs the conversation',
+  process: 'leaves a process running',
+};
+
 const ASKS = anyOf(
   /(?:AskUserQuestion|E(?:nter|xit)PlanMode)\b|(?:enter|switch to) plan mode\b/,
   /(?:ask|prompt|interview)\*{0,2} (?:the )?(?:user|human|developer|operator|me|them)\b/,
