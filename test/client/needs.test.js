@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { call, run, talk } from './conversation.js';
-import { exists, migrate, onGuardClients, skill, tree } from './guarded.js';
+import { exists, migrate, onEachHost, onGuardClients, skill, tree } from './guarded.js';
 
 const write = (file) => (root) => call('Write', { file_path: join(root, file), content: 'new\n' });
 const monitor = () =>
@@ -40,7 +40,7 @@ onGuardClients(test, 'a need is reported if and only if its call is stopped', as
   }
 });
 
-onGuardClients(test, 'a Japanese task that lists only a scope is forked, and can still read a file', async (client) => {
+onEachHost(test, 'a Japanese task that lists only a scope is forked, and can still read a file', async (client) => {
   const body = 'CONTRIBUTING.md を読み、その規則に照らして変更の内容を短く要約する。 $ARGUMENTS';
   const root = tree({
     '.claude/skills/s/SKILL.md': skill('allowed-tools: Bash(git log:*)\nargument-hint: file', body),
